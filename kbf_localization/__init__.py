@@ -1,0 +1,1 @@
+"""Localization from IMU, wheel odometry and ranges to landmarks."""

@@ -1,0 +1,1 @@
+"""The `kbf` command, one thin file a subcommand."""

@@ -1,0 +1,1 @@
+"""The Localizer: time order and rewind, start-up, sensor health, lost and found."""

@@ -1,0 +1,1 @@
+"""Parameters, landmark files, message decoding, bags and result files."""

@@ -1,0 +1,104 @@
+"""Every parameter, defined once. Validation, declaration and the reference page all come from here."""
+
+from dataclasses import MISSING, dataclass, field
+from typing import Any
+
+
+def parameter(default: Any, help: str, **about: Any) -> Any:
+    """A field with its help and, optionally, its `unit`, inclusive `range`, `choices`, `lengths`, the sensor
+    `kinds` it applies to, whether it is a file `path`, and whether it is `live` (can change in a running node).
+    """
+    return field(default=default, metadata={"help": help, **about})
+
+
+RANGE_ONLY = ("range",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SensorSettings:
+    name: str
+    kind: str = parameter(MISSING, "What the sensor measures.", choices=("imu", "odometry", "range"))
+    topic: str = parameter(MISSING, "The topic it publishes on.")
+    type: str | None = parameter(None, "Message type, or the path of a `.msg` file. Default: the kind's own.")
+    frame: str | None = parameter(None, "The sensor's frame. Default: the one its messages name.")
+    mount: tuple[float, ...] | None = parameter(
+        None,
+        "x y z roll pitch yaw in the base frame. Default: from `/tf_static`.",
+        unit="m, rad",
+        lengths=(6,),
+    )
+    delay: float = parameter(0.0, "How long before its stamp a reading was taken.", unit="s", range=(-10.0, 10.0))
+    stamp: str = parameter(
+        "header",
+        "Which time to fuse at. A message with no header takes receipt.",
+        choices=("header", "receipt"),
+    )
+    where: tuple[tuple[str, str], ...] = parameter((), "Use only messages with these fields, as in `{tag: 14}`.")
+    use: tuple[str, ...] | None = parameter(
+        None,
+        "Axes to fuse. Default: `vx vy vyaw` for odometry, `vyaw` for an IMU, which also offers `ax ay yaw`.",
+        choices=("yaw", "vx", "vy", "vyaw", "ax", "ay"),
+        kinds=("imu", "odometry"),
+    )
+    learn: bool = parameter(True, "Learn the sensor's noise and calibration. False freezes both.")
+    stddev: float | None = parameter(
+        None,
+        "Starting noise of one range, speed (odometry) or yaw rate (IMU). Default: the message's covariance.",
+        unit="m, m/s or rad/s",
+        range=(1e-6, 1e3),
+        live=True,
+    )
+    yaw_rate_stddev: float | None = parameter(
+        None,
+        "Starting noise of one yaw rate.",
+        unit="rad/s",
+        range=(1e-6, 10.0),
+        kinds=("odometry",),
+        live=True,
+    )
+    bearing_stddev: float | None = parameter(
+        None, "Starting noise of one bearing.", unit="rad", range=(1e-6, 3.0), kinds=RANGE_ONLY, live=True
+    )
+    items: str | None = parameter(None, "Path of the list of ranges. Default: one a message.", kinds=RANGE_ONLY)
+    id: str | None = parameter(
+        None, "Path of the landmark's id in an item, `index`, `header.frame_id` or `none`.", kinds=RANGE_ONLY
+    )
+    landmark: str | None = parameter(None, "The one landmark that this topic ranges to.", kinds=RANGE_ONLY)
+    range: str | None = parameter(None, "Path of the range in an item; `.` is the item.", kinds=RANGE_ONLY)
+    bearing: str | None = parameter(None, "Path of the bearing in an item, in radians.", kinds=RANGE_ONLY)
+    position: str | None = parameter(None, "Path of a point that gives range and bearing.", kinds=RANGE_ONLY)
+    scale: float = parameter(1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=RANGE_ONLY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    sensors: tuple[SensorSettings, ...] = parameter(MISSING, "The sensors, each under a name of your choice.")
+    filter: str = parameter("ekf", "The filter; a node's executable sets its own.", choices=("ekf", "ukf"))
+    motion: str = parameter("planar", "The motion model.", choices=("planar",))
+    rate: float = parameter(50.0, "Output rate.", unit="Hz", range=(0.1, 1000.0), live=True)
+    landmarks: str | None = parameter(None, "CSV (`id,x,y` and optionally `z`) or YAML file.", path=True)
+    initial_pose: tuple[float, ...] | None = parameter(None, "x y yaw at the start.", unit="m, rad", lengths=(3,))
+    initial_pose_stddev: tuple[float, ...] = parameter(
+        (0.1, 0.1, 0.1), "How well `initial_pose` is known.", unit="m, rad", lengths=(3,), range=(0.0, 1e4)
+    )
+    ground_truth: str | None = parameter(None, "Odometry or PoseStamped topic; feeds NEES, never the estimate.")
+    gate: float = parameter(
+        5.0, "A residual beyond this many standard deviations is not fused.", range=(1.0, 1e6), live=True
+    )
+    rewind_window: float = parameter(
+        2.0, "How late a measurement may come and still be fused at its stamp.", unit="s", range=(0.0, 60.0)
+    )
+    map_frame: str = parameter("map", "The frame that the landmarks are in.")
+    odom_frame: str = parameter("odom", "The smooth, drifting frame.")
+    base_frame: str = parameter("base_link", "The robot's frame.")
+    publish_tf: str = parameter(
+        "auto",
+        "Which transforms to send; `auto` completes the tree and never duplicates one.",
+        choices=("auto", "map_to_odom", "odom_to_base", "both", "none"),
+    )
+    transform_tolerance: float = parameter(0.1, "How far map→odom is post-dated.", unit="s", range=(0.0, 10.0))
+
+    @property
+    def tied_to_map(self) -> bool:
+        """Whether any sensor fixes the pose in the map frame."""
+        return any(sensor.kind == "range" for sensor in self.sensors)

@@ -1,0 +1,70 @@
+"""Builds under pip and colcon. Each module with a `.pxd` beside it is compiled by Cython."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+NAME = "kbf_localization"
+DIRECTIVES = {
+    "language_level": 3,
+    "annotation_typing": False,  # annotations are for mypy; C types are in the .pxd
+    "infer_types": True,
+    "boundscheck": False,
+    "wraparound": False,
+    "cdivision": True,
+    "cpow": True,
+    "binding": False,
+    "auto_pickle": False,
+}
+# No fused multiply-add, so that results are the same on every processor.
+C_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
+
+
+def compiled_modules():
+    sources = [declarations.with_suffix(".py") for declarations in sorted(Path(NAME).rglob("*.pxd"))]
+    extensions = [
+        Extension(".".join(source.with_suffix("").parts), [str(source)], extra_compile_args=C_FLAGS)
+        for source in sources
+    ]
+    return cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES, quiet=True)
+
+
+def shared_files(*folders):
+    return [(f"share/{NAME}/{folder}", [str(path) for path in sorted(Path(folder).glob("*.*"))]) for folder in folders]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="ROS 2 localization from IMU, wheel odometry and ranges to landmarks",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={"": ["*.pxd", "*.html"]},
+    ext_modules=compiled_modules(),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *shared_files("launch", "config"),
+    ],
+    install_requires=[
+        "click",
+        "jinja2",
+        "matplotlib",
+        "mcap",
+        "numpy>=1.26",
+        "PyYAML",
+        "rich",
+        "rosbags>=0.10",
+        "scipy",
+        "transforms3d",
+    ],
+    entry_points={
+        "console_scripts": [
+            f"kbf = {NAME}.cli:main",
+        ]
+    },
+)
