@@ -1,1 +1,36 @@
-"""The `kbf` command, one thin file a subcommand."""
+"""`kbf`, one thin file a command."""
+
+import importlib
+from typing import Any
+
+import click
+
+from kbf_localization.errors import InputError
+
+# Each command is the function `command` in the module of its name, imported only when it runs.
+COMMANDS = {
+    "replay": "Run a bag through the filter.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return importlib.import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Localize a robot from IMU, wheel odometry and ranges to landmarks."""
