@@ -1,19 +1,59 @@
+PYTHON ?= python3
 BIN := .venv/bin
+DONE := .venv/done
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: setup test lint
+DECLARATIONS := $(shell find kbf_localization -name '*.pxd')
+ORPHANS := $(filter-out $(DECLARATIONS:.pxd=.%),$(shell find kbf_localization -name '*.so'))
+INTERFACES := $(patsubst test/interfaces/%/msg,$(DONE)/interface-%,$(wildcard test/interfaces/*/msg))
+HAS_WHEELS := $(shell $(PYTHON) -c "import platform as p, sys; \
+	print((p.system(), p.machine()) == ('Linux', 'x86_64') and sys.version_info < (3, 14))")
 
-$(BIN)/python:
-	python3 -m venv .venv
-	$(BIN)/pip install -qU setuptools wheel Cython pytest hypothesis ruff mypy types-PyYAML filterpy
-	$(BIN)/pip install -q --no-build-isolation -e .
+# ROS is the sourced installation, else the wheels. With neither, all but the nodes still works.
+ifdef ROS_DISTRO
+VENV_OPTIONS := --system-site-packages
+INTERFACES := $(filter-out %-tf2_msgs,$(INTERFACES))
+export LD_LIBRARY_PATH := $(LD_LIBRARY_PATH):$(CURDIR)/.venv/lib
+REQUIREMENTS := requirements/dev.txt
+else ifeq ($(HAS_WHEELS),True)
+REQUIREMENTS := requirements/dev.txt requirements/ros.txt
+else
+INTERFACES :=
+REQUIREMENTS := requirements/dev.txt
+endif
 
-setup: $(BIN)/python
-	$(BIN)/python setup.py -q build_ext --inplace
+.PHONY: setup demo test lint
+.SECONDEXPANSION:
+
+# A compiled module whose .pxd has gone would hide its .py.
+setup: $(DONE)/package $(DONE)/compiled $(INTERFACES)
+	@rm -f $(ORPHANS)
+
+demo: setup
+	$(BIN)/kbf demo
 
 test: setup
 	$(BIN)/python -m pytest
 
-lint: setup
+lint: $(DONE)/package
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+$(DONE)/requirements: $(REQUIREMENTS)
+	test -d .venv || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
+	$(PIP) $(addprefix -r ,$(REQUIREMENTS))
+	@mkdir -p $(DONE) && touch $@
+
+$(DONE)/package: setup.py $(DONE)/requirements
+	KBF_SKIP_COMPILING=1 $(PIP) --no-build-isolation --editable .
+	@touch $@
+
+$(DONE)/compiled: $(DECLARATIONS) $(DECLARATIONS:.pxd=.py) $(DONE)/package
+	@touch $@.started
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	@mv $@.started $@
+
+$(DONE)/interface-%: $$(wildcard test/interfaces/$$*/*/*) | $(DONE)/requirements
+	$(BIN)/python test/interfaces/generate.py test/interfaces/$*
+	@touch $@

@@ -7,6 +7,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 NAME = "kbf_localization"
+NODES = ["ekf_node", "ukf_node", "sim_node"]
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # annotations are for mypy; C types are in the .pxd
@@ -23,6 +24,8 @@ C_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract
 
 
 def compiled_modules():
+    if os.environ.get("KBF_SKIP_COMPILING"):  # `make` compiles in a step of its own, which redoes only what changed
+        return []
     sources = [declarations.with_suffix(".py") for declarations in sorted(Path(NAME).rglob("*.pxd"))]
     extensions = [
         Extension(".".join(source.with_suffix("").parts), [str(source)], extra_compile_args=C_FLAGS)
@@ -62,9 +65,11 @@ setup(
         "scipy",
         "transforms3d",
     ],
+    extras_require={"test": ["hypothesis", "pytest"]},  # how colcon knows to run pytest
     entry_points={
         "console_scripts": [
             f"kbf = {NAME}.cli:main",
+            *(f"{node} = {NAME}.nodes.main:{node}" for node in NODES),
         ]
     },
 )
