@@ -6,7 +6,8 @@ from typing import Any
 
 def parameter(default: Any, help: str, **about: Any) -> Any:
     """A field with its help and, optionally, its `unit`, inclusive `range`, `choices`, `lengths`, the sensor
-    `kinds` it applies to, whether it is a file `path`, and whether it is `live` (can change in a running node).
+    `kinds` it applies to, `kind_choices`, the keys it `excludes`, whether it is a file `path` (True, or the suffix
+    that makes it one), and whether it is `live` (can change in a running node).
     """
     return field(default=default, metadata={"help": help, **about})
 
@@ -19,7 +20,9 @@ class SensorSettings:
     name: str
     kind: str = parameter(MISSING, "What the sensor measures.", choices=("imu", "odometry", "range"))
     topic: str = parameter(MISSING, "The topic it publishes on.")
-    type: str | None = parameter(None, "Message type, or the path of a `.msg` file. Default: the kind's own.")
+    type: str | None = parameter(
+        None, "Message type, or the path of a `.msg` file. Default: the kind's own.", path=".msg"
+    )
     frame: str | None = parameter(None, "The sensor's frame. Default: the one its messages name.")
     mount: tuple[float, ...] | None = parameter(
         None,
@@ -38,6 +41,7 @@ class SensorSettings:
         None,
         "Axes to fuse. Default: `vx vy vyaw` for odometry, `vyaw` for an IMU, which also offers `ax ay yaw`.",
         choices=("yaw", "vx", "vy", "vyaw", "ax", "ay"),
+        kind_choices={"imu": ("vyaw", "ax", "ay", "yaw"), "odometry": ("vx", "vy", "vyaw")},
         kinds=("imu", "odometry"),
     )
     learn: bool = parameter(True, "Learn the sensor's noise and calibration. False freezes both.")
@@ -63,10 +67,14 @@ class SensorSettings:
     id: str | None = parameter(
         None, "Path of the landmark's id in an item, `index`, `header.frame_id` or `none`.", kinds=RANGE_ONLY
     )
-    landmark: str | None = parameter(None, "The one landmark that this topic ranges to.", kinds=RANGE_ONLY)
+    landmark: str | None = parameter(
+        None, "The one landmark that this topic ranges to.", kinds=RANGE_ONLY, excludes=("id",)
+    )
     range: str | None = parameter(None, "Path of the range in an item; `.` is the item.", kinds=RANGE_ONLY)
     bearing: str | None = parameter(None, "Path of the bearing in an item, in radians.", kinds=RANGE_ONLY)
-    position: str | None = parameter(None, "Path of a point that gives range and bearing.", kinds=RANGE_ONLY)
+    position: str | None = parameter(
+        None, "Path of a point that gives range and bearing.", kinds=RANGE_ONLY, excludes=("range", "bearing")
+    )
     scale: float = parameter(1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=RANGE_ONLY)
 
 

@@ -1,0 +1,52 @@
+"""Results appear whole or not at all, and no other file is touched."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kbf_localization.errors import InputError
+
+
+@contextmanager
+def staged_folder(out: Path | str) -> Iterator[Path]:
+    """Yield an empty folder whose files move into `out`, over their namesakes, if the block ends well."""
+    with _staged(Path(out)) as stage:
+        stage.mkdir()
+        yield stage
+
+
+def write_file(path: Path | str, text: str) -> None:
+    with _staged(Path(path)) as stage:
+        stage.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def _staged(target: Path) -> Iterator[Path]:
+    try:
+        real = target.resolve()
+        # A rename is atomic only within one file system, so the work is done as near the target as can be.
+        nearest = next(folder for folder in (real, *real.parents) if folder.is_dir())
+        with tempfile.TemporaryDirectory(prefix=".kbf-", dir=nearest) as scratch:
+            stage = Path(scratch, "stage")
+            yield stage
+            moves = list(_moves(stage, real))  # every clash is found before anything moves
+            real.parent.mkdir(parents=True, exist_ok=True)
+            for source, destination in moves:
+                if destination.exists():
+                    shutil.copymode(destination, source)
+                source.replace(destination)
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written: {error.strerror or error}. Choose another place.") from error
+
+
+def _moves(source: Path, destination: Path) -> Iterator[tuple[Path, Path]]:
+    if not destination.exists() or (source.is_file() and destination.is_file()):
+        yield source, destination
+    elif source.is_dir() and destination.is_dir():
+        for entry in sorted(source.iterdir()):
+            yield from _moves(entry, destination / entry.name)
+    else:
+        wanted = "folder" if source.is_dir() else "regular file"
+        raise InputError(f"{destination}: exists and is not a {wanted}. Move it, or choose another place.")

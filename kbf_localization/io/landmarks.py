@@ -1,0 +1,167 @@
+"""Landmark files: CSV as people and spreadsheets save it, or YAML. Ids are text."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.parameter_values import finite_number
+from kbf_localization.io.text import located, parse_yaml, read_text, shown
+from kbf_localization.models.landmarks import Landmarks
+
+MAX_MEGABYTES = 16
+MAX_LANDMARKS = 100_000
+MAX_COORDINATE = 1e8
+MAX_TITLE_LINES = 50
+AXES = ("x", "y", "z")
+METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
+HEADING = re.compile(r"[#\s]*(id|x|y|z)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in))?")
+MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# What a spreadsheet would run as a formula, or rewrite as a number or a date; `#` would start a comment.
+NEEDS_APOSTROPHE = re.compile(r"[-=+@'#].*|(?!(0|[1-9]\d{0,10})$)[\d.][-+\d.,:/%eE ]*", re.DOTALL)
+
+Entry = tuple[str, Any, list[float]]  # where it stands in the file, id, position
+
+
+def load_landmarks(path: Path | str | None) -> Landmarks:
+    if path is None:
+        return Landmarks()
+    with located(path):
+        text = read_text(Path(path), MAX_MEGABYTES)
+        return _collect(_yaml_entries(text) if Path(path).suffix.lower() in (".yaml", ".yml") else _csv_entries(text))
+
+
+def dump_landmarks(landmarks: Landmarks) -> str:
+    """CSV that reads back the same. A leading apostrophe keeps an id as text in a spreadsheet."""
+    axes = 2 if np.isnan(landmarks.positions[:, 2]).all() else 3
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(["id", *AXES[:axes]])
+    for name, position in zip(landmarks.ids, landmarks.positions[:, :axes].tolist(), strict=True):
+        cell = f"'{name}" if NEEDS_APOSTROPHE.fullmatch(name) else name
+        writer.writerow([cell, *("" if math.isnan(value) else value for value in position)])
+    return out.getvalue()
+
+
+def _collect(entries: Iterable[Entry]) -> Landmarks:
+    places: dict[str, str] = {}
+    positions = []
+    for place, name, position in entries:
+        if not isinstance(name, str) or not (name := name.strip()):
+            raise InputError(f"{place}: has no id. Give it the one that the sensor reports.")
+        if name in places:
+            raise InputError(f"{place}: the id {shown(name)} is already used by {places[name]}. Keep one of the two.")
+        if any(abs(value) > MAX_COORDINATE for value in position):
+            raise InputError(f"{place}: is over {MAX_COORDINATE:g} m from the origin. Give positions in metres.")
+        places[name] = place
+        positions.append(position)
+        _check_count(len(places))
+    if not places:
+        raise InputError("lists no landmarks. Add an id, x and y for each.")
+    return Landmarks(tuple(places), np.array(positions))
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_LANDMARKS:
+        raise InputError(f"has more than the limit of {MAX_LANDMARKS:,} landmarks. Split the map.")
+
+
+def _position(place: str, values: dict[str, Any]) -> list[float]:
+    position = [math.nan] * 3
+    for index, axis in enumerate(AXES):
+        if values.get(axis):
+            with located(f"{place}, {axis}"):
+                position[index] = finite_number(values[axis])
+        elif axis != "z":
+            raise InputError(f"{place}: has no {axis}. Fill it in, or remove the landmark.")
+    return position
+
+
+def _yaml_entries(text: str) -> Iterator[Entry]:
+    document = parse_yaml(text) or []
+    if isinstance(document, dict):
+        document = document.get("landmarks", document) or []
+    if not isinstance(document, dict | list):
+        raise InputError("is not a list of landmarks. Write one a line, as in `A1: [0.0, 4.5, 2.0]`.")
+    named = document.items() if isinstance(document, dict) else ((None, entry) for entry in document)
+    for number, (name, entry) in enumerate(named, 1):
+        place = f"entry {number}" + (f" ({shown(name)})" if name else "")
+        if isinstance(entry, list) and len(entry) in (2, 3):
+            entry = dict(zip(AXES, entry, strict=False))
+        if not isinstance(entry, dict):
+            raise InputError(f"{place}: {shown(entry)} is not a position. Write [x, y], [x, y, z] or {{x: 1, y: 2}}.")
+        values = {key.lower(): value for key, value in entry.items()}
+        yield place, name or values.get("id"), _position(place, values)
+
+
+def _csv_entries(text: str) -> Iterator[Entry]:
+    lines = io.StringIO(text, newline=None)
+    try:
+        header_line, delimiter, header = _find_header(lines)
+        columns, scales = _columns(header)
+        rows = list(islice(_rows(lines, header_line, delimiter, header), MAX_LANDMARKS + 1))
+    except csv.Error as error:
+        raise InputError(f"is not CSV: {error}. Check its quotes, or save it again as CSV UTF-8.") from None
+    _check_count(len(rows))
+    numbers = [{axis: cells[columns[axis]] for axis in AXES if axis in columns} for _, cells in rows]
+    doubtful = _doubtful_marks([cell for row in numbers for cell in row.values()], delimiter)
+    for (place, cells), row in zip(rows, numbers, strict=True):
+        for axis, cell in row.items():
+            if MAYBE_THOUSANDS.fullmatch(cell) and cell[-4] in doubtful:
+                raise InputError(f"{place}: {cell} may be decimals or thousands. Use one decimal mark, and no other.")
+            if "." not in cell and cell.count(",") == 1:
+                cell = cell.replace(",", ".")
+            row[axis] = cell.replace("−", "-")
+        position = [value * scale for value, scale in zip(_position(place, row), scales, strict=True)]
+        yield place, cells[columns["id"]].removeprefix("'"), position
+
+
+def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
+    """The first line that names id, x and y also tells the delimiter."""
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
+        for delimiter in ",;\t| ":
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+            if {"id", "x", "y"} <= {match[1] for cell in cells if (match := HEADING.fullmatch(cell.lower()))}:
+                return number, delimiter, cells
+    raise InputError("has no header that names the columns id, x and y. Start it with `id,x,y` or `id,x,y,z`.")
+
+
+def _columns(header: list[str]) -> tuple[dict[str, int], list[float]]:
+    columns, units = {}, {}
+    for index, cell in enumerate(header):
+        if match := HEADING.fullmatch(cell.lower()):
+            name, unit = match[1], match[2] or match[3] or ""
+            if name in columns:
+                raise InputError(f"has two columns named {name}. Rename one.")
+            if name != "id" and unit not in METRES:
+                raise InputError(f"the column {shown(cell)} has an unknown unit. Use m, cm or mm.")
+            columns[name], units[name] = index, unit
+    return columns, [METRES[units.get(axis, "")] for axis in AXES]
+
+
+def _rows(lines: Iterator[str], before: int, delimiter: str, header: list[str]) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        place, cells = f"line {before + reader.line_num}", [cell.strip() for cell in row]
+        if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        if any(cells[len(header) :]):
+            raise InputError(f"{place}: has more cells than the header. Use decimal points, or quote the cells.")
+        yield place, cells + [""] * (len(header) - len(cells))
+
+
+def _doubtful_marks(cells: list[str], delimiter: str) -> set[str]:
+    """The marks that, in a number like 1,234, this file may be using for thousands."""
+    certain = {mark for cell in cells if not MAYBE_THOUSANDS.fullmatch(cell) for mark in ".," if mark in cell}
+    used = {mark for cell in cells for mark in ".," if mark in cell}
+    if not certain and used == {","} and delimiter == ";":
+        certain = {","}
+    decimal = certain or {"."}
+    return {".", ","} - decimal if len(decimal) == 1 else decimal

@@ -1,0 +1,87 @@
+"""Which parts of a ROS 2 parameter file are meant for this node."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from typing import Any
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.text import nearest, shown
+from kbf_localization.models.settings import Settings
+
+MARKER = "ros__parameters"
+OWN_KEYS = [field.name for field in fields(Settings)]
+OWN_NODES = ("ekf_node", "ukf_node", "mcl_node")
+WILDCARDS = {"**": "(/[^/]+)*", "*": "/[^/]+"}
+
+
+def dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested keys joined by dots, as ROS names them."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        name = f"{prefix}{key}"
+        members = dotted(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+        if repeated := flat.keys() & members.keys():
+            raise InputError(f"{min(repeated)} is given twice, nested and with dots. Keep one of the two.")
+        flat |= members or {name: None}
+    return flat
+
+
+def values_for(document: Any, node_name: str | None, filter_name: str) -> dict[str, Any]:
+    """The dotted values of every section that matches the node; a named section beats a wildcard.
+
+    The offline tools have no node name, and stand in for the node that the file configures.
+    """
+    sections = list(_sections(document, ""))
+    if not sections:
+        raise InputError(f"has no `{MARKER}`. Start it with the two lines `/**:` and `  {MARKER}:`.")
+    node = "/" + (node_name or _configured_node(sections, filter_name)).strip("/")
+    values: dict[str, Any] = {}
+    for key, section in sorted(sections, key=lambda item: ("*" not in item[0], item[0] != "/**")):
+        if _matches(key, node):
+            shared = "*" in key and len(sections) > 1 and not _has_sensors(section)
+            values |= {name: value for name, value in section.items() if not shared or _looks_ours(name)}
+    others = [key for key, section in sections if _has_sensors(section) and not _matches(key, node)]
+    if others and not _has_sensors(values):
+        raise InputError(f"no sensors for the node {node}: they are under {others[0]}. Key them by `{node}` or `/**`.")
+    return values
+
+
+def _sections(value: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if not isinstance(value, dict):
+        return
+    for name, member in value.items():
+        if name == MARKER:
+            if not key or not isinstance(member, dict | None):
+                raise InputError(f"`{MARKER}` goes under `/**` or a node's name, with the parameters indented below.")
+            yield key, dotted(member or {})
+        elif nearest(name, [MARKER], 0.85):
+            raise InputError(f"unknown key {shown(name)}. Did you mean {MARKER}, with two underscores?")
+        elif MARKER in value and not list(_sections(member, name)):
+            raise InputError(f"{shown(name)} stands beside `{MARKER}`. Indent it further.")
+        else:
+            yield from _sections(member, f"{key}/{name.strip('/')}")
+
+
+def _configured_node(sections: list[tuple[str, dict[str, Any]]], filter_name: str) -> str:
+    keys = [key for key, section in sections if key != "/**" and (_has_sensors(section) or key.endswith(OWN_NODES))]
+    keys = [key for key in keys if key.endswith(f"/{filter_name}_node")] or keys
+    keys = [key for key in keys if not all(_matches(key, other) for other in keys)] or keys[:1]
+    if len(set(keys)) > 1:
+        raise InputError(f"configures several nodes: {', '.join(keys)}. Give a file with just one of them.")
+    return keys[0] if keys else sections[0][0] if len(sections) == 1 else "/**"
+
+
+def _matches(key: str, node: str) -> bool:
+    key = re.sub(r"(/\*\*)+(?=/|$)", "/**", key)
+    pattern = "".join(WILDCARDS.get(part, re.escape(f"/{part}")) for part in key.split("/")[1:])
+    return re.fullmatch(pattern, node) is not None
+
+
+def _has_sensors(values: Mapping[str, Any]) -> bool:
+    return any(name.startswith("sensors.") for name in values)
+
+
+def _looks_ours(name: str) -> bool:
+    """In a section that other nodes share, a strange key is theirs unless it is a slip away from one of ours."""
+    return nearest(name.partition(".")[0], OWN_KEYS, 0.88) is not None

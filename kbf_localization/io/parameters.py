@@ -1,0 +1,147 @@
+"""Parameter files to `Settings` and back. What is allowed comes from the fields of `models.settings` alone."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, Field, fields
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.parameter_sections import MARKER, dotted, values_for
+from kbf_localization.io.parameter_values import convert, is_mapping
+from kbf_localization.io.text import located, nearest, parse_yaml, read_text, shown
+from kbf_localization.models.settings import SensorSettings, Settings
+
+MAX_MEGABYTES = 1
+ROS_KEYS = ("use_sim_time", "qos_overrides", "start_type_description_service")
+TOP_FIELDS = {field.name: field for field in fields(Settings) if field.name != "sensors"}
+SENSOR_FIELDS = {field.name: field for field in fields(SensorSettings) if field.metadata}
+
+
+def load_settings(
+    path: Path | str, node_name: str | None = None, overrides: Mapping[str, Any] | None = None
+) -> Settings:
+    """`node_name` includes the namespace. `overrides` beat the file; their paths start at the working directory."""
+    path = Path(path)
+    given = {name: value for name, value in dotted(overrides or {}).items() if value is not None}
+    with located(path):
+        document = parse_yaml(read_text(path, MAX_MEGABYTES))
+        values = values_for(document, node_name, given.get("filter", Settings.filter))
+        return _settings(values | given, {name: path for name in values if name not in given}, node_name)
+
+
+def parse_settings(values: Mapping[str, Any], origin: Path | None = None, node_name: str | None = None) -> Settings:
+    """Keys are nested or dotted. Paths start at the file `origin`, or else at the working directory."""
+    with located(origin):
+        flat = dotted(values)
+        return _settings(flat, dict.fromkeys(flat, origin), node_name)
+
+
+def parameters_of(settings: Settings) -> Iterator[tuple[str, Field, Any]]:
+    """The dotted name, field and value of each parameter that applies, set or not."""
+    for name, field in TOP_FIELDS.items():
+        yield name, field, getattr(settings, name)
+    for sensor in settings.sensors:
+        for name, field in SENSOR_FIELDS.items():
+            if _applies(field, sensor.kind):
+                yield f"sensors.{sensor.name}.{name}", field, getattr(sensor, name)
+
+
+def flatten(settings: Settings) -> dict[str, Any]:
+    """Dotted names and values of one type each, as rclpy wants them. What is not set is left out."""
+    return dotted(
+        {name: _plain(field, value) for name, field, value in parameters_of(settings) if value not in (None, ())}
+    )
+
+
+def dump_settings(settings: Settings) -> str:
+    """A parameter file that loads back equal, with only what differs from the defaults."""
+    values = _changed(settings, TOP_FIELDS)
+    values["sensors"] = {sensor.name: _changed(sensor, SENSOR_FIELDS) for sensor in settings.sensors}
+    document = {"/**": {MARKER: values}}
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+
+
+def _changed(owner: Any, known: Mapping[str, Field]) -> dict[str, Any]:
+    values = ((field, getattr(owner, name)) for name, field in known.items())
+    return {field.name: _plain(field, value) for field, value in values if value != field.default}
+
+
+def _plain(field: Field, value: Any) -> Any:
+    return dict(value) if is_mapping(field) else list(value) if isinstance(value, tuple) else value
+
+
+def _settings(values: Mapping[str, Any], origins: Mapping[str, Path | None], node_name: str | None) -> Settings:
+    top: dict[str, Any] = {}
+    by_sensor: dict[str, dict[str, Any]] = {}
+    for name, value in values.items():
+        head, _, rest = name.partition(".")
+        sensor, _, key = rest.partition(".")
+        if head == "sensors" and key:
+            by_sensor.setdefault(sensor, {})[key] = value
+        elif head == "sensors" and (sensor or value is not None):
+            raise InputError(f"{name}: each sensor needs a name and keys, as in `imu: {{kind: imu, topic: imu}}`.")
+        elif head not in (*ROS_KEYS, "sensors"):
+            top[name] = value
+    arguments = _arguments(top, TOP_FIELDS, "", origins)
+    if not by_sensor:
+        node = f" for the node /{node_name.lstrip('/')}" if node_name else ""
+        raise InputError(f"no sensors{node}. Add some, as in `sensors: {{wheels: {{kind: odometry, topic: odom}}}}`.")
+    sensors = tuple(
+        SensorSettings(name=name, **_arguments(keys, SENSOR_FIELDS, f"sensors.{name}.", origins))
+        for name, keys in by_sensor.items()
+    )
+    return _consistent(Settings(sensors=sensors, **arguments))
+
+
+def _arguments(
+    values: Mapping[str, Any], known: Mapping[str, Field], prefix: str, origins: Mapping[str, Path | None]
+) -> dict[str, Any]:
+    given = _by_field(values, known, prefix)
+    arguments: dict[str, Any] = {}
+    for name, field in known.items():  # in the fields' order, so that the kind is known first
+        about, kind = field.metadata, arguments.get("kind")
+        with located(prefix + name):
+            if name in given:
+                if not _applies(field, kind):
+                    raise InputError(f"is for {' and '.join(about['kinds'])} sensors, not {kind}. Remove it.")
+                if rivals := given.keys() & about.get("excludes", ()):
+                    raise InputError(f"cannot go with `{min(rivals)}`. Keep one of the two.")
+                arguments[name] = convert(field, given[name], origins.get(prefix + name), kind)
+            elif field.default is MISSING:
+                raise InputError(f"is required. {about['help']} {', '.join(about.get('choices', ()))}".strip())
+    return arguments
+
+
+def _by_field(values: Mapping[str, Any], known: Mapping[str, Field], prefix: str) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for key, value in values.items():
+        name, _, member = key.partition(".")
+        if name not in known:
+            raise InputError(f"unknown key {shown(prefix + name)}. {_advice(name, known, prefix)}")
+        if member and isinstance(given.setdefault(name, {}), dict):
+            given[name][member] = value
+        elif value is not None:
+            given[name] = value
+    return given
+
+
+def _advice(name: str, known: Mapping[str, Field], prefix: str) -> str:
+    if name in TOP_FIELDS.keys() | SENSOR_FIELDS.keys():
+        return f"It belongs {'beside `sensors`' if prefix else 'under a sensor'}: check its indent."
+    guess = nearest(name, known if prefix else [*known, "sensors", *ROS_KEYS])
+    return f"Did you mean {guess}?" if guess else f"The keys are {', '.join(known)}."
+
+
+def _applies(field: Field, kind: str | None) -> bool:
+    return kind in field.metadata.get("kinds", (kind,))
+
+
+def _consistent(settings: Settings) -> Settings:
+    for sensor in settings.sensors:
+        if sensor.kind == "range" and not settings.landmarks:
+            raise InputError(f"sensors.{sensor.name} needs landmarks to range to. Set `landmarks` to a CSV of id,x,y.")
+    if settings.base_frame in (settings.map_frame, settings.odom_frame) or settings.map_frame == settings.odom_frame:
+        raise InputError("map_frame, odom_frame and base_frame must differ. Rename one.")
+    return settings
