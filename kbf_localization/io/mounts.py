@@ -1,0 +1,84 @@
+"""Where each sensor sits on the robot: by its `mount`, else by its frame in the static TF tree."""
+
+import difflib
+from collections.abc import Callable
+
+import numpy as np
+
+from kbf_localization.fusion.diagnostics import OK, WARNING, Finding
+from kbf_localization.io.transforms import StaticTree, Transform, from_mount
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.settings import Settings
+
+
+class Mounts(StaticTree):
+    """Calls `set_mount(sensor, base_T_sensor)` whenever a mount changes. Until one is known it is the identity."""
+
+    def __init__(self, settings: Settings, landmarks: Landmarks, set_mount: Callable[[int, Transform], None]) -> None:
+        super().__init__()
+        self._sensors = settings.sensors
+        self._base = settings.base_frame.lstrip("/")
+        self._landmark_ids = set(landmarks.ids)
+        self._set_mount = set_mount
+        self._frames: dict[int, str | None] = {}  # of the sensors heard so far that have no `mount`
+        self._rivals: dict[int, str] = {}  # a second frame seen on the same sensor
+        self._applied = [np.eye(4)] * len(self._sensors)
+        for index, sensor in enumerate(self._sensors):
+            if sensor.mount is not None:
+                set_mount(index, from_mount(sensor.mount))
+
+    def see_frame(self, index: int, frame: str | None) -> None:
+        """A sensor's message names this frame. The sensor keeps the first one that TF knows."""
+        sensor = self._sensors[index]
+        if sensor.mount is not None:
+            return
+        if sensor.kind == "range" and frame in self._landmark_ids:
+            frame = None
+        frame = sensor.frame or frame
+        known = self._frames.get(index)
+        if known and frame and known.lstrip("/") != frame.lstrip("/"):
+            if self._rivals.get(index) == frame:
+                return
+            if self._mount(known) is not None or self._mount(frame) is None:
+                self._rivals[index] = frame
+                return
+        if frame or not known:
+            self._frames[index] = frame
+            self.resolve()
+
+    def resolve(self) -> None:
+        """Look the frames up again, as the tree has changed."""
+        for index, frame in self._frames.items():
+            mount = self._mount(frame)
+            if mount is not None and not np.array_equal(mount, self._applied[index]):
+                self._applied[index] = mount
+                self._set_mount(index, mount)
+
+    def findings(self) -> list[Finding]:
+        findings = [
+            self._unresolved(index, frame) for index, frame in self._frames.items() if self._mount(frame) is None
+        ]
+        for index, rival in self._rivals.items():
+            message = (
+                f"Its messages name both {self._frames[index]!r} and {rival!r}, and all are fused in the first. "
+                "Make a sensor for each frame with `where`, or set `frame`."
+            )
+            findings.append(Finding(WARNING, self._sensors[index].name, "several_frames", message))
+        return findings
+
+    def _mount(self, frame: str | None) -> Transform | None:
+        return self.lookup(self._base, frame) if frame else None
+
+    def _unresolved(self, index: int, frame: str | None) -> Finding:
+        name = self._sensors[index].name
+        cure = (
+            f"It is fused as if at the origin of {self._base!r}. Set `sensors.{name}.mount` or `sensors.{name}.frame`"
+        )
+        if frame is None:
+            return Finding(OK, name, "no_frame", f"Its messages name no frame of the robot. {cure} if it is not.")
+        if not frame:
+            return Finding(WARNING, name, "unknown_frame", f"Its frame is empty. {cure}.")
+        joined = sorted(known for known in self.frames | {self._base} if self._mount(known) is not None)
+        nearest = difflib.get_close_matches(frame, joined, 1, cutoff=0)[0]
+        cause = f"/tf_static does not join its frame {frame!r} to {self._base!r}; the nearest known is {nearest!r}."
+        return Finding(WARNING, name, "unknown_frame", f"{cause} {cure}, or publish the transform.")

@@ -1,0 +1,132 @@
+"""The one engine behind the nodes and `kbf replay`: serialized messages in, estimates out."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kbf_localization.errors import InputError
+from kbf_localization.fusion.diagnostics import WARNING, Diagnostics, Finding
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.io.decoder import Decoder
+from kbf_localization.io.definitions import Definitions, type_name_of
+from kbf_localization.io.layouts import TRUTH, default_type, lay_out
+from kbf_localization.io.mounts import Mounts
+from kbf_localization.io.transforms import STATIC_TOPIC, transform_reader
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import ORIENTATION, POSITION, Measurement
+from kbf_localization.models.settings import SensorSettings, Settings
+
+Feed = Callable[[bytes, float], None]
+
+
+class OdometryPose(NamedTuple):
+    """frame_T_child_frame as x y z qx qy qz qw, just as an odometry message gave it."""
+
+    stamp: float
+    frame: str
+    child_frame: str
+    pose: list[float]
+
+
+class Pipeline:
+    """`topics` gives each topic to connect, as the settings spell it, with its configured or default type.
+
+    The ground truth's type is None, as it may be one of several.
+    """
+
+    def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
+        self.settings = settings
+        self.localizer = Localizer(settings, landmarks)
+        self.truth = TruthMonitor() if settings.ground_truth else None
+        self.mounts = Mounts(settings, landmarks, self.localizer.set_mount)
+        self.topics: dict[str, str | None] = {settings.ground_truth: None} if settings.ground_truth else {}
+        for sensor in settings.sensors:
+            if sensor.type or not self.topics.get(sensor.topic):
+                self.topics[sensor.topic] = type_name_of(sensor.type or default_type(sensor.kind))
+        self._odometry: dict[int, Decoder] = {}
+        self._unreadable: dict[str, int] = {}
+
+    def connect(self, topic: str, type_name: str, definitions: Definitions, ros1: bool = False) -> Feed:
+        """The function that takes the messages of one of `topics`, or of `/tf_static`. It never raises."""
+        if topic not in self.topics and topic.endswith(STATIC_TOPIC[1:]):
+            return self._static_feed(type_name, definitions, ros1)
+
+        def decoder(sensor: SensorSettings, index: int, *sinks: Callable) -> Decoder:
+            try:
+                return Decoder(lay_out(sensor, type_name, definitions, ros1), index, *sinks)
+            except InputError as error:
+                raise InputError(f"{sensor.name} (topic {topic}): {error}") from None
+
+        decoders = []
+        for index, sensor in enumerate(self.settings.sensors):
+            if sensor.topic == topic:
+                decoders.append(decoder(sensor, index, self.localizer.add, self.localizer.drop, self.mounts.see_frame))
+                if sensor.kind == "odometry":
+                    self._odometry[index] = decoders[-1]
+        if topic == self.settings.ground_truth:
+            truth = SensorSettings(name="ground_truth", kind=TRUTH, topic=topic)
+            decoders.append(decoder(truth, -1, self._add_truth, lambda *_: self._count(topic), lambda *_: None))
+        if len(decoders) == 1:
+            return decoders[0].feed
+
+        def feed_all(data: bytes, received: float) -> None:
+            for each in decoders:
+                each.feed(data, received)
+
+        return feed_all
+
+    def tick(self, now: float) -> Estimate | None:
+        """The estimate at `now`, on the receive clock."""
+        estimate = self.localizer.estimate(now)
+        if estimate is not None and self.truth is not None:
+            self.truth.add_estimate(estimate)
+        return estimate
+
+    @property
+    def odometry_pose(self) -> OdometryPose | None:
+        """From the newest message of the first odometry sensor that has sent one."""
+        for _, decoder in sorted(self._odometry.items()):
+            if decoder.newest is not None:
+                frame, child_frame = (decoder.parent_frame or "").lstrip("/"), (decoder.frame or "").lstrip("/")
+                return OdometryPose(decoder.stamp, frame, child_frame, decoder.newest.values[POSITION:])
+        return None
+
+    def diagnostics(self, now: float) -> Diagnostics:
+        diagnostics = self.localizer.diagnostics(now)
+        diagnostics.findings += self.mounts.findings()
+        if self.truth is not None:
+            diagnostics.findings += self.truth.findings()
+        for topic, count in self._unreadable.items():
+            message = f"{count} messages on {topic} could not be read. Check that its publisher uses the same type."
+            diagnostics.findings.append(Finding(WARNING, "filter", "unreadable", message))
+        return diagnostics
+
+    def _static_feed(self, type_name: str, definitions: Definitions, ros1: bool) -> Feed:
+        reader = transform_reader(type_name, definitions, ros1)
+        last = b""
+
+        def feed(data: bytes, received: float) -> None:
+            nonlocal last
+            if data == last:
+                return
+            last = data
+            if reader.read(data):
+                self._count(STATIC_TOPIC)
+            for parent, child, *pose in reader.items():
+                self.mounts.add(parent, child, pose)
+            self.mounts.resolve()
+
+        return feed
+
+    def _add_truth(self, measurement: Measurement) -> None:
+        assert self.truth is not None
+        if not any(measurement.values[ORIENTATION:]):
+            measurement.put(ORIENTATION, [math.nan] * 4)
+        if not measurement.stamp > 0:
+            measurement.stamp = self.localizer.clock.stamp(measurement.received)
+        self.truth.add_truth(measurement)
+
+    def _count(self, topic: str) -> None:
+        self._unreadable[topic] = self._unreadable.get(topic, 0) + 1
