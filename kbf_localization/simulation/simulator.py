@@ -84,7 +84,9 @@ def _sensors(scenario: Scenario) -> tuple[SensorSettings, ...]:
         delay = getattr(scenario, f"{kind}_delay") if scenario.delays_given else 0.0
         return {"mount": getattr(scenario, f"{kind}_mount"), "delay": delay}
 
-    ranging = {"name": "uwb", "topic": "ranges", **common("range"), **({} if scenario.ids else {"id": "none"})}
+    ranging: dict[str, Any] = {"name": "uwb", "topic": "ranges", **common("range")}
+    if not scenario.ids:
+        ranging["id"] = "none"
     if scenario.bearings and scenario.covariances:  # a field mapping has no place for a variance
         ranging |= {"stddev": scenario.range_noise or None, "bearing_stddev": scenario.bearing_noise or None}
     every = (
