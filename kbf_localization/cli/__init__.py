@@ -10,6 +10,7 @@ from kbf_localization.errors import InputError
 # Each command is the function `command` in the module of its name, imported only when it runs.
 COMMANDS = {
     "replay": "Run a bag through the filter.",
+    "simulate": "Save a simulated drive as a bag with ground truth.",
 }
 
 

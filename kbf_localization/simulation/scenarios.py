@@ -77,7 +77,7 @@ class Scenario:
 
 SCENARIOS = {
     "hall": Scenario(
-        about="Wheels, an IMU and six anchors, all a little out of calibration; the ranges stop for 10 s.",
+        about="Wheels, an IMU and six anchors; the ranges stop for 10 s.",
         duration=180.0,
         dropouts=(("uwb", 100.0, 110.0),),
     ),

@@ -1,0 +1,66 @@
+"""Saves a recording as the files that a robot would leave: a ROS 2 bag, its parameters and its landmarks."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.atomic import staged_folder
+from kbf_localization.io.landmarks import dump_landmarks
+from kbf_localization.io.parameters import dump_settings
+from kbf_localization.simulation.messages import messages, nanoseconds, topic_types
+from kbf_localization.simulation.recording import SIGHTING_DEFINITION, SIGHTING_TYPE, Recording
+
+BAG, PARAMETERS, LANDMARKS = "bag", "params.yaml", "landmarks.csv"
+SIGNATURE = "# Written by kbf for the bag beside it, and replaced along with that bag.\n"
+
+
+def write_recording(recording: Recording, folder: Path | str) -> None:
+    settings = replace(recording.settings, landmarks=LANDMARKS if recording.landmarks else None)
+    with staged_folder(folder) as stage:
+        _keep_users_files(Path(folder))
+        _write_bag(recording, stage / BAG)
+        (stage / PARAMETERS).write_text(SIGNATURE + dump_settings(settings), encoding="utf-8")
+        if recording.landmarks:
+            (stage / LANDMARKS).write_text(dump_landmarks(recording.landmarks), encoding="utf-8")
+
+
+def _keep_users_files(folder: Path) -> None:
+    """These names are also those of a real robot's files, which may have taken a day to measure."""
+    parameters = folder / PARAMETERS
+    if parameters.is_file() and parameters.read_bytes().startswith(SIGNATURE.encode()):
+        return
+    for name in BAG, PARAMETERS, LANDMARKS:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name}: already exists, and is not from a simulation. Choose another folder.")
+
+
+def _write_bag(recording: Recording, path: Path) -> None:
+    store = get_typestore(Stores.ROS2_JAZZY)
+    store.register(get_types_from_msg(SIGHTING_DEFINITION, SIGHTING_TYPE))
+    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        connections = {
+            topic: writer.add_connection("/" + topic.lstrip("/"), name, typestore=store)
+            for topic, name in topic_types(recording).items()
+        }
+        for topic, received, message in messages(recording, partial(_blank, store)):
+            connection = connections[topic]
+            writer.write(connection, nanoseconds(received), store.serialize_cdr(message, connection.msgtype))
+
+
+def _blank(store: Typestore, name: str) -> Any:
+    def empty(node: Nodetype, detail: Any) -> Any:
+        if node == Nodetype.NAME:
+            return _blank(store, detail)
+        if node == Nodetype.ARRAY:
+            return np.zeros(detail[1])
+        return "" if detail[0] == "string" else 0
+
+    return store.types[name](**{field: empty(*description) for field, description in store.fielddefs[name][1]})
