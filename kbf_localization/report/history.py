@@ -1,0 +1,83 @@
+"""What the plots need of a run, in memory that does not grow with its length."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kbf_localization.filters.thinning import Thinned
+from kbf_localization.fusion.diagnostics import Diagnostics
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.models.landmarks import Landmarks
+
+ESTIMATE_COLUMNS = "t,x,y,var_x,cov_x_y,var_y,var_yaw"
+TRUTH_COLUMNS = "t,x,y,yaw,error_x,error_y,error_yaw,nees"
+
+
+class Totals(NamedTuple):
+    """A sensor's running totals. The difference of any two covers all that happened between them."""
+
+    t: float
+    fused: int
+    dropped: int
+    residuals: int
+    squares: float
+
+
+class History:
+    """Times are the estimate's stamps, less the first; after a jump back in time they carry on from where they were."""
+
+    def __init__(self, landmarks: Landmarks) -> None:
+        self.landmarks = landmarks
+        self.statuses: list[tuple[float, str]] = []  # when each began
+        self.now = 0.0
+        self._origin: float | None = None
+        self._compared = 0
+        self._estimates: Thinned[tuple[float, ...]] = Thinned(4096)
+        self._truths: Thinned[tuple[float | None, ...]] = Thinned(4096)
+        self._totals: Thinned[dict[str, Totals]] = Thinned(256)
+        self._last_totals: dict[str, Totals] = {}
+
+    def add(self, estimate: Estimate, truth: TruthMonitor | None) -> None:
+        if self._origin is None or estimate.stamp - self._origin < self.now:
+            self._origin = estimate.stamp - self.now
+        self.now = estimate.stamp - self._origin
+        if self._estimates.due():
+            covariance = estimate.covariance
+            self._estimates.keep((self.now, *estimate.pose[:2], *(covariance[entry] for entry in (0, 1, 7, 35))))
+            if not self.statuses or self.statuses[-1][1] != estimate.status:
+                self.statuses.append((self.now, estimate.status))
+        if truth is not None and truth.samples != self._compared:
+            self._compared = truth.samples
+            if self._truths.due():
+                self._truths.keep((truth.stamp - self._origin, *truth.true_pose, *truth.error, truth.nees))
+
+    def add_diagnostics(self, stamp: float, diagnostics: Diagnostics) -> None:
+        """They are placed at the newest estimate, as `stamp` may be on another clock."""
+        self._last_totals = {
+            s.name: Totals(self.now, s.fused, sum(s.dropped.values()), s.residuals, s.residuals * (s.nis or 0.0))
+            for s in diagnostics.sensors
+        }
+        if self._totals.due():
+            self._totals.keep(self._last_totals)
+
+    def estimates(self) -> np.recarray:
+        return _table(self._estimates.items, ESTIMATE_COLUMNS)
+
+    def truths(self) -> np.recarray:
+        return _table(self._truths.items, TRUTH_COLUMNS)
+
+    def intervals(self) -> dict[str, tuple[NDArray[np.float64], np.recarray]]:
+        """For each sensor, the edges of consecutive intervals, and what its totals grew by in each."""
+        result = {}
+        for name, last in self._last_totals.items():
+            snapshots = [Totals(0.0, 0, 0, 0, 0.0), *(totals[name] for totals in self._totals.items), last]
+            rows = np.array(list({totals.t: totals for totals in snapshots}.values()), dtype=float)
+            result[name] = rows[:, 0], _table(np.diff(rows, axis=0).clip(min=0), ",".join(Totals._fields))
+        return result
+
+
+def _table(rows: list | NDArray[np.float64], columns: str) -> np.recarray:
+    values = np.array(rows, dtype=float).reshape(-1, columns.count(",") + 1)
+    return np.rec.fromarrays(list(values.T), names=columns)

@@ -1,0 +1,57 @@
+"""The map: the path, its uncertainty and the landmarks."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
+
+from kbf_localization.filters.consistency import ELLIPSE_95
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.report.history import History
+from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, label
+
+ELLIPSES = 60
+NAMED_LANDMARKS = 40
+
+
+def path(figure: Figure, history: History) -> None:
+    axes = figure.subplots()
+    estimates, truths = history.estimates(), history.truths()
+    if len(truths):
+        axes.plot(truths.x, truths.y, color="#c3cad5", linewidth=3, solid_capstyle="round", label="truth")
+    axes.plot(estimates.x, estimates.y, color=BLUE, label="estimate")
+    axes.plot(estimates.x[0], estimates.y[0], "o", color=INK, markerfacecolor="white", zorder=4, label="start")
+    _landmarks(axes, history.landmarks)
+    _ellipses(axes, estimates[:: max(1, len(estimates) // ELLIPSES)])
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.07)
+    axes.set(xlabel="x, m", ylabel="y, m")
+    figure.legend(loc="outside upper left", ncols=5, columnspacing=1.2, handlelength=1.4, handletextpad=0.5)
+
+
+def _landmarks(axes: Axes, landmarks: Landmarks) -> None:
+    if not landmarks:
+        return
+    x, y, _ = landmarks.positions.T
+    few = len(landmarks) <= NAMED_LANDMARKS
+    axes.plot(x, y, "^", color=AMBER, markersize=8 if few else 3, markeredgewidth=0, label="landmark")
+    for name, *place in zip(landmarks.ids if few else (), x, y, strict=False):
+        text = axes.annotate(label(name), tuple(place), (6, 3), textcoords="offset points", color=MUTED, size=8)
+        text.set_in_layout(False)
+
+
+def _ellipses(axes: Axes, estimates: np.ndarray) -> None:
+    """Magnified by a round factor where they would be too small to see."""
+    covariances = np.array([[[row.var_x, row.cov_x_y], [row.cov_x_y, row.var_y]] for row in estimates])
+    variances, directions = np.linalg.eigh(covariances)
+    diameters = 2 * np.sqrt(ELLIPSE_95 * variances.clip(min=0))
+    room = 0.06 * max(axes.dataLim.size)
+    factor = max(f for f in (1, 2, 5, 10, 20, 50) if f == 1 or f * np.median(diameters[:, 1]) < room)
+    name = "95% ellipse" + (f" ×{factor}" if factor > 1 else "")
+    for row, (width, height), (dx, dy) in zip(estimates, factor * diameters, directions[:, :, 0], strict=True):
+        angle = np.degrees(np.arctan2(dy, dx))
+        ellipse = Ellipse(
+            (row.x, row.y), width, height, angle=angle, fc=BLUE + "14", ec=BLUE + "70", lw=0.6, label=name
+        )
+        axes.add_artist(ellipse)  # not add_patch: a lost filter's ellipse must not set the scale
+        name = ""

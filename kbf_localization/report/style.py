@@ -1,0 +1,54 @@
+"""One look for every plot, and its way into the page."""
+
+import io
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING
+
+INK, MUTED, RULE = "#1b2533", "#667385", "#e6eaf0"
+BLUE, GREEN, AMBER, RED = "#2563eb", "#12a079", "#e8960c", "#dc3545"
+STATUS_COLOURS = {TRACKING: GREEN, DEAD_RECKONING: AMBER, LOST: RED, INITIALIZING: MUTED}
+
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a `$` in a sensor's name is a dollar sign
+    "svg.fonttype": "none",
+    "svg.hashsalt": "kbf",  # the same run gives the same file
+    "font.size": 9,
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "text.color": INK,
+    "axes.edgecolor": RULE,
+    "axes.labelcolor": MUTED,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.0,
+    "legend.frameon": False,
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("color", RULE), ("labelcolor", MUTED))},
+}
+
+
+def svg(draw: Callable[..., None], size: tuple[float, float], *data: Any) -> str:
+    """The `<svg>` element of `draw(figure, *data)`, whatever the user's own Matplotlib settings are."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure, *data)
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def label(name: str) -> str:
+    """A user's name for something, short enough to leave room for the plot."""
+    return name if len(name) <= 18 else name[:17] + "…"

@@ -1,0 +1,58 @@
+"""A run's summary in words and figures, for the page and the terminal alike."""
+
+from math import degrees
+from typing import Any, NamedTuple
+
+Summary = dict[str, Any]
+
+LEVELS = ("note", "warning", "error")
+SENSOR_COLUMNS = ("Sensor", "Rate, Hz", "Delay, ms", "Received", "Fused", "Dropped", "NIS", "Within 3σ", "Log-lik.")
+
+
+class Score(NamedTuple):
+    name: str
+    value: str
+    note: str
+
+
+def scores(summary: Summary) -> list[Score]:
+    """The headline figures: against the truth where there is one, else from the sensors' own residuals."""
+    received, fused = (sum(sensor[count] for sensor in summary["sensors"]) for count in ("received", "fused"))
+    used = Score("Fused", number(fused / received if received else None, ".1%"), f"of {received:,} readings")
+    truth = summary["truth"]
+    if not truth or not truth["samples"]:
+        return [used] + [
+            Score(f"NIS of {sensor['name']}", number(sensor["nis"], ".2f"), "1 when its noise is as assumed")
+            for sensor in summary["sensors"]
+            if sensor["nis"] is not None
+        ]
+    result = [Score("Position RMSE", f"{truth['rmse']:.3f} m", f"at worst {truth['max_error']:.2f} m")]
+    if truth["yaw_rmse"] is not None:
+        result.append(Score("Heading RMSE", f"{degrees(truth['yaw_rmse']):.2f}°", f"{truth['yaw_rmse']:.4f} rad"))
+    if truth["nees"] is not None:
+        low, high = truth["nees_band"]
+        verdict = "overconfident" if truth["nees"] > high else "cautious" if truth["nees"] < low else "consistent"
+        result.append(Score("NEES", f"{truth['nees']:.2f}", f"{verdict}: band {low:.2f} to {high:.2f}"))
+        result.append(Score("In the 95% ellipse", f"{truth['coverage']:.1%}", "of the true positions"))
+    return [*result, used]
+
+
+def sensor_rows(summary: Summary) -> list[tuple[str, ...]]:
+    return [
+        (
+            sensor["name"],
+            number(sensor["rate"], ".1f"),
+            number(None if sensor["delay"] is None else 1000 * sensor["delay"], ".0f"),
+            f"{sensor['received']:,}",
+            f"{sensor['fused']:,}",
+            ", ".join(f"{count:,} {reason}" for reason, count in sensor["dropped"].items()) or "0",
+            number(sensor["nis"], ".2f"),
+            number(sensor["within_3_sigma"], ".1%"),
+            number(sensor["log_likelihood"], ",.2f"),
+        )
+        for sensor in summary["sensors"]
+    ]
+
+
+def number(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)

@@ -1,0 +1,84 @@
+"""The plots against time: error, NEES, NIS and the sensor timeline."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import NullLocator
+
+from kbf_localization.filters.consistency import chi_square_band
+from kbf_localization.report.history import History
+from kbf_localization.report.style import BLUE, GREEN, INK, RED, STATUS_COLOURS, label
+
+BAND = {"color": GREEN, "alpha": 0.16, "linewidth": 0}
+
+
+def errors(figure: Figure, history: History) -> None:
+    estimates, truths = history.estimates(), history.truths()
+    rows = _rows(figure, 3, history)
+    for axes, name, unit, scale in zip(rows, ("x", "y", "yaw"), ("m", "m", "°"), (1, 1, 180 / np.pi), strict=True):
+        bound, error = 3 * scale * np.sqrt(estimates[f"var_{name}"]), scale * truths[f"error_{name}"]
+        axes.fill_between(estimates.t, -bound, bound, color=BLUE, alpha=0.14, linewidth=0, label="±3σ")
+        if len(truths):
+            axes.plot(truths.t, error, color=BLUE, label="error")
+        # The wide bound of the first moments would flatten all the rest.
+        reach = 1.2 * max(np.percentile(bound, 97), np.nanpercentile([0, *abs(error)], 99.5), 1e-6)
+        axes.set(ylabel=f"{name}, {unit}", ylim=(-reach, reach))
+    figure.legend(*rows[0].get_legend_handles_labels(), loc="outside upper left", ncols=2)
+    figure.align_ylabels()
+
+
+def nees(figure: Figure, history: History) -> None:
+    truths = history.truths()
+    (axes,) = _rows(figure, 1, history)
+    degrees = 2 if np.isnan(truths.yaw).all() else 3
+    axes.axhspan(*chi_square_band(degrees), label="95% band of one sample", **BAND)
+    _ratio(axes, truths.t, truths.nees, "NEES")
+    means = np.nancumsum(truths.nees) / np.cumsum(np.isfinite(truths.nees)).clip(min=1)
+    axes.plot(truths.t, means, color=INK, linewidth=1.4, label="mean so far")
+    figure.legend(loc="outside upper left", ncols=3)
+
+
+def nis(figure: Figure, history: History) -> None:
+    judged = {name: value for name, value in history.intervals().items() if value[1].residuals.any()}
+    for axes, (name, (edges, grown)) in zip(_rows(figure, len(judged), history), judged.items(), strict=True):
+        counts = np.where(grown.residuals > 0, grown.residuals, np.nan)
+        bands = np.array([chi_square_band(count) if count > 0 else (np.nan, np.nan) for count in counts])
+        steps = np.repeat(edges, 2)[1:-1]
+        axes.fill_between(steps, *np.repeat(bands, 2, axis=0).T, **BAND)
+        _ratio(axes, steps, np.repeat(grown.squares / counts, 2), label(name))
+    figure.align_ylabels()
+
+
+def timeline(figure: Figure, history: History) -> None:
+    intervals = history.intervals()
+    status, *rows = _rows(figure, 1 + len(intervals), history)
+    ends = [start for start, _ in history.statuses[1:]] + [history.now]
+    spans = [(start, end - start) for (start, _), end in zip(history.statuses, ends, strict=True)]
+    status.broken_barh(spans, (0.25, 0.5), color=[STATUS_COLOURS[name] for _, name in history.statuses], linewidth=0)
+    status.set(ylim=(0, 1), yticks=[], ylabel="status")
+    for axes, (name, (edges, grown)) in zip(rows, intervals.items(), strict=True):
+        if len(grown):
+            axes.stairs((grown.fused + grown.dropped) / grown.t, edges, fill=True, color=RED)
+            axes.stairs(grown.fused / grown.t, edges, fill=True, color="#a9c1f7")
+        axes.set(ylabel=label(name))
+        axes.locator_params(axis="y", nbins=2)
+    colours = {"fused": "#a9c1f7", "dropped": RED} | {name: STATUS_COLOURS[name] for _, name in history.statuses}
+    handles = [Patch(color=colour, label=name.replace("_", " ")) for name, colour in colours.items()]
+    figure.legend(handles=handles, loc="outside upper left", ncols=6)
+    figure.align_ylabels()
+
+
+def _rows(figure: Figure, count: int, history: History) -> list[Axes]:
+    rows = list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
+    rows[-1].set(xlim=(0, history.now or 1), xlabel="time, s")
+    return rows
+
+
+def _ratio(axes: Axes, times: np.ndarray, ratios: np.ndarray, name: str) -> None:
+    """A quantity that should be 1, on a log scale."""
+    top = max(10.0, 1.5 * np.nanmax([0, *ratios]))
+    axes.plot(times, ratios.clip(min=0.011), color=BLUE, linewidth=0.8)
+    axes.set(yscale="log", ylim=(0.01, top), ylabel=name)
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_locator(NullLocator())
