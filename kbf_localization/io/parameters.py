@@ -1,6 +1,6 @@
 """Parameter files to `Settings` and back. What is allowed comes from the fields of `models.settings` alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import Any
@@ -23,12 +23,26 @@ def load_settings(
     path: Path | str, node_name: str | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Settings:
     """`node_name` includes the namespace. `overrides` beat the file; their paths start at the working directory."""
-    path = Path(path)
+    return load_layers([Path(path)], node_name, overrides)[0]
+
+
+def load_layers(
+    paths: Sequence[Path], node_name: str | None = None, overrides: Mapping[str, Any] | None = None
+) -> tuple[Settings, dict[str, Any]]:
+    """As `load_settings`, where each file beats those before it. Also returns the values that are ROS's own."""
     given = {name: value for name, value in dotted(overrides or {}).items() if value is not None}
-    with located(path):
-        document = parse_yaml(read_text(path, MAX_MEGABYTES))
-        values = values_for(document, node_name, given.get("filter", Settings.filter))
-        return _settings(values | given, {name: path for name in values if name not in given}, node_name)
+    values: dict[str, Any] = {}
+    origins: dict[str, Path | None] = {}
+    for path in paths:
+        with located(path):
+            document = parse_yaml(read_text(path, MAX_MEGABYTES))
+            layer = values_for(document, node_name, given.get("filter", Settings.filter))
+        values |= layer
+        origins |= dict.fromkeys(layer, path)
+    values |= given
+    with located(", ".join(map(str, paths))):
+        settings = _settings(values, origins | dict.fromkeys(given), node_name)
+    return settings, {name: value for name, value in values.items() if name.startswith(ROS_KEYS)}
 
 
 def parse_settings(values: Mapping[str, Any], origin: Path | None = None, node_name: str | None = None) -> Settings:
