@@ -1,3 +1,5 @@
+cimport cython
+
 cpdef enum:
     LINEAR = 0
     ANGULAR = 3
@@ -13,3 +15,6 @@ cdef class Measurement:
     cdef public double stamp, received
     cdef public str landmark
     cdef readonly double[13] values, variances
+    cdef bint judged
+    @cython.locals(twin=Measurement)
+    cpdef Measurement copy(self)

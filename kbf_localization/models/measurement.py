@@ -41,6 +41,13 @@ class Measurement:
             self.values[entry] = NAN
             self.variances[entry] = NAN
 
+    def copy(self) -> "Measurement":
+        twin = Measurement.__new__(Measurement)
+        twin.sensor, twin.stamp, twin.received, twin.landmark = self.sensor, self.stamp, self.received, self.landmark
+        twin.values = self.values
+        twin.variances = self.variances
+        return twin
+
     def put(self, first: int, values: Sequence[float], variances: Sequence[float] = ()) -> "Measurement":
         """Fill entries from `first` on. Python sees `values` as a copy, so it writes through this."""
         if first < 0 or first + max(len(values), len(variances)) > ENTRIES:

@@ -77,6 +77,11 @@ class SensorSettings:
     )
     scale: float = parameter(1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=RANGE_ONLY)
 
+    @property
+    def axes(self) -> tuple[str, ...]:
+        """The axes of the base that the sensor is fused on."""
+        return self.use or {"odometry": ("vx", "vy", "vyaw"), "imu": ("vyaw",)}.get(self.kind, ())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:

@@ -1,0 +1,36 @@
+cimport cython
+
+from kbf_localization.filters.arrays cimport doubles
+from kbf_localization.filters.journal cimport Journal
+from kbf_localization.filters.model cimport Rows
+from kbf_localization.filters.tape cimport Tape
+
+cdef double LEAST_REMAINDER
+
+
+@cython.final
+cdef class Gaussian:
+    cdef readonly Py_ssize_t size
+    cdef readonly object x, P
+    cdef public Journal journal
+    cdef object work
+    cdef double* mean
+    cdef double* covariance
+    cdef double* cross
+    cdef double* scratch
+    cdef double projected
+    cpdef void resize(self, Py_ssize_t size)
+    cpdef Py_ssize_t add(self, double mean, double variance) except -1
+    cdef double variance(self, Py_ssize_t state) noexcept
+    cdef void widen(self, Py_ssize_t state, double variance) noexcept
+    cdef void scale(self, Py_ssize_t state, double factor) noexcept
+    cdef void reset(self, Py_ssize_t state, double mean, double variance) noexcept
+    cdef void propagate(self, Rows rows) noexcept
+    cdef double project(self, Rows rows) noexcept
+    cdef void correct(self, Rows rows, double residual, double variance, bint evidence) noexcept
+    cdef void multiply(self, Rows rows, Py_ssize_t row, double* product) noexcept
+    cdef void remember(self, Tape tape)
+
+
+cdef void add_scaled(double* total, double* term, double factor, Py_ssize_t count) noexcept
+cdef double dot(Rows rows, Py_ssize_t row, double* vector) noexcept

@@ -1,0 +1,44 @@
+cimport cython
+
+from kbf_localization.filters.arrays cimport Buffer
+from kbf_localization.filters.gaussian cimport Gaussian
+from kbf_localization.filters.journal cimport MEASUREMENT_NOISE, SCALING, STATE_NOISE, TRANSITION, UPDATE, Journal
+from kbf_localization.filters.tape cimport Tape
+
+cdef enum:
+    LANES = 4
+
+cdef double PRIOR_WEIGHT, MEMORY, CAUTION, CLIPPED_SQUARE
+
+
+@cython.final
+cdef class Noise:
+    cdef Py_ssize_t source
+    cdef readonly double level, lowest, highest, weight, seen, expected
+    cdef readonly bint learn
+    cdef void step(self) noexcept
+
+
+@cython.final
+cdef class Learner:
+    cdef Gaussian state
+    cdef Journal journal
+    cdef readonly list noises
+    cdef Buffer adjoint
+    cdef Py_ssize_t block_start, signs
+    cdef double[4] error
+    cpdef Noise noise(self, double level, double lowest, double highest, bint learn)
+    cdef void disturb(self, Py_ssize_t state, Noise noise, double amount) noexcept
+    cdef void attribute(self, Noise noise, double amount) noexcept
+    @cython.locals(noise=Noise, at=Py_ssize_t)
+    cdef void learn(self)
+    cdef void undo_update(self, double* record) noexcept
+    @cython.locals(noise=Noise)
+    cdef void tally(self, double* record, double* error) noexcept
+    @cython.locals(noise=Noise)
+    cdef void remember(self, Tape tape)
+
+
+cdef Py_ssize_t whole(double number) noexcept
+cdef void add_row(double* row, double* lanes, double* adjoint) noexcept
+cdef void undo_transition(double* record, double* adjoint, double* held) noexcept

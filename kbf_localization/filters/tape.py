@@ -1,0 +1,41 @@
+"""Saves and restores an estimator, so that it can be rewound."""
+
+import cython
+from cython.cimports.libc.string import memcpy
+
+from kbf_localization.filters.arrays import Buffer, Doubles
+
+
+class Tape(Buffer):
+    """Whatever changes over time lists itself once, as `self.x = tape.number(self.x)`.
+
+    The same line saves while the tape records and restores while it plays, so the two cannot drift apart.
+    """
+
+    def record(self) -> None:
+        self.playing = False
+        self.length = 0
+
+    def play(self) -> None:
+        self.playing = True
+        self.length = 0
+
+    def number(self, value: float) -> float:
+        if not self.playing:
+            if self.length == self.capacity:
+                self.reserve(1)
+            self.data[self.length] = value
+        self.length += 1
+        return self.data[self.length - 1]
+
+    def count(self, value: int) -> int:
+        return cython.cast(cython.Py_ssize_t, self.number(value))
+
+    def numbers(self, values: Doubles, count: int) -> None:
+        size = count * cython.sizeof(cython.double)
+        if self.playing:
+            memcpy(values, cython.address(self.data[self.length]), size)
+        else:
+            self.reserve(count)
+            memcpy(cython.address(self.data[self.length]), values, size)
+        self.length += count

@@ -1,0 +1,53 @@
+"""Turns a sensor's counts and residuals into diagnostics and findings."""
+
+from collections.abc import Iterator
+
+from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding, SensorDiagnostics
+from kbf_localization.fusion.health import Health
+from kbf_localization.fusion.sensors.sensor import Sensor
+
+PATIENCE = 3.0  # s
+OVERCONFIDENT_NIS = 2.5
+ENOUGH = 30  # messages or residuals to judge by
+
+
+def describe(sensor: Sensor, health: Health, delay: float | None) -> SensorDiagnostics:
+    settings, residuals = sensor.settings, sensor.residuals
+    return SensorDiagnostics(
+        name=settings.name,
+        kind=settings.kind,
+        topic=settings.topic,
+        rate=health.rate(),
+        delay=delay,
+        received=health.received,
+        fused=health.fused,
+        dropped=dict(health.dropped),
+        residuals=residuals.count,
+        nis=residuals.squares / residuals.count if residuals.count else None,
+        log_likelihood=residuals.log_likelihood / residuals.count if residuals.count else None,
+        within_3_sigma=residuals.within_3_sigma / residuals.judged if residuals.judged else None,
+        noise=sensor.noise(),
+        calibration=sensor.calibration(),
+    )
+
+
+def check(sensor: Sensor, health: Health, now: float, running_for: float) -> Iterator[Finding]:
+    name, topic = sensor.settings.name, sensor.settings.topic
+    silence, rate = now - health.last_heard, health.rate()
+    if not health.received:
+        if running_for > PATIENCE:
+            yield Finding(WARNING, name, "no_data", f"Nothing has come on {topic}. Check the topic and its driver.")
+        return
+    if rate and silence > max(PATIENCE if sensor.settings.kind == "range" else 0.5, 5.0 / rate):
+        message = f"{topic} has been silent for {silence:.1f} s. The other sensors carry on until it resumes."
+        yield Finding(WARNING, name, "silent", message)
+    if health.received >= ENOUGH and health.recent_drops > 0.5:
+        message = f"{health.recent_drops:.0%} of recent readings on {topic} were not fused: {health.last_reason}."
+        yield Finding(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message)
+    if sensor.residuals.count >= ENOUGH and sensor.residuals.recent_square > OVERCONFIDENT_NIS:
+        message = (
+            f"The filter is overconfident: NIS on {topic} is {sensor.residuals.recent_square:.1f} and should be near 1. "
+            + ("Check its mount and delay." if sensor.settings.learn else "Raise its `stddev`, or set `learn: true`.")
+        )
+        yield Finding(WARNING, name, "overconfident", message)
+    yield from sensor.findings()

@@ -1,0 +1,35 @@
+cimport cython
+
+from kbf_localization.filters.arrays cimport doubles
+from kbf_localization.filters.gaussian cimport Gaussian
+from kbf_localization.filters.journal cimport Journal
+from kbf_localization.filters.learning cimport Learner
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.motion cimport FIX_LIFE, Motion
+from kbf_localization.fusion.sensors.sensor cimport Sensor
+from kbf_localization.models.measurement cimport Measurement
+
+cdef double SHORTEST_LESSON, LONGEST_LESSON, LESSON_FIXES
+cdef Py_ssize_t LONGEST_JOURNAL
+
+
+@cython.final
+cdef class Engine:
+    cdef readonly Gaussian state
+    cdef readonly Journal journal
+    cdef readonly Learner learner
+    cdef readonly Motion motion
+    cdef readonly list sensors, ranks
+    cdef Tape present
+    cdef double started_at, lesson_at
+    cdef Py_ssize_t fixes
+    cdef bint placed
+    @cython.locals(sensor=Sensor)
+    cpdef str fuse(self, Measurement measurement)
+    @cython.locals(sensor=Sensor)
+    cpdef void place(self, pose, covariance)
+    cpdef str status(self, double time)
+    cpdef Estimate estimate(self, double time)
+    @cython.locals(sensor=Sensor)
+    cdef void remember(self, Tape tape)

@@ -1,0 +1,25 @@
+cimport cython
+
+from kbf_localization.fusion.clock cimport JUMPED, Clock
+from kbf_localization.fusion.engine cimport Engine
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.health cimport Health
+from kbf_localization.fusion.rewinder cimport Rewinder
+from kbf_localization.models.measurement cimport Measurement
+
+cdef Py_ssize_t MOST_WAITING
+
+
+cdef class Localizer:
+    cdef readonly object settings, landmarks
+    cdef readonly Clock clock
+    cdef readonly Engine engine
+    cdef Rewinder rewinder
+    cdef list health
+    cdef dict mounts
+    cdef double started_at, latest
+    @cython.locals(health=Health)
+    cpdef void add(self, Measurement measurement)
+    @cython.locals(health=Health)
+    cpdef void drop(self, Py_ssize_t sensor, str reason)
+    cpdef Estimate estimate(self, double now)

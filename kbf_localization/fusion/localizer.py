@@ -1,0 +1,108 @@
+"""The Localizer: measurements go in as they arrive, and estimates come out."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, isfinite
+
+from kbf_localization.filters.arrays import Doubles
+from kbf_localization.fusion.checks import check, describe
+from kbf_localization.fusion.clock import Clock
+from kbf_localization.fusion.diagnostics import Diagnostics
+from kbf_localization.fusion.engine import Engine
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.health import Health
+from kbf_localization.fusion.rewinder import Rewinder
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import Measurement
+from kbf_localization.models.settings import Settings
+
+if not cython.compiled:
+    from kbf_localization.fusion.clock import JUMPED
+
+TOO_LATE = "older than the rewind window"
+NO_TIME = "no usable time"
+MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estimate
+
+
+class Localizer:
+    """`now` is always on the clock that measurements are received by."""
+
+    def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
+        self.settings = settings
+        self.landmarks = landmarks
+        self.clock = Clock(settings)
+        self.health = [Health() for _ in settings.sensors]
+        self.mounts: dict[int, Doubles] = {}
+        self.started_at = INFINITY
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the pose and all that was learned. Mounts and counts stay."""
+        self.engine = Engine(self.settings, self.landmarks)
+        self.rewinder = Rewinder(self.engine, self.health, self.settings.rewind_window)
+        self.latest = -INFINITY
+        for sensor, mount in self.mounts.items():
+            self.engine.sensors[sensor].set_mount(mount)
+
+    def add(self, measurement: Measurement) -> None:
+        if not 0 <= measurement.sensor < len(self.health):
+            raise IndexError(f"there is no sensor {measurement.sensor}")
+        measurement = measurement.copy()
+        health = self.health[measurement.sensor]
+        health.hear(measurement.received)
+        if self.clock.align(measurement) == JUMPED:
+            self.rewinder.settle()
+            self.reset()
+        if not isfinite(measurement.stamp):
+            health.judge(NO_TIME)
+        elif not self.rewinder.insert(measurement):
+            health.judge(TOO_LATE)
+        elif len(self.rewinder.history) - self.rewinder.done >= MOST_WAITING:
+            self.rewinder.settle()
+
+    def drop(self, sensor: int, reason: str) -> None:
+        """Count a message that never became a measurement."""
+        health = self.health[sensor]
+        health.judge(reason)
+
+    def estimate(self, now: float) -> Estimate | None:
+        self.rewinder.settle()
+        self.latest = max(self.clock.stamp(now), self.rewinder.newest)
+        return self.engine.estimate(self.latest)
+
+    @property
+    def status(self) -> str:
+        self.rewinder.settle()
+        return self.engine.status(max(self.latest, self.rewinder.newest))
+
+    def set_mount(self, sensor: int, base_T_sensor: Doubles) -> None:
+        self.mounts[sensor] = base_T_sensor
+        self.engine.sensors[sensor].set_mount(base_T_sensor)
+
+    def set_pose(self, pose: Doubles, covariance: Doubles) -> None:
+        """Put the base at x, y, yaw, with this 3 × 3 covariance."""
+        self.rewinder.settle()
+        self.engine.place(pose, covariance)
+        self.rewinder.forget()
+
+    def search(self) -> None:
+        """Forget the pose, and find it again from the measurements."""
+        self.reset()
+
+    def reconfigure(self, settings: Settings) -> None:
+        """Take the parameters that may change while running."""
+        self.rewinder.settle()
+        for sensor, old, new in zip(self.engine.sensors, self.settings.sensors, settings.sensors, strict=True):
+            sensor.gate = settings.gate
+            if new != old:
+                sensor.configure(new)
+        self.settings = settings
+        self.rewinder.forget()
+
+    def diagnostics(self, now: float) -> Diagnostics:
+        status = self.status
+        self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
+        sensors, findings = [], self.clock.findings()
+        for number, (sensor, health) in enumerate(zip(self.engine.sensors, self.health, strict=True)):
+            sensors.append(describe(sensor, health, self.clock.delay(number)))
+            findings += check(sensor, health, now, now - self.started_at)
+        return Diagnostics(status, sensors, findings)

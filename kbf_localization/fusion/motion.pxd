@@ -1,0 +1,42 @@
+from kbf_localization.filters.arrays cimport Arena
+from kbf_localization.filters.extended cimport Extended
+from kbf_localization.filters.gaussian cimport Gaussian
+from kbf_localization.filters.learning cimport Learner, Noise
+from kbf_localization.filters.model cimport FIXED, Rows
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.terms cimport Terms
+from kbf_localization.models.rotations cimport exponential
+
+cdef enum:
+    YAW_AXIS = 5
+    AXES = 6
+
+cdef double LONGEST_STEP, MOST_STEPS, COASTING_TIME, FIX_LIFE
+
+
+cdef class Motion(Arena):
+    cdef Extended kalman
+    cdef readonly Gaussian state
+    cdef readonly Learner learner
+    cdef Rows rows
+    cdef Noise free_speed, free_turn
+    cdef readonly double time, fixed_at, still_until, distance
+    cdef readonly bint tied_to_map
+    cdef Py_ssize_t[6] pose_index, velocity_index, leader
+    cdef double[6] led_until, agility
+    cdef double[9] reference
+    cdef Py_ssize_t travels
+    cdef Py_ssize_t* travel_index
+    cdef Py_ssize_t* travel_axis
+    cdef Py_ssize_t add_travel(self, Py_ssize_t axis) except -1
+    cdef bint claim(self, Py_ssize_t axis, Py_ssize_t rank, double now, double until) noexcept
+    cdef void advance(self, double time)
+    cdef void agitate(self, double dt) noexcept
+    cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
+    cdef void step(self, double dt)
+    cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
+    cdef void rates(self, double* rates)
+    cdef void place(self, double* pose, double* covariance)
+    cdef void read(self, Estimate estimate)
+    cdef void remember(self, Tape tape)

@@ -1,0 +1,130 @@
+"""What every motion model offers the sensors.
+
+The six axes are x, y, z, roll, pitch and yaw, in that order, for poses and twists alike.
+"""
+
+import cython
+from cython.cimports.libc.math import INFINITY, ceil, exp
+
+from kbf_localization.filters.arrays import Arena, Doubles
+from kbf_localization.filters.extended import Extended
+from kbf_localization.filters.learning import Learner
+from kbf_localization.filters.model import Rows
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.terms import Terms
+
+if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.models.rotations import exponential
+
+    YAW_AXIS, AXES = 5, 6
+
+LONGEST_STEP = 0.13  # s
+MOST_STEPS = 500
+COASTING_TIME = 2.0  # s, in which a speed that nothing measures dies away
+FIX_LIFE = 3.0  # s
+
+
+class Motion(Arena):
+    """Carries the state through time. Each velocity is a random walk of strength `agility`.
+
+    A sensor that reports a mean rate asks for a travel state, which adds up the motion between its readings. Of
+    the sensors on one axis, the best ranked that is alive leads it: it is believed, and the others are checked
+    against it.
+    """
+
+    pose_index: list[int]
+    velocity_index: list[int]
+    leader: list[int]
+    led_until: list[float]
+    agility: list[float]
+    reference: list[float]
+
+    def __init__(self, kalman: Extended, learner: Learner, sensor_count: int) -> None:
+        super().__init__()
+        self.kalman = kalman
+        self.state = kalman.state
+        self.learner = learner
+        self.time = self.fixed_at = self.still_until = -INFINITY
+        self.travel_index = self.new_indices(AXES * sensor_count)
+        self.travel_axis = self.new_indices(AXES * sensor_count)
+        self.rows = Rows(16 + AXES * sensor_count, 256 + 16 * AXES * sensor_count)
+        self.free_speed = learner.noise(0.5, 1e-3, 100.0, True)
+        self.free_turn = learner.noise(0.25, 1e-3, 100.0, True)
+        exponential(0.0, 0.0, 0.0, self.reference)
+        for axis in range(AXES):
+            self.pose_index[axis] = self.velocity_index[axis] = FIXED
+            self.led_until[axis] = -INFINITY
+
+    def add_travel(self, axis: int) -> int:
+        self.travel_axis[self.travels] = axis
+        self.travel_index[self.travels] = self.state.add(0.0, 0.0)
+        self.travels += 1
+        return self.travel_index[self.travels - 1]
+
+    def claim(self, axis: int, rank: int, now: float, until: float) -> bool:
+        """Whether a sensor of this rank (lower is better) leads the axis. If so it does, `until` it is overdue."""
+        if rank > self.leader[axis] and now < self.led_until[axis]:
+            return False
+        self.leader[axis], self.led_until[axis] = rank, until
+        return True
+
+    def advance(self, time: float) -> None:
+        """Predict to `time`. Half of a step's noise goes in before it and half after, which is exact to second order."""
+        span = time - self.time
+        if span <= 0.0:
+            return
+        if span < INFINITY:
+            steps = cython.cast(cython.Py_ssize_t, min(ceil(span / LONGEST_STEP), MOST_STEPS))
+            dt = min(span / steps, 10.0 * COASTING_TIME)
+            for _ in range(steps):
+                self.agitate(0.5 * dt)
+                self.step(dt)
+                self.agitate(0.5 * dt)
+                self.time += span / steps
+        self.time = time
+
+    def agitate(self, dt: float) -> None:
+        for axis in range(AXES):
+            velocity = self.velocity_index[axis]
+            if velocity == FIXED:
+                continue
+            if self.time < self.led_until[axis]:
+                self.state.widen(velocity, self.agility[axis] * dt)
+                continue
+            if axis >= 3 or self.time > self.fixed_at + FIX_LIFE:
+                self.state.scale(velocity, exp(-dt / COASTING_TIME))
+            self.learner.disturb(velocity, self.free_speed if axis < 3 else self.free_turn, dt)
+
+    def calibrate(self, terms: Terms, axis: int, gyro: bool) -> None:
+        """Add the calibration of the sensor whose units an axis is in."""
+
+    def step(self, dt: float) -> None:
+        raise NotImplementedError
+
+    def nudge(self, axis: int, travel: float, variance: float) -> None:
+        """Tell the smooth pose that the last step went further than predicted."""
+        raise NotImplementedError
+
+    def rates(self, rates: Doubles) -> None:
+        """The velocity and angular velocity in the map frame."""
+        raise NotImplementedError
+
+    def place(self, pose: Doubles, covariance: Doubles) -> None:
+        """Start again from x, y, yaw with this 3 × 3 covariance, keeping speeds and calibration."""
+        raise NotImplementedError
+
+    def read(self, estimate: Estimate) -> None:
+        raise NotImplementedError
+
+    def remember(self, tape: Tape) -> None:
+        self.state.remember(tape)
+        self.time = tape.number(self.time)
+        self.fixed_at = tape.number(self.fixed_at)
+        self.still_until = tape.number(self.still_until)
+        self.distance = tape.number(self.distance)
+        tape.numbers(self.led_until, AXES)
+        tape.numbers(self.agility, AXES)
+        for axis in range(AXES):
+            self.leader[axis] = tape.count(self.leader[axis])

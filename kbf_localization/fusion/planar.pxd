@@ -1,0 +1,32 @@
+from kbf_localization.filters.angles cimport wrap
+from kbf_localization.filters.gaussian cimport Gaussian
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS, Motion
+from kbf_localization.fusion.odometer cimport Odometer
+from kbf_localization.fusion.terms cimport Terms
+from kbf_localization.models.arc cimport (
+    SPEED_BIAS, SPEED_SCALE, TRAVEL_ANGLE, TURN_BIAS, TURN_SCALE, VEER, VX, VY, X, Y, YAW, Arc,
+)
+
+cdef double UNKNOWN_HEADING, HELD_VARIANCE, ROLLING_INTERVAL
+
+
+cdef class Planar(Motion):
+    cdef Arc arc
+    cdef readonly Odometer odometer
+    cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
+    cdef void step(self, double dt)
+    cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
+    cdef void velocity(self, double heading, double* twist) noexcept
+    cdef void rates(self, double* rates)
+    cdef void place(self, double* pose, double* covariance)
+    cdef void read(self, Estimate estimate)
+    cdef void remember(self, Tape tape)
+
+
+cdef Py_ssize_t spatial_axis(Py_ssize_t k) noexcept
+cdef void put_pose(Gaussian state, double* pose, double* covariance) noexcept
+cdef void read_pose(Gaussian state, double* pose) noexcept
+cdef void read_covariance(Gaussian state, Py_ssize_t first, double* covariance) noexcept

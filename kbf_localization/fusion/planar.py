@@ -1,0 +1,171 @@
+"""A base that drives on level ground."""
+
+import cython
+from cython.cimports.libc.math import M_PI, cos, sin, sqrt
+
+from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.extended import Extended
+from kbf_localization.filters.gaussian import Gaussian
+from kbf_localization.filters.learning import Learner
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.odometer import Odometer
+from kbf_localization.fusion.terms import Terms
+from kbf_localization.models.arc import Arc
+from kbf_localization.models.settings import Settings
+
+if not cython.compiled:
+    from kbf_localization.filters.angles import wrap
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
+    from kbf_localization.models.arc import (
+        SPEED_BIAS,
+        SPEED_SCALE,
+        TRAVEL_ANGLE,
+        TURN_BIAS,
+        TURN_SCALE,
+        VEER,
+        VX,
+        VY,
+        YAW,
+        X,
+        Y,
+    )
+
+UNKNOWN_HEADING = M_PI * M_PI / 3.0  # the variance of a uniform angle
+HELD_VARIANCE = 1e-6  # reported on the axes that a planar base cannot move along
+ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
+
+
+class Planar(Motion):
+    """States 0-5 are x, y, yaw, vx, vy and vyaw, numbered as `Arc` numbers them."""
+
+    def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
+        super().__init__(kalman, learner, len(settings.sensors))
+        self.tied_to_map = settings.tied_to_map
+        steered = any({"vx", "ax"} & set(sensor.axes) for sensor in settings.sensors)
+        self.arc = Arc(0.0, steered)
+        self.odometer = Odometer(steered)
+        speed = 10.0 if steered else 2.0
+        for k, stddev in enumerate((0.0, 0.0, 0.0, speed, 2.0, 1.0)):
+            self.arc.index[k] = self.state.add(0.0, stddev * stddev)
+        for k in range(3):
+            self.pose_index[spatial_axis(k)] = k
+            self.velocity_index[spatial_axis(k)] = VX + k
+
+    def calibrate(self, terms: Terms, axis: int, gyro: bool) -> None:
+        index = self.arc.index
+        if axis == 0:
+            index[SPEED_SCALE] = terms.add("speed_scale", 1.0, 0.05, 1e-4)
+            index[TRAVEL_ANGLE] = terms.add("travel_angle", 0.0, 0.05, 1e-4)
+            if 0.0:
+                index[SPEED_BIAS] = terms.add("speed_bias", 0.0, 0.0, 0.0)
+        elif axis == YAW_AXIS:
+            index[TURN_SCALE] = terms.add("yaw_rate_scale", 1.0, 0.02 if gyro else 0.1, 0.0 if gyro else 1e-4)
+            if not gyro:
+                index[VEER] = terms.add("veer", 0.0, 0.02, 1e-5)
+                index[TURN_BIAS] = terms.add("yaw_rate_bias", 0.0, 0.005, 1e-5)
+
+    def step(self, dt: float) -> None:
+        arc, rows, mean, odometer = self.arc, self.rows, self.state.mean, self.odometer
+        if odometer.elapsed >= ROLLING_INTERVAL:
+            odometer.roll(arc)
+        arc.dt, arc.moving = dt, self.time >= self.still_until
+        self.kalman.linearize(arc)
+        rows.count = 0
+        for k in range(3):
+            rows.take(arc, k, k)
+            odometer.pending[k] += mean[VX + k] * dt
+        for k in range(self.travels):
+            travel, velocity = self.travel_index[k], self.velocity_index[self.travel_axis[k]]
+            rows.begin(travel, mean[travel] + mean[velocity] * dt)
+            rows.put(travel, 1.0)
+            rows.put(velocity, dt)
+        self.kalman.predict(arc, rows)
+        odometer.elapsed += dt
+        self.distance += sqrt(mean[VX] ** 2 + mean[VY] ** 2) * dt
+        mean[YAW] = wrap(mean[YAW])
+        if self.state.variance(YAW) > 1.01 * UNKNOWN_HEADING:
+            yaw = mean[YAW]
+            self.state.scale(YAW, sqrt(UNKNOWN_HEADING / self.state.variance(YAW)))
+            mean[YAW] = yaw
+
+    def nudge(self, axis: int, travel: float, variance: float) -> None:
+        self.odometer.pending[self.pose_index[axis]] += travel
+        self.odometer.doubt[self.pose_index[axis]] += variance
+
+    def velocity(self, heading: float, twist: Doubles) -> None:
+        """The calibrated twist, in a frame in which the base points along `heading`."""
+        arc = self.arc
+        self.kalman.gather(arc)
+        a = arc.argument
+        turn = heading + (a[TRAVEL_ANGLE] if arc.steered else -a[YAW])
+        c, s, forward = cos(turn) / a[SPEED_SCALE], sin(turn) / a[SPEED_SCALE], a[VX] + arc.moving * a[SPEED_BIAS]
+        twist[0], twist[1], twist[YAW_AXIS] = c * forward - s * a[VY], s * forward + c * a[VY], arc.turn_rate()
+
+    def rates(self, rates: Doubles) -> None:
+        self.velocity(self.state.mean[YAW], rates)
+
+    def place(self, pose: Doubles, covariance: Doubles) -> None:
+        put_pose(self.state, pose, covariance)
+        if not self.tied_to_map:
+            self.odometer.roll(self.arc)
+            put_pose(self.odometer.pose, pose, covariance)
+
+    def read(self, estimate: Estimate) -> None:
+        state, local = self.state, self.odometer.pose
+        self.odometer.roll(self.arc)
+        read_pose(local, estimate.local_pose)
+        read_covariance(local, X, estimate.local_covariance)
+        read_covariance(state, X, estimate.covariance)
+        read_covariance(state, VX, estimate.twist_covariance)
+        self.velocity(0.0, estimate.twist)
+        shown = state if self.tied_to_map else local
+        read_pose(shown, estimate.pose)
+        estimate.angles[2] = wrap(shown.mean[YAW])
+        if not self.tied_to_map:  # the smooth pose has forgone corrections to its past, and is that much worse
+            lag = cython.declare(cython.double[3])
+            for i in range(3):
+                lag[i] = state.mean[i] - local.mean[i]
+            lag[YAW] = wrap(lag[YAW])
+            for i in range(3):
+                for j in range(3):
+                    estimate.covariance[AXES * spatial_axis(i) + spatial_axis(j)] += lag[i] * lag[j]
+        for axis in range(AXES):
+            scale = self.arc.index[SPEED_SCALE if axis < 3 else TURN_SCALE]
+            if scale != FIXED:
+                estimate.twist_covariance[(AXES + 1) * axis] += estimate.twist[axis] ** 2 * state.variance(scale)
+
+    def remember(self, tape: Tape) -> None:
+        Motion.remember(self, tape)
+        self.odometer.remember(tape)
+        self.arc.moving = tape.number(self.arc.moving)
+        tape.numbers(self.arc.argument, self.arc.arity)
+
+
+def spatial_axis(k: int) -> int:
+    return YAW_AXIS if k == YAW else k
+
+
+def put_pose(state: Gaussian, pose: Doubles, covariance: Doubles) -> None:
+    for i in range(3):
+        state.reset(i, pose[i], 0.0)
+    for i in range(3):
+        for j in range(3):
+            state.covariance[i * state.size + j] = covariance[3 * i + j]
+
+
+def read_pose(state: Gaussian, pose: Doubles) -> None:
+    half = 0.5 * wrap(state.mean[YAW])
+    pose[0], pose[1], pose[5], pose[6] = state.mean[X], state.mean[Y], sin(half), cos(half)
+
+
+def read_covariance(state: Gaussian, first: int, covariance: Doubles) -> None:
+    for axis in range(AXES):
+        covariance[(AXES + 1) * axis] = HELD_VARIANCE
+    for i in range(3):
+        for j in range(3):
+            covariance[AXES * spatial_axis(i) + spatial_axis(j)] = state.covariance[
+                (first + i) * state.size + first + j
+            ]

@@ -1,0 +1,35 @@
+cimport cython
+
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.engine cimport Engine
+from kbf_localization.fusion.health cimport Health
+from kbf_localization.models.measurement cimport Measurement
+
+cdef Py_ssize_t SPACING, NUMBERS_PER_MEASUREMENT
+
+
+@cython.final
+cdef class Checkpoint:
+    cdef Tape tape
+    cdef Py_ssize_t position, journal_start
+    cdef double stamp
+
+
+@cython.final
+cdef class Rewinder:
+    cdef Engine engine
+    cdef list health, history, checkpoints, spares
+    cdef double window, newest
+    cdef Py_ssize_t done, earliest_new
+    @cython.locals(oldest=Checkpoint)
+    cdef bint insert(self, Measurement measurement) except -1
+    cdef bint precedes(self, Measurement first, Measurement second) except -1
+    @cython.locals(measurement=Measurement, health=Health, last=Checkpoint)
+    cdef void settle(self)
+    @cython.locals(checkpoint=Checkpoint)
+    cdef void rewind(self, Py_ssize_t position)
+    @cython.locals(checkpoint=Checkpoint)
+    cdef void save(self, double stamp)
+    @cython.locals(checkpoint=Checkpoint)
+    cdef void expire(self)
+    cdef void forget(self)

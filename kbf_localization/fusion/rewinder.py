@@ -1,0 +1,115 @@
+"""Puts measurements in time order, rewinding the engine for those that come late."""
+
+from cython.cimports.libc.math import INFINITY
+
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.engine import Engine
+from kbf_localization.fusion.health import Health
+from kbf_localization.models.measurement import Measurement
+
+SPACING = 16  # measurements between checkpoints
+NUMBERS_PER_MEASUREMENT = 200  # larger checkpoints are taken further apart
+
+
+class Checkpoint:
+    """The engine as it was before the measurement at `position`, when it had reached `stamp`."""
+
+    def __init__(self) -> None:
+        self.tape = Tape()
+
+
+class Rewinder:
+    """Measurements wait in `history` until `settle`, so that a batch of late ones costs one rewind.
+
+    The engine has fused the first `done`, unless one has since been slipped in at `earliest_new`.
+    """
+
+    def __init__(self, engine: Engine, health: list[Health], window: float) -> None:
+        self.engine = engine
+        self.health = health
+        self.window = window
+        self.history: list[Measurement] = []
+        self.checkpoints: list[Checkpoint] = []
+        self.spares: list[Checkpoint] = []
+        self.newest = -INFINITY
+        self.forget()
+
+    def insert(self, measurement: Measurement) -> bool:
+        """False if it is too old to fuse."""
+        oldest = self.checkpoints[0]
+        if measurement.stamp < max(self.newest - self.window, oldest.stamp):
+            return False
+        position = len(self.history)
+        while position > oldest.position and self.precedes(measurement, self.history[position - 1]):
+            position -= 1
+        self.history.insert(position, measurement)
+        self.earliest_new = min(self.earliest_new, position)
+        self.newest = max(self.newest, measurement.stamp)
+        return True
+
+    def precedes(self, first: Measurement, second: Measurement) -> bool:
+        """Ties are broken by content, so that the order of arrival leaves no trace."""
+        if first.stamp != second.stamp:
+            return first.stamp < second.stamp
+        if first.sensor != second.sensor:
+            return self.engine.ranks[first.sensor] < self.engine.ranks[second.sensor]
+        if first.landmark != second.landmark:
+            return (first.landmark or "") < (second.landmark or "")
+        return first.landmark is None and first.values[0] < second.values[0]
+
+    def settle(self) -> None:
+        if self.earliest_new < self.done:
+            self.rewind(self.earliest_new)
+        while self.done < len(self.history):
+            measurement = self.history[self.done]
+            reason = self.engine.fuse(measurement)
+            if not measurement.judged:
+                measurement.judged = True
+                health = self.health[measurement.sensor]
+                health.judge(reason)
+            self.done += 1
+            last = self.checkpoints[len(self.checkpoints) - 1]
+            if self.done - last.position >= max(SPACING, last.tape.length // NUMBERS_PER_MEASUREMENT):
+                self.save(measurement.stamp)
+        self.earliest_new = self.done
+        self.expire()
+
+    def rewind(self, position: int) -> None:
+        checkpoint = self.checkpoints[len(self.checkpoints) - 1]
+        while checkpoint.position > position:
+            self.spares.append(self.checkpoints.pop())
+            checkpoint = self.checkpoints[len(self.checkpoints) - 1]
+        checkpoint.tape.play()
+        self.engine.remember(checkpoint.tape)
+        self.done = checkpoint.position
+
+    def save(self, stamp: float) -> None:
+        checkpoint = self.spares.pop() if self.spares else Checkpoint()
+        checkpoint.position, checkpoint.stamp = self.done, stamp
+        checkpoint.journal_start = self.engine.learner.block_start
+        checkpoint.tape.record()
+        self.engine.remember(checkpoint.tape)
+        self.checkpoints.append(checkpoint)
+
+    def expire(self) -> None:
+        """Drop what no rewind can reach any more."""
+        while len(self.checkpoints) > 1:
+            checkpoint = self.checkpoints[1]
+            if checkpoint.stamp >= self.newest - self.window:
+                break
+            self.spares.append(self.checkpoints.pop(0))
+            self.engine.journal.discard_before(checkpoint.journal_start)
+        checkpoint = self.checkpoints[0]
+        stale = checkpoint.position
+        if stale > 64 + len(self.history) // 4:
+            del self.history[:stale]
+            self.done = self.earliest_new = self.done - stale
+            for checkpoint in self.checkpoints:
+                checkpoint.position -= stale
+
+    def forget(self) -> None:
+        """Start the history here: the engine has been changed from outside, and a rewind would undo that."""
+        self.spares += self.checkpoints
+        self.checkpoints, self.history = [], []
+        self.done = self.earliest_new = 0
+        self.save(self.newest)

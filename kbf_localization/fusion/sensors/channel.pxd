@@ -1,0 +1,26 @@
+cimport cython
+
+from kbf_localization.filters.learning cimport Noise
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.fusion.motion cimport YAW_AXIS, Motion
+from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
+from kbf_localization.fusion.sensors.signal cimport Signal
+from kbf_localization.models.rate cimport RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL, Rate
+
+cdef double REST_VARIANCE, SHORTEST_INTERVAL
+
+
+@cython.final
+cdef class Channel:
+    cdef Sensor sensor
+    cdef Motion motion
+    cdef readonly Py_ssize_t axis
+    cdef Py_ssize_t rank, travel, scale
+    cdef bint gyro, heard, leads
+    cdef Rate model
+    cdef readonly Signal signal
+    cdef Noise white, per_metre, per_radian
+    cdef double default_variance, given_variance, stated_variance
+    cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
+    cdef bint fuse(self, double interval, double forward, double speed, double turn_rate, bint at_rest) except -1
+    cdef void restart(self) noexcept

@@ -1,0 +1,119 @@
+"""One axis of a sensor that reports speeds or turn rates."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+
+from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.fusion.sensors.signal import Signal
+from kbf_localization.models.rate import Rate
+
+if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import YAW_AXIS
+    from kbf_localization.fusion.sensors.sensor import stated
+    from kbf_localization.models.rate import RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL
+
+AXIS_NAMES = ("vx", "vy", "vz", "vroll", "vpitch", "vyaw")
+REST_VARIANCE = 1e-9
+SHORTEST_INTERVAL = 1e-4  # s
+
+
+class Channel:
+    """Fuses each reading as the mean rate since the one before. Its variance is
+
+        white × jitter + (per_metre × speed + per_radian × turn rate) / interval
+
+    The jitter is measured on the readings themselves. How much of it adds up to drift, and how much the wheels slip
+    with distance and with turning, are learned from the other sensors.
+    """
+
+    def __init__(self, sensor: Sensor, axis: int, rank: int, gyro: bool, defines_units: bool) -> None:
+        self.sensor = sensor
+        self.motion = sensor.motion
+        self.axis = axis
+        self.rank = rank
+        self.gyro = gyro
+        self.travel = self.motion.add_travel(axis)
+        self.model = Rate()
+        self.scale = FIXED
+        angular, name = axis >= 3, AXIS_NAMES[axis]
+        self.default_variance = 1e-4 if gyro or axis == 1 else 1e-3
+        self.signal = Signal(self.default_variance, 50.0 if angular else 150.0, 25.0 if angular else 4.0)
+        learner, learn, terms = sensor.learner, sensor.learn, sensor.terms
+        self.white = learner.noise(1.0, 0.01, 100.0, learn)
+        self.per_metre = learner.noise(1e-7 if gyro else 1e-4, 1e-8, 0.1, learn and not gyro)
+        self.per_radian = learner.noise(1e-6 if gyro else 1e-3 if angular else 1e-4, 1e-8, 0.1, learn)
+        if defines_units:
+            self.motion.calibrate(terms, axis, gyro)
+        elif axis == 0 or angular:
+            called = {0: "speed", YAW_AXIS: "yaw_rate"}.get(axis, name)
+            self.scale = terms.add(f"{called}_scale", 1.0, 0.2 if angular and not gyro else 0.05, 1e-4)
+            if axis == YAW_AXIS and not gyro:
+                self.model.index[RATE_VEER] = terms.add("veer", 0.0, 0.02, 1e-5)
+        if gyro:
+            self.model.index[RATE_BIAS] = terms.add("gyro_bias", 0.0, 0.02, 2e-5)
+
+    def configure(self, stddev: float | None) -> None:
+        self.given_variance = 0.0 if stddev is None else stddev * stddev
+        self.signal.jitter = self.given_variance or self.signal.jitter
+
+    def listen(self, reading: float, variance: float, stamp: float, interval: float) -> bool:
+        """Take a reading, before the state is advanced to it. False if no robot could have made it."""
+        signal = self.signal
+        self.stated_variance = self.given_variance or stated(variance) or self.default_variance
+        if signal.count == 0:
+            signal.jitter = self.stated_variance
+        self.heard = signal.plausible(reading, stamp, interval)
+        if self.heard:
+            signal.accept(reading, stamp)
+            self.leads = self.motion.claim(self.axis, self.rank, stamp, self.sensor.overdue_at())
+            if self.leads:
+                self.motion.agility[self.axis] = signal.agility
+        return self.heard
+
+    def fuse(self, interval: float, forward: float, speed: float, turn_rate: float, at_rest: bool) -> bool:
+        """Fuse the reading last listened to, as the mean over `interval`, or as the rate now if that is 0."""
+        sensor, model, state = self.sensor, self.model, self.motion.state
+        averaged = interval >= SHORTEST_INTERVAL
+        model.index[TRAVEL] = self.travel if averaged else self.motion.velocity_index[self.axis]
+        model.interval, model.speed = interval if averaged else 1.0, 0.0 if at_rest else forward
+        travel = state.mean[model.index[TRAVEL]]
+        if self.scale != FIXED:  # a scale fitted to noise, or to nothing but the motion model, would shrink
+            informative = not self.leads and travel * travel > 25.0 * self.signal.jitter * model.interval**2
+            model.index[RATE_SCALE] = self.scale if informative else FIXED
+            model.argument[RATE_SCALE] = state.mean[self.scale]
+        slipping = sensor.learn / (max(interval, 0.5 * sensor.period) or 1.0)
+        metres, radians = speed * slipping, abs(turn_rate) * slipping
+        jitter = self.signal.jitter if sensor.learn else self.stated_variance
+        noise = self.white.level * jitter + self.per_metre.level * metres + self.per_radian.level * radians
+        variance = sensor.kalman.expect(model) + (REST_VARIANCE if at_rest else noise)
+        residual = (0.0 if at_rest else self.signal.last) - model.value[0]
+        if not self.leads:
+            variance = sensor.discount(residual, variance)
+            if variance == 0.0:
+                return False
+        elif not at_rest:
+            sensor.residuals.add(residual * residual / variance, variance, True)
+        if not at_rest:
+            sensor.learner.attribute(self.white, jitter)
+            sensor.learner.attribute(self.per_metre, metres)
+            sensor.learner.attribute(self.per_radian, radians)
+        sensor.kalman.update(residual, variance, not self.leads and not at_rest)
+        if averaged:
+            doubt = noise * interval * interval if self.leads and not at_rest else 0.0
+            self.motion.nudge(self.axis, state.mean[self.travel] - travel, doubt)
+        return True
+
+    def restart(self) -> None:
+        self.motion.state.reset(self.travel, 0.0, 0.0)
+
+    def noise(self) -> dict[str, float]:
+        name = AXIS_NAMES[self.axis]
+        if not self.sensor.learn:
+            return {name: sqrt(self.stated_variance)}
+        return {
+            name: sqrt(self.signal.jitter),
+            f"{name}_slip_per_metre": sqrt(self.per_metre.level),
+            f"{name}_slip_per_radian": sqrt(self.per_radian.level),
+            f"{name}_white": sqrt(self.white.level),
+        }

@@ -1,0 +1,34 @@
+cimport cython
+
+from kbf_localization.filters.angles cimport wrap
+from kbf_localization.filters.learning cimport Noise
+from kbf_localization.filters.model cimport FIXED, Rows
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.motion cimport YAW_AXIS
+from kbf_localization.fusion.sensors.rates cimport RateSensor
+from kbf_localization.fusion.sensors.sensor cimport stated
+from kbf_localization.models.acceleration cimport (
+    CROSS_SPEED, EARLIER_SPEED, EARLIER_TURN_RATE, OFFSET, SPEED, TURN_RATE, Acceleration,
+)
+from kbf_localization.models.direct cimport Direct
+from kbf_localization.models.measurement cimport ANGULAR, LINEAR, ORIENTATION, Measurement
+from kbf_localization.models.rotations cimport from_quaternion, rotate
+
+cdef Py_ssize_t LAST_RESORT
+cdef double HEADING_ERROR_TIME
+
+
+cdef class Imu(RateSensor):
+    cdef list accelerations
+    cdef Rows earlier
+    cdef Direct heading
+    cdef Noise acceleration_noise, heading_noise
+    cdef bint aligned
+    cdef Py_ssize_t keep_earlier(self, Py_ssize_t velocity) except -1
+    @cython.locals(model=Acceleration)
+    cdef str fuse(self, Measurement measurement)
+    @cython.locals(model=Acceleration, reason=str)
+    cdef str fuse_acceleration(self, Measurement measurement, double interval)
+    cdef str fuse_heading(self, Measurement measurement)
+    cdef void displaced(self)
+    cdef void remember(self, Tape tape)

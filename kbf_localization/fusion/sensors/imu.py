@@ -1,0 +1,136 @@
+"""An IMU on a planar base: its yaw rate and, where asked for, its level acceleration and its heading."""
+
+import cython
+from cython.cimports.libc.math import atan2, isfinite, sqrt
+
+from kbf_localization.filters.model import Rows
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.sensors.rates import RateSensor
+from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER
+from kbf_localization.models.acceleration import Acceleration
+from kbf_localization.models.direct import Direct
+from kbf_localization.models.measurement import Measurement
+from kbf_localization.models.settings import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.filters.angles import wrap
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import YAW_AXIS
+    from kbf_localization.fusion.sensors.sensor import stated
+    from kbf_localization.models.acceleration import (
+        CROSS_SPEED,
+        EARLIER_SPEED,
+        EARLIER_TURN_RATE,
+        OFFSET,
+        SPEED,
+        TURN_RATE,
+    )
+    from kbf_localization.models.measurement import ANGULAR, LINEAR, ORIENTATION
+    from kbf_localization.models.rotations import from_quaternion, rotate
+
+LAST_RESORT = 1 << 30  # the rank with which an accelerometer leads a speed
+HEADING_ERROR_TIME = 1.0  # s; an IMU's own filter smooths its heading, so readings closer than this share their error
+
+
+class Imu(RateSensor):
+    """A heading is relative to wherever the base pointed at the first reading, or absolute with `learn: false`."""
+
+    def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
+        super().__init__(settings, motion, rank, defined)
+        velocity = cython.address(self.motion.velocity_index[0])
+        self.accelerations = []
+        self.earlier = Rows(3, 3)
+        axes = [axis for axis, name in enumerate(("ax", "ay")) if name in settings.axes]
+        earlier_turn_rate = self.keep_earlier(velocity[YAW_AXIS]) if axes else FIXED
+        for axis in axes:
+            model = Acceleration(2.0 * axis - 1.0)
+            model.index[SPEED], model.index[EARLIER_SPEED] = velocity[axis], self.keep_earlier(velocity[axis])
+            model.index[TURN_RATE], model.index[EARLIER_TURN_RATE] = velocity[YAW_AXIS], earlier_turn_rate
+            model.index[CROSS_SPEED] = velocity[1 - axis]
+            model.index[OFFSET] = self.terms.add(f"a{'xy'[axis]}_bias", 0.0, 0.3, 0.01)  # slopes go in here too
+            self.accelerations.append(model)
+        self.acceleration_noise = self.learner.noise(0.09, 1e-4, 25.0, self.learn)
+        self.heading = Direct(True) if "yaw" in settings.axes else None
+        self.heading_noise = self.learner.noise(0.02**2, 0.0, 1.0, False)
+        if self.heading is not None:
+            self.heading.index[0] = self.motion.pose_index[YAW_AXIS]
+            self.heading.index[1] = self.terms.add("heading_offset", 0.0, 1.8, 1e-4)
+
+    def keep_earlier(self, velocity: int) -> int:
+        """A state that holds a velocity as it was at the last reading."""
+        self.earlier.begin(self.state.add(0.0, 0.0), 0.0)
+        self.earlier.put(velocity, 1.0)
+        return self.earlier.target[self.earlier.count - 1]
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        interval = measurement.stamp - self.heard_at if measurement.stamp <= self.overdue_at() else 0.0
+        for model in self.accelerations:
+            axis = 1 if model.side > 0.0 else 0
+            if self.motion.claim(axis, LAST_RESORT, measurement.stamp, self.overdue_at()):
+                self.motion.agility[axis] = 1.0
+        self.to_base(cython.address(measurement.values[ANGULAR]), cython.address(measurement.variances[ANGULAR]), 3)
+        reason = self.fuse_twist(measurement.stamp, False)
+        if self.accelerations:
+            reason = self.fuse_acceleration(measurement, interval) or reason
+        if self.heading is not None:
+            reason = self.fuse_heading(measurement) or reason
+        return reason
+
+    def fuse_acceleration(self, measurement: Measurement, interval: float) -> str | None:
+        force, reason = cython.address(self.twist[LINEAR]), None
+        rotate(self.base_R_sensor, measurement.values, force)
+        if not isfinite(force[0] + force[1]):
+            reason = NOT_FINITE
+        elif interval > 1e-4:
+            for model in self.accelerations:
+                axis = 1 if model.side > 0.0 else 0
+                model.interval, model.along, model.across = interval, self.offset[axis], self.offset[1 - axis]
+                amount = 1.0 if self.learn else (stated(measurement.variances[axis]) or 0.09) / 0.09
+                if not self.fuse_scalar(model, force[axis], self.acceleration_noise, amount):
+                    reason = OUTLIER
+        for row in range(self.earlier.count):
+            self.earlier.value[row] = self.state.mean[self.earlier.column[row]]
+        self.state.propagate(self.earlier)
+        return reason
+
+    def fuse_heading(self, measurement: Measurement) -> str | None:
+        q = cython.address(measurement.values[ORIENTATION])
+        world_R_sensor = cython.declare(cython.double[9])
+        forward = cython.declare(cython.double[3])
+        from_quaternion(q[0], q[1], q[2], q[3], world_R_sensor)
+        rotate(world_R_sensor, self.base_R_sensor, forward)  # the first row is the base's x axis, seen from the sensor
+        heading = atan2(forward[1], forward[0])
+        if not isfinite(heading):
+            return NOT_FINITE
+        model, mean = self.heading, self.state.mean
+        yaw, offset = model.index[0], model.index[1]
+        if not self.aligned:
+            self.aligned = True
+            self.heading_noise.level = stated(measurement.variances[ORIENTATION + 2]) or self.heading_noise.level
+            if offset != FIXED:
+                self.state.reset(offset, wrap(heading - mean[yaw]), 3.0)
+            else:
+                self.motion.nudge(YAW_AXIS, wrap(heading - mean[yaw]), 0.0)
+                self.state.reset(yaw, heading, 3.0)
+        before = mean[yaw]
+        amount = max(1.0, HEADING_ERROR_TIME / self.period) if self.period else 1.0
+        if not self.fuse_scalar(model, heading, self.heading_noise, amount):
+            return OUTLIER
+        self.motion.nudge(YAW_AXIS, mean[yaw] - before, 0.0)
+        return None
+
+    def displaced(self) -> None:
+        self.aligned = False
+
+    def noise(self) -> dict[str, float]:
+        levels = RateSensor.noise(self)
+        if self.accelerations:
+            levels["acceleration"] = sqrt(self.acceleration_noise.level)
+        if self.heading is not None:
+            levels["yaw"] = sqrt(self.heading_noise.level)
+        return levels
+
+    def remember(self, tape: Tape) -> None:
+        RateSensor.remember(self, tape)
+        self.aligned = tape.count(self.aligned)

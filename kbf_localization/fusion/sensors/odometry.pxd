@@ -1,0 +1,25 @@
+cimport cython
+
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.motion cimport AXES
+from kbf_localization.fusion.sensors.rates cimport RateSensor
+from kbf_localization.fusion.sensors.sensor cimport UNMEASURED
+from kbf_localization.models.measurement cimport ANGULAR, LINEAR, POSITION, Measurement
+from kbf_localization.models.rotations cimport cross, twist_between
+
+cdef Py_ssize_t TRUSTED_TWISTS
+
+
+cdef class Odometry(RateSensor):
+    cdef double[7] baseline
+    cdef Py_ssize_t twists
+    cdef bint differenced
+    @cython.locals(filled=bint)
+    cdef str fuse(self, Measurement measurement)
+    cdef str fuse_difference(self, Measurement measurement)
+    cdef void take_baseline(self, Measurement measurement) noexcept
+    cdef void take_twist(self, double* values, double* variances) noexcept
+    cdef void remember(self, Tape tape)
+
+
+cdef double length_squared(double* vector, Py_ssize_t count) noexcept

@@ -1,0 +1,90 @@
+"""Wheel odometry of any drive: its twist or, where that is left empty, the differences of its pose."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, NAN, isfinite, isnan
+
+from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.sensors.rates import RateSensor
+from kbf_localization.fusion.sensors.sensor import NOT_FINITE
+from kbf_localization.models.measurement import Measurement
+
+if not cython.compiled:
+    from kbf_localization.fusion.motion import AXES
+    from kbf_localization.fusion.sensors.sensor import UNMEASURED
+    from kbf_localization.models.measurement import ANGULAR, LINEAR, POSITION
+    from kbf_localization.models.rotations import cross, twist_between
+
+RESET = "odometry reset"
+TRUSTED_TWISTS = 3  # one stray value in an empty twist does not make it a filled one
+
+
+class Odometry(RateSensor):
+    baseline: list[float]
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        values, variances = cython.address(measurement.values[0]), cython.address(measurement.variances[0])
+        filled = False
+        for axis in range(AXES):
+            filled = filled or (values[axis] != 0.0 and isfinite(values[axis]))
+        if self.twists < TRUSTED_TWISTS:
+            self.twists = self.twists + 1 if filled else 0
+        if filled or self.twists >= TRUSTED_TWISTS or (isnan(values[POSITION]) and not self.differenced):
+            self.take_twist(values, variances)
+            if isfinite(values[POSITION]):
+                self.take_baseline(measurement)
+            return self.fuse_twist(measurement.stamp, False)
+        return self.fuse_difference(measurement)
+
+    def fuse_difference(self, measurement: Measurement) -> str | None:
+        pose = cython.address(measurement.values[POSITION])
+        twist = cython.declare(cython.double[12])
+        interval = measurement.stamp - self.heard_at
+        if not isfinite(length_squared(pose, 7)):
+            return NOT_FINITE
+        returned_to_zero = length_squared(pose, 6) == 0.0 and length_squared(self.baseline, 6) > 0.0
+        for axis in range(AXES):
+            twist[axis] = 0.0
+            twist[AXES + axis] = NAN
+        if 0.0 < interval < INFINITY and length_squared(cython.address(pose[3]), 4) > 0.0:
+            twist_between(self.baseline, pose, interval, twist)
+        elif interval == 0.0 or length_squared(pose, 3) > 0.0:
+            return NOT_FINITE
+        if returned_to_zero:
+            twist[LINEAR] = NAN
+        self.differenced = True
+        self.take_baseline(measurement)
+        self.take_twist(twist, cython.address(twist[AXES]))
+        reason = self.fuse_twist(measurement.stamp, True)
+        return RESET if returned_to_zero else reason
+
+    def take_baseline(self, measurement: Measurement) -> None:
+        for k in range(7):
+            self.baseline[k] = measurement.values[POSITION + k]
+
+    def take_twist(self, values: Doubles, variances: Doubles) -> None:
+        """Move the twist from the odometry's frame to the base's."""
+        self.to_base(values, variances, LINEAR)
+        self.to_base(cython.address(values[ANGULAR]), cython.address(variances[ANGULAR]), ANGULAR)
+        if length_squared(self.offset, 3) > 0.0:
+            spin = cython.declare(cython.double[3])
+            swing = cython.declare(cython.double[3])
+            for i in range(3):
+                measured = isfinite(self.twist[ANGULAR + i]) and not self.twist_variance[ANGULAR + i] >= UNMEASURED
+                spin[i] = self.twist[ANGULAR + i] if measured else 0.0
+            cross(spin, self.offset, swing)
+            for i in range(3):
+                self.twist[i] -= swing[i]
+
+    def remember(self, tape: Tape) -> None:
+        RateSensor.remember(self, tape)
+        tape.numbers(self.baseline, 7)
+        self.twists = tape.count(self.twists)
+        self.differenced = tape.count(self.differenced)
+
+
+def length_squared(vector: Doubles, count: int) -> float:
+    total = 0.0
+    for k in range(count):
+        total += vector[k] * vector[k]
+    return total

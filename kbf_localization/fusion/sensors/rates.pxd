@@ -1,0 +1,19 @@
+cimport cython
+
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
+from kbf_localization.fusion.sensors.channel cimport Channel
+from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, Sensor
+
+
+cdef class RateSensor(Sensor):
+    cdef readonly list channels
+    cdef bint gyro, senses_rest
+    cdef double[6] twist, twist_variance
+    cdef void to_base(self, double* values, double* variances, Py_ssize_t first) noexcept
+    @cython.locals(channel=Channel, reason=str, at_rest=bint, heard=Py_ssize_t)
+    cdef str fuse_twist(self, double stamp, bint spans_gaps)
+    @cython.locals(channel=Channel, reason=str)
+    cdef str fuse_channels(self, double interval, bint at_rest)
+    @cython.locals(channel=Channel)
+    cdef void remember(self, Tape tape)

@@ -1,0 +1,107 @@
+"""A sensor that reports some axes of a twist."""
+
+import cython
+from cython.cimports.libc.math import fabs, isfinite, sqrt
+
+from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.sensors.channel import AXIS_NAMES, Channel
+from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, Sensor
+from kbf_localization.models.settings import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
+    from kbf_localization.fusion.sensors.sensor import UNMEASURED
+
+DISAGREES = "disagrees with the other sensors"
+NOT_MEASURED = "marked as not measured"
+
+
+class RateSensor(Sensor):
+    """Subclasses fill `twist` and `twist_variance`, in the base frame, and call `fuse_twist`.
+
+    `defined` lists the axes whose units a better-ranked sensor has already set.
+    """
+
+    twist: list[float]
+    twist_variance: list[float]
+
+    def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
+        super().__init__(settings, motion)
+        self.gyro = settings.kind == "imu"
+        self.channels = [
+            Channel(self, axis, rank, self.gyro, name not in defined)
+            for axis, name in enumerate(AXIS_NAMES)
+            if name in settings.axes
+        ]
+        self.senses_rest = "vx" in settings.axes
+        self.configure(settings)
+
+    def configure(self, settings: SensorSettings) -> None:
+        for channel in self.channels:
+            channel.configure(settings.stddev if self.gyro or channel.axis < 3 else settings.yaw_rate_stddev)
+
+    def to_base(self, values: Doubles, variances: Doubles, first: int) -> None:
+        """Turn three axes into the base frame. What an axis does not depend on cannot spoil it."""
+        for i in range(3):
+            self.twist[first + i] = self.twist_variance[first + i] = 0.0
+            for j in range(3):
+                weight = self.base_R_sensor[3 * i + j]
+                if fabs(weight) > 1e-3:
+                    unmeasured = variances[j] >= UNMEASURED and fabs(weight) < 0.7
+                    self.twist[first + i] += weight * values[j]
+                    self.twist_variance[first + i] += 0.0 if unmeasured else weight * weight * variances[j]
+
+    def fuse_twist(self, stamp: float, spans_gaps: bool) -> str | None:
+        """After a gap a twist is taken as the rate now, unless it `spans_gaps`, as a difference of poses does."""
+        overdue = stamp > self.overdue_at()
+        interval = self.hear(stamp)
+        reason, heard, at_rest = None, 0, self.senses_rest
+        for channel in self.channels:
+            channel.heard = False
+            reading, variance = self.twist[channel.axis], self.twist_variance[channel.axis]
+            if variance >= UNMEASURED and channel.axis == 1:  # how a driver says that the base cannot move sideways
+                reading = 0.0
+            elif variance >= UNMEASURED:
+                continue
+            if not isfinite(reading):
+                reason = NOT_FINITE
+            elif not channel.listen(reading, variance, stamp, interval):
+                reason = IMPOSSIBLE
+            else:
+                heard += 1
+                at_rest = at_rest and channel.signal.at_rest()
+        if reason is None and heard == 0 and self.channels:
+            reason = NOT_MEASURED
+        self.motion.advance(stamp)
+        if reason is None:
+            reason = self.fuse_channels(
+                interval if isfinite(interval) and (spans_gaps or not overdue) else 0.0, at_rest
+            )
+        for channel in self.channels:
+            channel.restart()
+        return reason
+
+    def fuse_channels(self, interval: float, at_rest: bool) -> str | None:
+        trends = cython.declare(cython.double[6])  # smoothed, or noise would pass for motion and be charged for slip
+        for axis in range(AXES):
+            trends[axis] = 0.0
+        for channel in self.channels:
+            trends[channel.axis] = channel.signal.steady()
+        speed = sqrt(trends[0] ** 2 + trends[1] ** 2)
+        reason = None
+        for channel in self.channels:
+            if channel.heard and not channel.fuse(interval, trends[0], speed, trends[YAW_AXIS], at_rest):
+                reason = DISAGREES
+            if channel.heard and channel.leads and channel.axis == 0:
+                self.motion.still_until = self.overdue_at() if at_rest else self.motion.time
+        return reason
+
+    def noise(self) -> dict[str, float]:
+        return {name: level for channel in self.channels for name, level in channel.noise().items()}
+
+    def remember(self, tape: Tape) -> None:
+        Sensor.remember(self, tape)
+        for channel in self.channels:
+            channel.signal.remember(tape)

@@ -1,0 +1,47 @@
+cimport cython
+
+from kbf_localization.filters.angles cimport wrap
+from kbf_localization.filters.extended cimport Extended
+from kbf_localization.filters.gaussian cimport Gaussian
+from kbf_localization.filters.learning cimport Learner, Noise
+from kbf_localization.filters.model cimport Model
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.motion cimport Motion
+from kbf_localization.fusion.terms cimport Terms
+from kbf_localization.models.measurement cimport Measurement
+from kbf_localization.models.rotations cimport exponential
+
+cdef double FULL_WEIGHT, UNMEASURED, LOG_TWO_PI
+
+
+@cython.final
+cdef class Residuals:
+    cdef bint counting
+    cdef readonly Py_ssize_t judged, count, within_3_sigma
+    cdef readonly double squares, recent_square, log_likelihood
+    cdef void add(self, double square, double variance, bint fused) noexcept
+
+
+cdef class Sensor:
+    cdef readonly object settings
+    cdef readonly Terms terms
+    cdef readonly Residuals residuals
+    cdef public double gate
+    cdef readonly double heard_at, period
+    cdef readonly bint learn
+    cdef readonly Motion motion
+    cdef Gaussian state
+    cdef Extended kalman
+    cdef readonly Learner learner
+    cdef double[3] offset
+    cdef double[9] base_R_sensor
+    cdef str fuse(self, Measurement measurement)
+    cdef double hear(self, double stamp) noexcept
+    cpdef double overdue_at(self) noexcept
+    cdef double discount(self, double residual, double variance) noexcept
+    cdef bint fuse_scalar(self, Model model, double reading, Noise noise, double amount) except -1
+    cdef void displaced(self)
+    cdef void remember(self, Tape tape)
+
+
+cdef double stated(double variance) noexcept

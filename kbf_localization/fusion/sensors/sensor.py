@@ -1,0 +1,120 @@
+"""What the sensor kinds have in common."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, M_PI, log
+
+from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.learning import Noise
+from kbf_localization.filters.model import Model
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.diagnostics import Finding, Term
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.terms import Terms
+from kbf_localization.models.measurement import Measurement
+from kbf_localization.models.settings import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.filters.angles import wrap
+    from kbf_localization.models.rotations import exponential
+
+NOT_FINITE = "not a number"
+IMPOSSIBLE = "impossible value"
+OUTLIER = "outlier"
+
+FULL_WEIGHT = 4.0  # squared standard deviations; a larger residual counts for less the larger it is
+UNMEASURED = 1e3  # drivers mark an axis that they do not measure with a variance of at least this
+LOG_TWO_PI = log(2.0 * M_PI)
+
+
+class Residuals:
+    """Running sums over a sensor's residuals. Each is counted once, however often it is fused again."""
+
+    def add(self, square: float, variance: float, fused: bool) -> None:
+        if not self.counting:
+            return
+        self.judged += 1
+        self.within_3_sigma += square <= 9.0
+        if fused:
+            self.count += 1
+            self.squares += square
+            self.log_likelihood -= 0.5 * (square + log(variance) + LOG_TWO_PI)
+            self.recent_square += (square - self.recent_square) / min(self.count, 200)
+
+
+class Sensor:
+    """Fuses one sensor's measurements, in time order. It sits at `offset` on the base, turned by `base_R_sensor`."""
+
+    offset: list[float]
+    base_R_sensor: list[float]
+
+    def __init__(self, settings: SensorSettings, motion: Motion) -> None:
+        self.settings = settings
+        self.learn = settings.learn
+        self.motion = motion
+        self.state = motion.state
+        self.kalman = self.motion.kalman
+        self.learner = motion.learner
+        self.terms = Terms(self.state, self.learn)
+        self.residuals = Residuals()
+        self.heard_at = -INFINITY
+        exponential(0.0, 0.0, 0.0, self.base_R_sensor)
+
+    def set_mount(self, base_T_sensor: Doubles) -> None:
+        self.offset = base_T_sensor[:3, 3].tolist()
+        self.base_R_sensor = base_T_sensor[:3, :3].ravel().tolist()
+
+    def configure(self, settings: SensorSettings) -> None:
+        """Take the noise that the parameters give, at the start and whenever it changes."""
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        """Returns the reason if the measurement was not fused."""
+        raise NotImplementedError
+
+    def hear(self, stamp: float) -> float:
+        """The time since the last reading. Also follows the usual `period`, which gaps and bursts barely move."""
+        interval = stamp - self.heard_at
+        self.heard_at = stamp
+        if 0.0 < interval < INFINITY:
+            self.period += (min(interval, 4.0 * self.period) - self.period) * 0.1 if self.period else interval
+        return interval
+
+    def overdue_at(self) -> float:
+        return self.heard_at + (max(0.25, 4.0 * self.period) if self.period else 1.5)
+
+    def discount(self, residual: float, variance: float) -> float:
+        """The variance to fuse a residual with, so that its tails are heavy; 0 if it is beyond the gate."""
+        square = residual * residual / variance
+        fused = square <= self.gate * self.gate
+        self.residuals.add(square, variance, fused)
+        return variance * max(1.0, square / FULL_WEIGHT) if fused else 0.0
+
+    def fuse_scalar(self, model: Model, reading: float, noise: Noise, amount: float) -> bool:
+        """Fuse a reading whose variance is `amount` times one noise. False if it is an outlier."""
+        variance = self.kalman.expect(model) + noise.level * amount
+        residual = wrap(reading - model.value[0]) if model.angular else reading - model.value[0]
+        variance = self.discount(residual, variance)
+        if variance > 0.0:
+            self.learner.attribute(noise, amount)
+            self.kalman.update(residual, variance, amount == 1.0)
+        return variance > 0.0
+
+    def displaced(self) -> None:
+        """The pose has been replaced."""
+
+    def noise(self) -> dict[str, float]:
+        return {}
+
+    def calibration(self) -> dict[str, Term]:
+        return self.terms.report()
+
+    def findings(self) -> list[Finding]:
+        return []
+
+    def remember(self, tape: Tape) -> None:
+        self.heard_at = tape.number(self.heard_at)
+        self.period = tape.number(self.period)
+
+
+def stated(variance: float) -> float:
+    """A message's variance, or 0 where it is no real figure."""
+    return variance if 0.0 < variance < UNMEASURED else 0.0

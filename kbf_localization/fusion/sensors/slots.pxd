@@ -1,0 +1,34 @@
+cimport cython
+
+from kbf_localization.filters.gaussian cimport Gaussian
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.tape cimport Tape
+
+cdef Py_ssize_t USUAL_SLOTS, MOST_SLOTS
+cdef double STALE_AFTER
+
+
+@cython.final
+cdef class Slot:
+    cdef readonly Py_ssize_t landmark, first
+    cdef readonly double seen_at, seen_from, blocked
+    cdef void remember(self, Tape tape) noexcept
+
+
+@cython.final
+cdef class Slots:
+    cdef Gaussian state
+    cdef readonly Py_ssize_t width, count, filed
+    cdef readonly list slots
+    cdef readonly dict archive
+    cdef object overwritten
+    @cython.locals(slot=Slot)
+    cdef Slot find(self, Py_ssize_t landmark)
+    @cython.locals(slot=Slot, stalest=Slot)
+    cdef Slot admit(self, Py_ssize_t landmark, double now)
+    cdef tuple archived(self, Py_ssize_t landmark)
+    cdef void file_away(self, Slot slot)
+    @cython.locals(slot=Slot)
+    cpdef dict biases(self)
+    @cython.locals(slot=Slot)
+    cdef void remember(self, Tape tape)

@@ -1,0 +1,95 @@
+"""States for the landmarks recently seen, so that the filter's cost does not grow with the map."""
+
+from collections import deque
+
+import cython
+from cython.cimports.libc.math import INFINITY
+
+from kbf_localization.filters.gaussian import Gaussian
+from kbf_localization.filters.tape import Tape
+
+if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
+
+BIAS_STDDEV = 0.1  # m
+USUAL_SLOTS = 8
+MOST_SLOTS = 32
+STALE_AFTER = 20.0  # s
+
+
+class Slot:
+    """One landmark's own error: its bias at state `first`, then a drift for range and one for bearing."""
+
+    def remember(self, tape: Tape) -> None:
+        self.landmark = tape.count(self.landmark)
+        self.first = tape.count(self.first)
+        self.seen_at = tape.number(self.seen_at)
+        self.seen_from = tape.number(self.seen_from)
+        self.blocked = tape.number(self.blocked)
+
+
+class Slots:
+    """A landmark that gives up its slot leaves its bias in the `archive`, and finds it there when it returns."""
+
+    def __init__(self, state: Gaussian, width: int) -> None:
+        self.state = state
+        self.width = width
+        self.slots = [Slot() for _ in range(MOST_SLOTS)]
+        self.archive: dict[int, tuple[float, float]] = {}
+        self.overwritten: deque[tuple[int, tuple[float, float]]] = deque(maxlen=1 << 14)  # for a rewind to put back
+
+    def find(self, landmark: int) -> Slot | None:
+        for k in range(self.count):
+            slot = self.slots[k]
+            if slot.landmark == landmark:
+                return slot
+        return None
+
+    def admit(self, landmark: int, now: float) -> Slot:
+        stalest = self.slots[0]
+        for k in range(self.count):
+            slot = self.slots[k]
+            if slot.seen_at < stalest.seen_at:
+                stalest = slot
+        if self.count == MOST_SLOTS or (self.count >= USUAL_SLOTS and now - stalest.seen_at > STALE_AFTER):
+            slot = stalest
+            self.file_away(slot)
+        else:
+            slot = self.slots[self.count]
+            self.count += 1
+            slot.first = self.state.size if self.width else FIXED
+            self.state.resize(self.state.size + self.width)
+        slot.landmark, slot.seen_at, slot.blocked = landmark, -INFINITY, 0.0
+        if self.width:
+            mean, variance = self.archived(landmark)
+            self.state.reset(slot.first, mean, variance)
+        return slot
+
+    def archived(self, landmark: int) -> tuple[float, float]:
+        return self.archive.get(landmark) or (0.0, BIAS_STDDEV**2)
+
+    def file_away(self, slot: Slot) -> None:
+        if self.width:
+            self.overwritten.append((slot.landmark, self.archived(slot.landmark)))
+            self.archive[slot.landmark] = (self.state.mean[slot.first], self.state.variance(slot.first))
+            self.filed += 1
+
+    def biases(self) -> dict[int, tuple[float, float]]:
+        """The mean and variance of the bias of each landmark seen so far."""
+        biases = dict(self.archive)
+        for k in range(self.count if self.width else 0):
+            slot = self.slots[k]
+            biases[slot.landmark] = (self.state.mean[slot.first], self.state.variance(slot.first))
+        return biases
+
+    def remember(self, tape: Tape) -> None:
+        self.count = tape.count(self.count)
+        for k in range(self.count):
+            slot = self.slots[k]
+            slot.remember(tape)
+        filed = tape.count(self.filed)
+        while self.filed > filed and self.overwritten:
+            landmark, bias = self.overwritten.pop()
+            self.archive[landmark] = bias
+            self.filed -= 1
+        self.filed = filed

@@ -1,0 +1,11 @@
+from kbf_localization.filters.gaussian cimport Gaussian
+from kbf_localization.filters.model cimport FIXED
+
+
+cdef class Terms:
+    cdef Gaussian state
+    cdef bint learn
+    cdef readonly dict priors
+    cdef list walks
+    cpdef Py_ssize_t add(self, str name, double mean, double stddev, double walk) except -2
+    cdef void wander(self, double seconds)

@@ -1,0 +1,46 @@
+"""Calibration terms, which are states with names."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+
+from kbf_localization.filters.gaussian import Gaussian
+from kbf_localization.fusion.diagnostics import Term
+
+if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
+
+LEARNED_SHARE = 0.8  # of the prior's standard deviation
+
+
+class Terms:
+    """One sensor's calibration. With `learn` off no state is added, and models keep their neutral values."""
+
+    def __init__(self, state: Gaussian, learn: bool) -> None:
+        self.state = state
+        self.learn = learn
+        self.priors: dict[str, tuple[int, float, float]] = {}
+        self.walks: list[tuple[int, float]] = []
+
+    def add(self, name: str, mean: float, stddev: float, walk: float) -> int:
+        """The state of a new term, which wanders by `walk` per √s."""
+        index = self.state.add(mean, stddev * stddev) if self.learn else FIXED
+        self.priors[name] = (index, mean, stddev)
+        if self.learn and walk:
+            self.walks.append((index, walk * walk))
+        return index
+
+    def wander(self, seconds: float) -> None:
+        for index, variance in self.walks:
+            self.state.widen(index, variance * seconds)
+
+    def report(self) -> dict[str, Term]:
+        return {
+            name: Term(mean, 0.0, False)
+            if index == FIXED
+            else term(self.state.mean[index], self.state.variance(index), stddev)
+            for name, (index, mean, stddev) in self.priors.items()
+        }
+
+
+def term(mean: float, variance: float, prior_stddev: float) -> Term:
+    return Term(mean, sqrt(variance), sqrt(variance) < LEARNED_SHARE * prior_stddev)
