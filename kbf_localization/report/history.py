@@ -1,5 +1,6 @@
 """What the plots need of a run, in memory that does not grow with its length."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.truth import TruthMonitor
 from kbf_localization.models.landmarks import Landmarks
 
-ESTIMATE_COLUMNS = "t,x,y,var_x,cov_x_y,var_y,var_yaw"
-TRUTH_COLUMNS = "t,x,y,yaw,error_x,error_y,error_yaw,nees"
+ESTIMATE_COLUMNS = ("t", "x", "y", "var_x", "cov_x_y", "var_y", "var_yaw")
+TRUTH_COLUMNS = ("t", "x", "y", "yaw", "error_x", "error_y", "error_yaw", "nees")
 
 
 class Totals(NamedTuple):
@@ -74,10 +75,9 @@ class History:
         for name, last in self._last_totals.items():
             snapshots = [Totals(0.0, 0, 0, 0, 0.0), *(totals[name] for totals in self._totals.items), last]
             rows = np.array(list({totals.t: totals for totals in snapshots}.values()), dtype=float)
-            result[name] = rows[:, 0], _table(np.diff(rows, axis=0).clip(min=0), ",".join(Totals._fields))
+            result[name] = rows[:, 0], _table(np.diff(rows, axis=0).clip(min=0), Totals._fields)
         return result
 
 
-def _table(rows: list | NDArray[np.float64], columns: str) -> np.recarray:
-    values = np.array(rows, dtype=float).reshape(-1, columns.count(",") + 1)
-    return np.rec.fromarrays(list(values.T), names=columns)
+def _table(rows: list | NDArray[np.float64], columns: Sequence[str]) -> np.recarray:
+    return np.array(rows, dtype=float).ravel().view([(name, float) for name in columns]).view(np.recarray)

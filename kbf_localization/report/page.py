@@ -15,6 +15,7 @@ def render(history: History, summary: tables.Summary, title: str) -> str:
         title=title,
         summary=summary,
         scores=tables.scores(summary),
+        number=tables.number,
         levels=tables.LEVELS,
         sensor_columns=tables.SENSOR_COLUMNS,
         sensor_rows=tables.sensor_rows(summary),

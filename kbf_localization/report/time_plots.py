@@ -1,5 +1,7 @@
 """The plots against time: error, NEES, NIS and the sensor timeline."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,7 +12,7 @@ from kbf_localization.filters.consistency import chi_square_band
 from kbf_localization.report.history import History
 from kbf_localization.report.style import BLUE, GREEN, INK, RED, STATUS_COLOURS, label
 
-BAND = {"color": GREEN, "alpha": 0.16, "linewidth": 0}
+BAND: dict[str, Any] = {"color": GREEN, "alpha": 0.16, "linewidth": 0}
 
 
 def errors(figure: Figure, history: History) -> None:

@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from rosbags.highlevel import AnyReader
+
+from kbf_localization.cli import main
+from kbf_localization.errors import InputError
+from kbf_localization.io.bag_writer import write_recording
+from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.parameters import load_settings
+from kbf_localization.simulation import Scenario, simulate
+
+
+def read(bag):
+    topics = {}
+    with AnyReader([bag]) as reader:
+        for connection, received, data in reader.messages():
+            topics.setdefault(connection.topic, []).append((received, reader.deserialize(data, connection.msgtype)))
+    return topics
+
+
+@pytest.mark.parametrize("bearings", [False, True])
+def test_the_files_hold_the_recording(tmp_path, bearings):
+    recording = simulate(Scenario(duration=4.0, bearings=bearings))
+    write_recording(recording, tmp_path)
+    settings = load_settings(tmp_path / "params.yaml")
+    assert replace(settings, landmarks=None) == recording.settings
+    assert np.array_equal(load_landmarks(settings.landmarks).positions, recording.landmarks.positions)
+
+    topics = read(tmp_path / "bag")
+    assert topics["/ground_truth"][-1][1].pose.position.x == recording.truth[-1, 1]
+    last = {}
+    for index, sensor in enumerate(settings.sensors):
+        own = [measurement for measurement in recording.measurements if measurement.sensor == index]
+        assert [received / 1e9 for received, _ in topics[f"/{sensor.topic}"]] == pytest.approx(
+            [measurement.received for measurement in own], abs=1e-9, rel=0
+        )
+        message = topics[f"/{sensor.topic}"][-1][1]
+        assert message.header.stamp.sec + message.header.stamp.nanosec / 1e9 == pytest.approx(own[-1].stamp, abs=1e-9)
+        last[sensor.kind] = message, own[-1]
+    message, true = last["odometry"]
+    assert (message.twist.twist.linear.x, message.twist.covariance[35]) == (true.values[0], true.variances[5])
+    message, true = last["imu"]
+    assert (message.angular_velocity.z, message.orientation.w) == (true.values[5], true.values[12])
+    message, true = last["range"]
+    assert message.range == pytest.approx(true.values[0])
+    assert (message.id if bearings else message.header.frame_id) == true.landmark
+    assert not bearings or message.bearing == true.values[1]
+
+
+def test_the_same_seed_writes_the_same_bag_over_an_earlier_one(tmp_path):
+    def run(seed):
+        result = CliRunner().invoke(main, ["simulate", "ranges-only", "--seed", seed, "--out", str(tmp_path)])
+        assert result.exit_code == 0, result.output
+        return (tmp_path / "bag/bag.mcap").read_bytes()
+
+    assert run("1") != run("2") == run("2")
+
+
+@pytest.mark.parametrize("name", ["landmarks.csv", "params.yaml"])
+def test_a_users_own_files_are_not_written_over(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match=name):
+        write_recording(simulate(Scenario(duration=1.0)), tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
+
+
+def test_an_unknown_scenario_lists_the_known(tmp_path):
+    result = CliRunner().invoke(main, ["simulate", "hal", "--out", str(tmp_path / "out")])
+    assert result.exit_code == 2
+    assert "ranges-only" in result.output
+    assert not (tmp_path / "out").exists()
