@@ -21,6 +21,16 @@ from kbf_localization.models.settings import SensorSettings, Settings
 Feed = Callable[[bytes, float], None]
 
 
+def fan_out(feeds: list[Feed]) -> Feed:
+    """One feed that passes each message to all of these."""
+
+    def feed_all(data: bytes, received: float) -> None:
+        for feed in feeds:
+            feed(data, received)
+
+    return feeds[0] if len(feeds) == 1 else feed_all
+
+
 class OdometryPose(NamedTuple):
     """frame_T_child_frame as x y z qx qy qz qw, just as an odometry message gave it."""
 
@@ -68,14 +78,7 @@ class Pipeline:
         if topic == self.settings.ground_truth:
             truth = SensorSettings(name="ground_truth", kind=TRUTH, topic=topic)
             decoders.append(decoder(truth, -1, self._add_truth, lambda *_: self._count(topic), lambda *_: None))
-        if len(decoders) == 1:
-            return decoders[0].feed
-
-        def feed_all(data: bytes, received: float) -> None:
-            for each in decoders:
-                each.feed(data, received)
-
-        return feed_all
+        return fan_out([each.feed for each in decoders])
 
     def tick(self, now: float) -> Estimate | None:
         """The estimate at `now`, on the receive clock."""

@@ -1,0 +1,87 @@
+"""`kbf replay`: a bag in; the estimate, scores and a report out."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.atomic import staged_folder
+from kbf_localization.io.bags import Bag
+from kbf_localization.io.discovery import discover
+from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.parameters import dump_settings, load_settings
+from kbf_localization.io.replay import replay
+from kbf_localization.io.results import row_files, summarize, write_summary
+from kbf_localization.models.settings import Settings
+from kbf_localization.report.console import print_summary
+from kbf_localization.report.history import History
+
+PATH = click.Path(path_type=Path, readable=False)
+SAVED_MARK = "# The settings that kbf replay used. The next replay into this folder writes over this file.\n"
+
+
+@click.command("replay")
+@click.argument("bag", type=PATH)
+@click.option("--params", type=PATH, help="Parameter file. Without one, the sensors are found by type.")
+@click.option("--landmarks", metavar="PATH", help="Landmark file, in place of the parameter file's.")
+@click.option("--filter", "filter_name", metavar="NAME", help="The filter, in place of the parameter file's.")
+@click.option("--no-report", is_flag=True, help="Skip report.html.")
+@click.option("--out", type=PATH, required=True, help="Folder for the results.")
+def command(
+    bag: Path, params: Path | None, landmarks: str | None, filter_name: str | None, no_report: bool, out: Path
+) -> None:
+    """Run BAG through the filter. BAG is a ROS 2 bag folder, or a .db3, .mcap or ROS 1 .bag file."""
+    overrides = {"landmarks": landmarks, "filter": filter_name}
+    settings = load_settings(params, overrides=overrides) if params else None
+    with Bag(bag) as source:
+        if settings is None:
+            settings, notes = discover(source, overrides)
+            click.echo("\n  ".join(["No --params given, so the sensors are found by type:", *notes]))
+        run_replay(source, settings, out, report=not no_report)
+
+
+def run_replay(bag: Bag | Path, settings: Settings, out: Path, report: bool = True) -> dict[str, Any]:
+    """Write the result files into `out`, print the scores, and return the summary."""
+    landmarks = load_landmarks(settings.landmarks)
+    history = History(landmarks) if report else None
+    with staged_folder(out) as stage:
+        _save_settings(settings, stage, out)
+        with row_files(stage) as write, _progress_bar() as progress:
+            summary = summarize(replay(bag, settings, landmarks, progress, write, history), settings)
+        write_summary(stage, summary)
+        if history is not None:
+            from kbf_localization.report.page import render
+
+            title = (bag.path if isinstance(bag, Bag) else bag).resolve().name
+            (stage / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
+    print_summary(summary)
+    click.echo(f"Wrote {out / ('report.html' if report else 'estimate.csv')} and the files beside it.")
+    if not report and (out / "report.html").exists():
+        click.echo(f"{out / 'report.html'} is from an earlier run.")
+    return summary
+
+
+def _save_settings(settings: Settings, stage: Path, out: Path) -> None:
+    """Only an earlier replay's `params.yaml` is written over; the user's own stays, if it says the same."""
+    existing = out / "params.yaml"
+    if not existing.is_file() or existing.read_bytes().startswith(SAVED_MARK.encode()):
+        (stage / "params.yaml").write_text(SAVED_MARK + dump_settings(settings), encoding="utf-8")
+    elif load_settings(existing) != settings:
+        raise InputError(f"{existing}: would be written over with other settings. Choose another --out.")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Replaying")
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,74 @@
+"""Finds sensors among a bag's topics: by type when there are no settings, by name when there are."""
+
+import difflib
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.bags import Bag, Topic, absolute
+from kbf_localization.io.layouts import BLOCKS, TRUTH, default_type
+from kbf_localization.io.parameters import parse_settings
+from kbf_localization.models.settings import Settings
+
+TRUTH_NAME = re.compile(r"(?<![a-z])(gt|(ground)?truth|mocap|vicon|optitrack)(?![a-z])", re.IGNORECASE)
+# What a filter publishes repeats its inputs, so fusing it would count them twice.
+FILTER_OUTPUT = re.compile(r"filtered|odometry/(local|global|gps)|odom_combined")
+
+
+def discover(bag: Bag, overrides: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+    """Settings for the sensors that have a standard type, and a line on each topic taken or passed over."""
+    topics = {name: topic for name, topic in sorted(bag.topics.items()) if topic.count}
+    kinds = {default_type(kind): kind for kind in BLOCKS if kind != TRUTH}
+    truths = [name for name, topic in topics.items() if topic.type in BLOCKS[TRUTH] and TRUTH_NAME.search(name)]
+    sensors: dict[str, dict[str, str]] = {}
+    notes = []
+    for name, topic in topics.items():
+        kind = kinds.get(topic.type)
+        if name in truths:
+            notes.append(f"{name}: " + ("ground truth" if len(truths) == 1 else "not used; it may be ground truth"))
+        elif kind and (reason := _reason_to_skip(name, kind, topics, overrides)):
+            notes.append(f"{name}: not used; {reason}")
+        elif kind:
+            sensor = re.sub(r"\W+", "_", name).strip("_")
+            while sensor in sensors:
+                sensor += "_"
+            sensors[sensor] = {"kind": kind, "topic": name}
+            notes.append(f"{name}: {kind}")
+    if not sensors:
+        listing = ", ".join(f"{name} ({topic.type})" for name, topic in list(topics.items())[:20]) or "no messages"
+        passed_over = "".join(f"\n{note}" for note in notes)
+        raise InputError(f"{bag.path}: no sensor found. It has {listing}. Name the sensors with --params.{passed_over}")
+    values = {"sensors": sensors, "ground_truth": truths[0] if len(truths) == 1 else None, **overrides}
+    return parse_settings({key: value for key, value in values.items() if value is not None}), notes
+
+
+def _reason_to_skip(name: str, kind: str, topics: Mapping[str, Topic], overrides: Mapping[str, Any]) -> str | None:
+    if kind == "range":
+        return None if overrides.get("landmarks") else "ranges need --landmarks"
+    if kind == "odometry" and FILTER_OUTPUT.search(name):
+        return "it looks like a filter's output"
+    processed = re.sub(r"[_/]raw$", "", name)
+    if processed != name and processed in topics and topics[processed].type == topics[name].type:
+        return f"{processed} is the same sensor"
+    return None
+
+
+def match_topics(wanted: Collection[str], bag: Bag) -> dict[str, str]:
+    """The bag's name for each wanted topic, whether or not it is there.
+
+    Relative names are looked for at the root, unless one other namespace alone has all that the bag has.
+    """
+    relative = [absolute(name) for name in wanted if not name.startswith("/")]
+    namespaces = [{topic.removesuffix(name) for topic in bag.topics if topic.endswith(name)} for name in relative]
+    shared = set.intersection(*(found for found in namespaces if found)) if any(namespaces) else set()
+    namespace = shared.pop() if len(shared) == 1 else ""
+    return {name: name if name.startswith("/") else namespace + absolute(name) for name in wanted}
+
+
+def describe_missing(name: str, type_name: str | None, bag: Bag) -> str:
+    topics = {other: topic for other, topic in sorted(bag.topics.items()) if topic.count}
+    same_type = [other for other, topic in topics.items() if topic.type == type_name]
+    similar = list(dict.fromkeys(difflib.get_close_matches(name, topics) + same_type))
+    offer = f"Similar topics: {', '.join(similar[:6])}" if similar else f"It has {', '.join(list(topics)[:12]) or 'none'}"
+    return f"The bag has no messages on {name}. {offer}."

@@ -1,0 +1,139 @@
+"""Drives a `Pipeline` from a bag, as a node drives it from its topics."""
+
+import math
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from kbf_localization.errors import InputError
+from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.io.bag_types import definitions_of
+from kbf_localization.io.bags import Bag, absolute
+from kbf_localization.io.discovery import describe_missing, match_topics
+from kbf_localization.io.pipeline import Feed, Pipeline, fan_out
+from kbf_localization.io.transforms import STATIC_TOPIC
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.settings import Settings
+
+# A longer silence is a jump of the recorder's clock, which may be decades long, and gets no ticks.
+MAX_SILENCE = 600.0
+
+
+class Observer(Protocol):
+    def add(self, estimate: Estimate, truth: Any, /) -> None: ...
+
+    def add_diagnostics(self, stamp: float, diagnostics: Diagnostics, /) -> None: ...
+
+
+@dataclass
+class Run:
+    """How a replay ended. `duration` is the time that its ticks span, and `truth` holds the scores."""
+
+    diagnostics: Diagnostics
+    truth: dict[str, Any] | None
+    duration: float
+    messages: int
+    rows: int
+
+
+def replay(
+    bag: Bag | Path | str,
+    settings: Settings,
+    landmarks: Landmarks,
+    progress: Callable[[int, int], None] | None = None,
+    write: Callable[[Estimate], None] = lambda _: None,
+    observer: Observer | None = None,
+) -> Run:
+    """Tick at whole multiples of 1 / rate of bag time, each after the messages received by then.
+
+    `write` and `observer` get each estimate. Once a second of bag time, `observer` gets the diagnostics and
+    `progress` the messages done and their total.
+    """
+    pipeline = Pipeline(settings, landmarks)
+    with nullcontext(bag) if isinstance(bag, Bag) else Bag(bag) as source:
+        feeds, findings = _connect(pipeline, source)
+        total = sum(source.topics[topic].count for topic in feeds)
+        rate, ticks_a_second = settings.rate, math.ceil(settings.rate)
+        tick = ticks = rows = messages = 0
+        due = received = -math.inf
+        for topic, received, data in source.messages(feeds):
+            if received - due > MAX_SILENCE:
+                if ticks:
+                    message = f"No rows are written for the {received - due:.0f} s of silence before {received:.3f}."
+                    findings.append(Finding(WARNING, "bag", "silence", message))
+                tick = math.floor(received * rate)
+                tick += tick / rate < received
+                due = tick / rate
+            while due < received:
+                estimate = pipeline.tick(due)
+                if estimate is not None:
+                    rows += 1
+                    write(estimate)
+                    if observer is not None:
+                        observer.add(estimate, pipeline.truth)
+                        if ticks % ticks_a_second == 0:
+                            observer.add_diagnostics(estimate.stamp, pipeline.diagnostics(due))
+                if progress is not None and ticks % ticks_a_second == 0:
+                    progress(messages, total)
+                tick += 1
+                ticks += 1
+                due = tick / rate
+            feeds[topic](data, received)
+            messages += 1
+    diagnostics = pipeline.diagnostics(received)
+    diagnostics.findings[:0] = findings
+    if not rows:
+        raise InputError(f"{source.path}: no estimate came of it.\n{_why_no_estimate(diagnostics, ticks)}")
+    truth = None if pipeline.truth is None else pipeline.truth.summary()
+    return Run(diagnostics, truth, ticks / rate, messages, rows)
+
+
+def _connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding]]:
+    """A feed for each of the bag's topics that is used, and what is amiss."""
+    sensors = pipeline.settings.sensors
+    names = match_topics(pipeline.topics, bag)
+    present = {topic: name for topic, name in names.items() if name in bag.topics and bag.topics[name].count}
+    findings = list(bag.findings)
+    for topic, name in names.items():
+        users = [sensor.name for sensor in sensors if sensor.topic == topic]
+        source = users[0] if users else "ground_truth"
+        if topic not in present:
+            message = describe_missing(name, pipeline.topics[topic], bag)
+            findings.append(Finding(ERROR if users else WARNING, source, "missing_topic", message))
+        elif name != absolute(topic):
+            findings.append(Finding(OK, source, "namespace", f"{topic} is read from {name}."))
+    if not any(sensor.topic in present for sensor in sensors):
+        raise InputError(f"{bag.path}: has none of the sensors' topics. Correct `topic`.\n{_listed(findings)}")
+
+    # Namespaced robots often keep a tree of their own.
+    homes = {name.removesuffix(absolute(topic)) for topic, name in present.items()} | {""}
+    present |= {name: name for name in sorted(home + STATIC_TOPIC for home in homes) if name in bag.topics}
+    feeds: dict[str, list[Feed]] = {}
+    for topic, name in present.items():
+        configured = next((sensor.type for sensor in sensors if sensor.topic == topic and sensor.type), None)
+        try:
+            type_name, definitions = definitions_of(bag.topics[name], configured)
+            feeds.setdefault(name, []).append(pipeline.connect(topic, type_name, definitions, bag.topics[name].ros1))
+        except InputError as error:
+            raise InputError(f"{bag.path}: {error}") from None
+    return {name: fan_out(each) for name, each in feeds.items()}, findings
+
+
+def _why_no_estimate(diagnostics: Diagnostics, ticks: int) -> str:
+    lines = [_listed([finding for finding in diagnostics.findings if finding.level > OK])]
+    for sensor in diagnostics.sensors:
+        dropped = "".join(f", {count} dropped ({reason})" for reason, count in sensor.dropped.items())
+        lines.append(f"  {sensor.name}: {sensor.received} received, {sensor.fused} fused{dropped}")
+    lines.append(
+        "Check the landmarks' ids and the field mapping, or set `initial_pose`."
+        if ticks
+        else "The bag is shorter than one output period; raise `rate`."
+    )
+    return "\n".join(filter(None, lines))
+
+
+def _listed(findings: list[Finding]) -> str:
+    return "\n".join(f"  {finding.source}: {finding.message}" for finding in findings)

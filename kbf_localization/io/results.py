@@ -1,0 +1,37 @@
+"""The files that a replay leaves."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.io.replay import Run
+from kbf_localization.io.rows import RowWriter
+from kbf_localization.models.settings import Settings
+
+
+@contextmanager
+def row_files(folder: Path) -> Iterator[Callable[[Estimate], None]]:
+    """A function that adds an estimate to `estimate.csv` and `trajectory.tum`."""
+    with (folder / "estimate.csv").open("wb") as csv, (folder / "trajectory.tum").open("wb") as tum:
+        yield RowWriter(csv, tum).write
+
+
+def summarize(run: Run, settings: Settings) -> dict[str, Any]:
+    """What `summary.json` holds: plain values, with None for any that is not finite."""
+    summary = {
+        "filter": settings.filter,
+        "duration": run.duration,
+        "messages": run.messages,
+        "rows": run.rows,
+        "truth": run.truth,
+        **asdict(run.diagnostics),
+    }
+    return json.loads(json.dumps(summary), parse_constant=lambda _: None)
+
+
+def write_summary(folder: Path, summary: dict[str, Any]) -> None:
+    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")

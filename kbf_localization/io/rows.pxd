@@ -1,0 +1,33 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from kbf_localization.fusion.estimate cimport Estimate
+
+cdef enum:
+    LINE_SIZE = 2048
+
+
+@cython.final
+cdef class Line:
+    cdef char[LINE_SIZE] text
+    cdef Py_ssize_t length
+    cdef char separator
+
+    cdef void put(self, char character) noexcept
+    cdef void digits(self, uint64_t number, int width) noexcept
+    @cython.locals(encoded=bytes, character=char)
+    cdef word(self, str word)
+    @cython.locals(whole=uint64_t, fraction=uint64_t, unit=uint64_t, size=double)
+    cdef fixed(self, double value, int decimals)
+    @cython.locals(exponent=int)
+    cdef scientific(self, double value)
+    cdef bytes finish(self)
+
+
+@cython.final
+cdef class RowWriter:
+    cdef object write_csv, write_tum
+    cdef Line csv, tum
+
+    @cython.locals(axis=int)
+    cpdef write(self, Estimate estimate)

@@ -1,0 +1,105 @@
+"""Reads an MCAP file from front to back, for one that has lost its end and with it the index."""
+
+import heapq
+import struct
+from collections import Counter
+from collections.abc import Collection, Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any, cast
+
+import lz4.frame
+import zstandard
+from mcap.exceptions import EndOfFile, McapError
+from mcap.records import Channel, Chunk, Message, Schema
+from mcap.stream_reader import StreamReader
+from rosbags.interfaces import Connection, ConnectionExtRosbag2, MessageDefinition, MessageDefinitionFormat
+
+# A recorder writes messages nearly in order of time; this much disorder is sorted out.
+DISORDER_NS = 2_000_000_000
+FORMATS = {"ros2msg": MessageDefinitionFormat.MSG, "ros2idl": MessageDefinitionFormat.IDL}
+DAMAGE = (McapError, struct.error, ValueError, RuntimeError, OverflowError, MemoryError, zstandard.ZstdError)
+
+
+class _Watched:
+    """A stream that remembers a short read, which `mcap` passes on as if the record were whole."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.ran_out = False
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self.ran_out |= len(data) < size
+        return data
+
+
+class SalvagedMcap:
+    """Stands in for a rosbags reader. `is_cut` says whether the records end before the file's footer."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_cut = False
+        self.end_time = 0
+        schemas: dict[int, Schema] = {}
+        channels: dict[int, Channel] = {}
+        counts: Counter[int] = Counter()
+        for record in self._records():
+            if isinstance(record, Message):
+                counts[record.channel_id] += 1
+                self.end_time = max(self.end_time, record.log_time)
+            elif isinstance(record, Schema):
+                schemas[record.id] = record
+            elif isinstance(record, Channel):
+                channels[record.id] = record
+        self.connections = [
+            self._connection(channel, schemas[channel.schema_id], counts[channel.id])
+            for channel in channels.values()
+            if channel.schema_id in schemas
+        ]
+
+    def messages(self, connections: Collection[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
+        wanted = {connection.id: connection for connection in connections}
+        waiting: list[tuple[int, int, tuple[Connection, int, bytes]]] = []
+        for order, record in enumerate(self._records()):
+            if isinstance(record, Message) and record.channel_id in wanted:
+                time = record.log_time
+                heapq.heappush(waiting, (time, order, (wanted[record.channel_id], time, record.data)))
+                while waiting[0][0] < time - DISORDER_NS:
+                    yield heapq.heappop(waiting)[2]
+        yield from (message for _, _, message in sorted(waiting))
+
+    def _connection(self, channel: Channel, schema: Schema, count: int) -> Connection:
+        form = FORMATS.get(schema.encoding, MessageDefinitionFormat.NONE)
+        definition = MessageDefinition(form, schema.data.decode(errors="replace"))
+        encoding = ConnectionExtRosbag2(channel.message_encoding, [])
+        return Connection(channel.id, channel.topic, schema.name, definition, "", count, encoding, self)
+
+    def _records(self) -> Iterator[Any]:
+        with self.path.open("rb") as file:
+            try:
+                yield from _whole_records(file, in_chunk=False)
+            except DAMAGE:
+                self.is_cut = True
+
+
+def _whole_records(stream: IO[bytes], in_chunk: bool) -> Iterator[Any]:
+    watched = _Watched(stream)
+    try:
+        for record in StreamReader(cast(IO[bytes], watched), skip_magic=in_chunk, emit_chunks=True).records:
+            if isinstance(record, Chunk) and not in_chunk:
+                yield from _whole_records(BytesIO(_unpack(record)), in_chunk=True)
+            elif not watched.ran_out:
+                yield record
+    except EndOfFile:
+        if not in_chunk:  # a chunk has no footer, so it always ends this way
+            raise
+
+
+def _unpack(chunk: Chunk) -> bytes:
+    """As much of a chunk as is there."""
+    if chunk.compression == "zstd":
+        return zstandard.ZstdDecompressor().decompressobj().decompress(chunk.data)
+    if chunk.compression == "lz4":
+        return lz4.frame.LZ4FrameDecompressor().decompress(chunk.data)
+    return chunk.data
