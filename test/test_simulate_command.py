@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -5,12 +6,13 @@ import pytest
 from click.testing import CliRunner
 from rosbags.highlevel import AnyReader
 
+from benchmarks.accuracy import read_estimates, score
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
 from kbf_localization.io.bag_writer import write_recording
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import load_settings
-from kbf_localization.simulation import Scenario, simulate
+from kbf_localization.simulation import SCENARIOS, Scenario, simulate
 
 
 def read(bag):
@@ -72,3 +74,18 @@ def test_an_unknown_scenario_lists_the_known(tmp_path):
     assert result.exit_code == 2
     assert "ranges-only" in result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_demo_scores_a_simulated_drive_and_writes_the_report(tmp_path):
+    result = CliRunner().invoke(main, ["demo", "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    truth = json.loads((tmp_path / "summary.json").read_text())["truth"]
+    assert truth["rmse"] < 0.1
+    assert f"{truth['rmse']:.3f} m" in result.output
+    assert f"{truth['rmse']:.3f} m" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    # The benchmark's scorer shares no code with the streaming one.
+    rows = read_estimates(tmp_path / "estimate.csv")
+    true = simulate(SCENARIOS["hall"]).truth
+    expected = score(rows, true[(true[:, 0] >= rows[0, 0]) & (true[:, 0] <= rows[-1, 0])], settling=0.0)
+    assert (truth["rmse"], truth["coverage"]) == pytest.approx(expected, rel=5e-3)

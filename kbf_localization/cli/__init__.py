@@ -9,6 +9,7 @@ from kbf_localization.errors import InputError
 
 # Each command is the function `command` in the module of its name, imported only when it runs.
 COMMANDS = {
+    "demo": "Simulate a drive, replay it and write the report.",
     "replay": "Run a bag through the filter.",
     "simulate": "Save a simulated drive as a bag with ground truth.",
 }

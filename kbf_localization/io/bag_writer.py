@@ -6,13 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.interfaces import Nodetype
-from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
 
 from kbf_localization.errors import InputError
 from kbf_localization.io.atomic import staged_folder
+from kbf_localization.io.bags import HOW_TO_GET_ROSBAGS
 from kbf_localization.io.landmarks import dump_landmarks
 from kbf_localization.io.parameters import dump_settings
 from kbf_localization.simulation.messages import messages, nanoseconds, topic_types
@@ -43,6 +40,12 @@ def _keep_users_files(folder: Path) -> None:
 
 
 def _write_bag(recording: Recording, path: Path) -> None:
+    try:
+        from rosbags.rosbag2 import StoragePlugin, Writer
+        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+    except ImportError:
+        raise InputError(HOW_TO_GET_ROSBAGS) from None
+
     store = get_typestore(Stores.ROS2_JAZZY)
     store.register(get_types_from_msg(SIGHTING_DEFINITION, SIGHTING_TYPE))
     with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
@@ -55,11 +58,11 @@ def _write_bag(recording: Recording, path: Path) -> None:
             writer.write(connection, nanoseconds(received), store.serialize_cdr(message, connection.msgtype))
 
 
-def _blank(store: Typestore, name: str) -> Any:
-    def empty(node: Nodetype, detail: Any) -> Any:
-        if node == Nodetype.NAME:
+def _blank(store: Any, name: str) -> Any:
+    def empty(node: Any, detail: Any) -> Any:
+        if node.name == "NAME":
             return _blank(store, detail)
-        if node == Nodetype.ARRAY:
+        if node.name == "ARRAY":
             return np.zeros(detail[1])
         return "" if detail[0] == "string" else 0
 

@@ -15,7 +15,7 @@ from kbf_localization.fusion.diagnostics import WARNING, Finding
 
 STORAGE_FILE = re.compile(r".*\.(db3|mcap|bag)(\.zstd)?")
 HOW_TO_GET_ROSBAGS = (
-    "Reading bags needs the Python packages rosbags and mcap, which apt does not have. Get them with\n"
+    "Bags need the Python packages rosbags and mcap, which apt does not have. Get them with\n"
     "  python3 -m venv --system-site-packages ~/kbf-venv && ~/kbf-venv/bin/pip install rosbags mcap\n"
     "and run this command with ~/kbf-venv/bin/python in front of the path of kbf."
 )
