@@ -70,5 +70,7 @@ def describe_missing(name: str, type_name: str | None, bag: Bag) -> str:
     topics = {other: topic for other, topic in sorted(bag.topics.items()) if topic.count}
     same_type = [other for other, topic in topics.items() if topic.type == type_name]
     similar = list(dict.fromkeys(difflib.get_close_matches(name, topics) + same_type))
-    offer = f"Similar topics: {', '.join(similar[:6])}" if similar else f"It has {', '.join(list(topics)[:12]) or 'none'}"
+    offer = (
+        f"Similar topics: {', '.join(similar[:6])}" if similar else f"It has {', '.join(list(topics)[:12]) or 'none'}"
+    )
     return f"The bag has no messages on {name}. {offer}."

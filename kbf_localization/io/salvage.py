@@ -10,7 +10,7 @@ from typing import IO, Any, cast
 
 import lz4.frame
 import zstandard
-from mcap.exceptions import EndOfFile, McapError
+from mcap.exceptions import McapError
 from mcap.records import Channel, Chunk, Message, Schema
 from mcap.stream_reader import StreamReader
 from rosbags.interfaces import Connection, ConnectionExtRosbag2, MessageDefinition, MessageDefinitionFormat
@@ -31,7 +31,8 @@ class _Watched:
     def read(self, size: int) -> bytes:
         data = self._stream.read(size)
         self.ran_out |= len(data) < size
-        return data
+        # Given nothing, `mcap` would throw away the chunk that it has half read. It stops at the next record instead.
+        return data or b"\0"
 
 
 class SalvagedMcap:
@@ -91,7 +92,7 @@ def _whole_records(stream: IO[bytes], in_chunk: bool) -> Iterator[Any]:
                 yield from _whole_records(BytesIO(_unpack(record)), in_chunk=True)
             elif not watched.ran_out:
                 yield record
-    except EndOfFile:
+    except struct.error:
         if not in_chunk:  # a chunk has no footer, so it always ends this way
             raise
 
