@@ -22,7 +22,7 @@ INTERFACES :=
 REQUIREMENTS := requirements/dev.txt
 endif
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint docs
 .SECONDEXPANSION:
 
 # A compiled module whose .pxd has gone would hide its .py.
@@ -34,6 +34,9 @@ demo: setup
 
 test: setup
 	$(BIN)/python -m pytest
+
+docs: $(DONE)/package
+	$(BIN)/python docs/update_parameters.py
 
 lint: $(DONE)/package
 	$(BIN)/ruff check .

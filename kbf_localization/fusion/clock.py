@@ -24,6 +24,8 @@ if not cython.compiled:
 class Clock:
     """`jumps` counts the times that time went back. Changing to a better clock restarts too, but is not one."""
 
+    started: float
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.tolerance = max(settings.rewind_window, 2.0)

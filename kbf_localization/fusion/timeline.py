@@ -77,7 +77,7 @@ class Timeline:
 
     def shift(self, step: float) -> None:
         """The receive clock was set by `step`, and the stamps were not."""
-        self.one_clock = False
+        self.one_clock = not self.anchored
         self.heard += step
         self.newest_received += step
         self.anchor_received += step

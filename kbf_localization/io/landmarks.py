@@ -25,7 +25,7 @@ METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
 HEADING = re.compile(r"[#\s]*(id|x|y|z)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in))?")
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 # What a spreadsheet would run as a formula, or rewrite as a number or a date; `#` would start a comment.
-NEEDS_APOSTROPHE = re.compile(r"[-=+@'#].*|(?!(0|[1-9]\d{0,10})$)[\d.][-+\d.,:/%eE ]*", re.DOTALL)
+NEEDS_APOSTROPHE = re.compile(r"[-=+@'#].*|(?i:total)|(?!(0|[1-9]\d{0,10})$)[\d.][-+\d.,:/%eE ]*", re.DOTALL)
 
 Entry = tuple[str, Any, list[float]]  # where it stands in the file, id, position
 
@@ -113,6 +113,8 @@ def _csv_entries(text: str) -> Iterator[Entry]:
     numbers = [{axis: cells[columns[axis]] for axis in AXES if axis in columns} for _, cells in rows]
     doubtful = _doubtful_marks([cell for row in numbers for cell in row.values()], delimiter)
     for (place, cells), row in zip(rows, numbers, strict=True):
+        if cells[columns["id"]].lower() == "total":
+            raise InputError(f"{place}: is a row of totals, not a landmark. Remove it.")
         for axis, cell in row.items():
             if MAYBE_THOUSANDS.fullmatch(cell) and cell[-4] in doubtful:
                 raise InputError(f"{place}: {cell} may be decimals or thousands. Use one decimal mark, and no other.")
@@ -135,8 +137,9 @@ def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
 
 def _columns(header: list[str]) -> tuple[dict[str, int], list[float]]:
     columns, units = {}, {}
+    has_z = any(match[1] == "z" for cell in header if (match := HEADING.fullmatch(cell.lower())))
     for index, cell in enumerate(header):
-        if match := HEADING.fullmatch(cell.lower()):
+        if match := HEADING.fullmatch(cell.lower() if has_z else cell.lower().replace("height", "z")):
             name, unit = match[1], match[2] or match[3] or ""
             if name in columns:
                 raise InputError(f"has two columns named {name}. Rename one.")
@@ -159,6 +162,7 @@ def _rows(lines: Iterator[str], before: int, delimiter: str, header: list[str]) 
 
 def _doubtful_marks(cells: list[str], delimiter: str) -> set[str]:
     """The marks that, in a number like 1,234, this file may be using for thousands."""
+    cells = [cell for cell in cells if not ("." in cell and "," in cell)]  # refused in their own right
     certain = {mark for cell in cells if not MAYBE_THOUSANDS.fullmatch(cell) for mark in ".," if mark in cell}
     used = {mark for cell in cells for mark in ".," if mark in cell}
     if not certain and used == {","} and delimiter == ";":

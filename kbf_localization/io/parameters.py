@@ -124,7 +124,7 @@ def _arguments(
                     raise InputError(f"cannot go with `{min(rivals)}`. Keep one of the two.")
                 arguments[name] = convert(field, given[name], origins.get(prefix + name), kind)
             elif field.default is MISSING:
-                raise InputError(f"is required. {about['help']} {', '.join(about.get('choices', ()))}".strip())
+                raise InputError(f"is missing. Give {' or '.join(about.get('choices', ['one']))}.")
     return arguments
 
 

@@ -11,6 +11,7 @@ import yaml
 from kbf_localization.errors import InputError
 
 MAX_DEPTH = 32
+MAX_ENTRIES = 100_000
 MAX_ALIASED_VALUES = 100_000
 MEGABYTE = 1_000_000
 NULLS = ("", "~", "null", "Null", "NULL")
@@ -93,11 +94,16 @@ class _Builder:
         return value
 
     def members(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+        for count, event in enumerate(self.events):
+            if isinstance(event, yaml.CollectionEndEvent):
+                return
+            if count == MAX_ENTRIES:
+                raise self.error(f"over the limit of {MAX_ENTRIES:,} entries in one list or mapping. Split the file.")
             yield event
 
     def mapping(self, depth: int) -> dict[str, Any]:
-        values, lines = {}, {}
+        values: dict[str, Any] = {}
+        lines: dict[str, int] = {}
         for event in self.members():
             key = self.value(event, depth)
             if not isinstance(key, str):
