@@ -1,6 +1,5 @@
 """Saves a recording as the files that a robot would leave: a ROS 2 bag, its parameters and its landmarks."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,23 +9,19 @@ import numpy as np
 from kbf_localization.errors import InputError
 from kbf_localization.io.atomic import staged_folder
 from kbf_localization.io.bags import HOW_TO_GET_ROSBAGS
-from kbf_localization.io.landmarks import dump_landmarks
-from kbf_localization.io.parameters import dump_settings
+from kbf_localization.io.robot_files import LANDMARKS, PARAMETERS, write_robot_files
 from kbf_localization.simulation.messages import messages, nanoseconds, topic_types
 from kbf_localization.simulation.recording import SIGHTING_DEFINITION, SIGHTING_TYPE, Recording
 
-BAG, PARAMETERS, LANDMARKS = "bag", "params.yaml", "landmarks.csv"
+BAG = "bag"
 SIGNATURE = "# Written by kbf for the bag beside it, and replaced along with that bag.\n"
 
 
 def write_recording(recording: Recording, folder: Path | str) -> None:
-    settings = replace(recording.settings, landmarks=LANDMARKS if recording.landmarks else None)
     with staged_folder(folder) as stage:
         _keep_users_files(Path(folder))
         _write_bag(recording, stage / BAG)
-        (stage / PARAMETERS).write_text(SIGNATURE + dump_settings(settings), encoding="utf-8")
-        if recording.landmarks:
-            (stage / LANDMARKS).write_text(dump_landmarks(recording.landmarks), encoding="utf-8")
+        write_robot_files(recording, stage, SIGNATURE)
 
 
 def _keep_users_files(folder: Path) -> None:

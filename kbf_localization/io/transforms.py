@@ -15,14 +15,16 @@ Transform = NDArray[np.float64]
 STATIC_TOPIC = "/tf_static"
 
 
-def transform_reader(type_name: str, definitions: Definitions, ros1: bool = False) -> Reader:
-    """Reads a TFMessage; each of its items is parent, child, x y z, qx qy qz qw."""
+def transform_reader(type_name: str, definitions: Definitions, ros1: bool = False, stamped: bool = False) -> Reader:
+    """Reads a TFMessage; each of its items is parent, child, x y z, qx qy qz qw and, if `stamped`, sec, nanosec."""
     plan = Plan(type_name, definitions, ros1, items="transforms")
     plan.text("header.frame_id")
     plan.text("child_frame_id")
     for part, axes in (("translation", "xyz"), ("rotation", "xyzw")):
         for axis in axes:
             plan.number(f"transform.{part}.{axis}")
+    for part in ("sec", "nanosec") if stamped else ():
+        plan.number(f"header.stamp.{part}")
     return plan.build()
 
 

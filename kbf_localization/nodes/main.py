@@ -1,0 +1,66 @@
+"""The executables. Heavy imports wait until the signal handlers are in place."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from kbf_localization.errors import InputError
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def _localization(name: str, filter_name: str) -> Any:
+    from kbf_localization.nodes.arguments import split_arguments
+    from kbf_localization.nodes.localization import LocalizationNode
+
+    arguments = split_arguments(sys.argv)
+    return arguments.for_ros, partial(LocalizationNode, name, filter_name, arguments)
+
+
+def _simulation() -> Any:
+    from kbf_localization.nodes.simulator import SimulatorNode
+
+    return sys.argv, SimulatorNode
+
+
+def _run(prepare: Callable[[], Any]) -> int:
+    """`prepare` gives ROS's arguments and the node's constructor. A node has `start`, `step` and `stop`."""
+    stopping = False
+
+    def stop(*_: Any) -> None:
+        nonlocal stopping
+        stopping = True
+        for number in STOP_SIGNALS:  # ros2 launch and the terminal each send one
+            signal.signal(number, signal.SIG_IGN)
+
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle threads spin
+    try:
+        import rclpy
+    except ImportError:
+        sys.exit("ROS 2 was not found. Source its setup file, such as /opt/ros/jazzy/setup.bash.")
+
+    try:
+        ros_arguments, make_node = prepare()
+        rclpy.init(args=ros_arguments, signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        node = make_node()
+        try:
+            node.start()
+            while not stopping:
+                node.step()
+        finally:
+            node.stop()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    finally:
+        rclpy.try_shutdown()
+    return 0
+
+
+ekf_node = partial(_run, partial(_localization, "ekf_node", "ekf"))
+ukf_node = partial(_run, partial(_localization, "ukf_node", "ukf"))
+sim_node = partial(_run, _simulation)

@@ -1,0 +1,78 @@
+"""Shows `Settings` to ROS as parameters, and lets the `live` ones be changed."""
+
+from collections.abc import Callable
+from dataclasses import Field
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.parameter_values import BOOLEANS
+from kbf_localization.io.parameters import flatten, load_layers, parameters_of, parse_settings
+from kbf_localization.io.text import shown
+from kbf_localization.models.settings import Settings
+from kbf_localization.nodes.arguments import Arguments
+
+
+class Parameters:
+    """`settings` is always the current value; `on_change` is called with it after each change."""
+
+    def __init__(self, node: Node, filter_name: str, arguments: Arguments, on_change: Callable[[Settings], None]):
+        self._node, self._on_change = node, on_change
+        overrides = arguments.overrides(node.get_name()) | {"filter": filter_name}
+        self.settings, for_ros = load_layers(arguments.files, node.get_fully_qualified_name(), overrides)
+        self.use_sim_time = self._declare_sim_time(for_ros.get("use_sim_time") or "false")
+        self._declare()
+        node.add_on_set_parameters_callback(self._judge)
+        node.add_post_set_parameters_callback(self._apply)
+
+    def _declare_sim_time(self, value: Any) -> bool:
+        simulated = BOOLEANS.get(str(value).lower())
+        if simulated is None:
+            raise InputError(f"use_sim_time: {shown(value)} is neither true nor false.")
+        self._node.set_parameters([Parameter("use_sim_time", value=simulated)])
+        for subscription in list(self._node.subscriptions):  # rclpy's own /clock would run on the executor
+            if subscription.topic == "/clock":
+                self._node.destroy_subscription(subscription)
+        return simulated
+
+    def _declare(self) -> None:
+        values = flatten(self.settings)
+        declarations = []
+        for name, field, _ in parameters_of(self.settings):
+            for member in [key for key in values if key.startswith(f"{name}.")] or [name]:
+                declarations.append((member, values.get(member), _describe(field, member in values)))
+        self._node.declare_parameters("", declarations)
+
+    def _changed(self, parameters: list[Parameter]) -> Settings:
+        for parameter in parameters:
+            if parameter.name == "use_sim_time" and parameter.value != self.use_sim_time:
+                raise InputError("use_sim_time cannot change in a running node. Restart it.")
+            if parameter.value is None:
+                raise InputError(f"{parameter.name} cannot be removed. Give it a value.")
+        return parse_settings(flatten(self.settings) | {parameter.name: parameter.value for parameter in parameters})
+
+    def _judge(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            self._changed(parameters)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _apply(self, parameters: list[Parameter]) -> None:
+        self.settings = self._changed(parameters)
+        self._on_change(self.settings)
+
+
+def _describe(field: Field, is_set: bool) -> ParameterDescriptor:
+    about = field.metadata
+    limits = "{:g} to {:g}".format(*about["range"]) if "range" in about else ", ".join(about.get("choices", ()))
+    live = about.get("live", False)
+    return ParameterDescriptor(
+        description=about["help"],
+        additional_constraints=f"{limits} {about.get('unit', '')}".strip(),
+        read_only=not live,
+        dynamic_typing=live or not is_set,  # so that `ros2 param set ... rate 30` needs no decimal point
+    )

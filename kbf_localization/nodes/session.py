@@ -1,0 +1,85 @@
+"""A filter at work: topics in, Pipeline, topics out. It holds all that a node has between start and stop."""
+
+import math
+import time
+from contextlib import ExitStack, closing
+from threading import Lock
+from typing import Any
+
+from rclpy.node import Node
+
+from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.pipeline import Pipeline
+from kbf_localization.models.settings import Settings
+from kbf_localization.nodes.broadcaster import Broadcaster
+from kbf_localization.nodes.commands import Commands
+from kbf_localization.nodes.health import Health
+from kbf_localization.nodes.inputs import Inputs
+from kbf_localization.nodes.markers import LandmarkMarkers
+from kbf_localization.nodes.outputs import Outputs
+from kbf_localization.nodes.timing import SimulatedTime, WallTime
+
+DISCOVERY_PERIOD = 0.25  # s of wall time, like the next, so that a stopped /clock stops neither
+DIAGNOSTICS_PERIOD = 1.0
+JUMP = 1.0  # s; an output stamp further back than this starts a new run, and a nearer one is not published
+
+
+class Session:
+    """Making one configures, `active` activates, and `close` cleans up. `lock` is held around all but `wait`."""
+
+    def __init__(self, node: Node, settings: Settings, use_sim_time: bool, lock: Lock) -> None:
+        self.active = False
+        landmarks = load_landmarks(settings.landmarks)
+        self._pipeline = pipeline = Pipeline(settings, landmarks)
+        with ExitStack() as parts:
+
+            def own(part: Any) -> Any:
+                return parts.enter_context(closing(part))
+
+            self._outputs: Outputs = own(Outputs(node, settings))
+            self._broadcaster: Broadcaster = own(Broadcaster(node, pipeline))
+            self._health: Health = own(Health(node, settings.tied_to_map))
+            self._markers: LandmarkMarkers = own(LandmarkMarkers(node, landmarks, settings.map_frame))
+            timing = SimulatedTime if use_sim_time else WallTime
+            self._time: SimulatedTime | WallTime = own(timing(node, settings.rate, self._tick))
+            self._inputs: Inputs = own(Inputs(node, pipeline))
+            own(Commands(node, pipeline, self._outputs.frame, lock))
+            self.close = parts.pop_all().close
+        self.wait = self._time.wait
+        self._last_stamp = -math.inf
+        self._discovery_due = self._diagnostics_due = time.monotonic()
+
+    def advance(self) -> None:
+        self._time.advance(self._inputs.drain)
+        now = time.monotonic()
+        if now >= self._discovery_due:
+            self._discovery_due = now + DISCOVERY_PERIOD
+            self._inputs.discover()
+            self._broadcaster.discover()
+            self._markers.publish()
+            self._outputs.publish_status(self._pipeline.localizer.status)
+        if now >= self._diagnostics_due:
+            self._diagnostics_due = max(self._diagnostics_due + DIAGNOSTICS_PERIOD, now)
+            self._diagnose()
+
+    def reconfigure(self, settings: Settings) -> None:
+        self._pipeline.localizer.reconfigure(settings)
+        self._time.rate = settings.rate
+
+    def _tick(self, now: float) -> None:
+        pipeline, broadcaster = self._pipeline, self._broadcaster
+        estimate = pipeline.tick(now)
+        if estimate is None or not self.active or -JUMP < estimate.stamp - self._last_stamp < 1e-6:
+            return
+        self._last_stamp = estimate.stamp
+        self._outputs.publish(estimate, broadcaster.sends_map and broadcaster.sends_odom)
+        broadcaster.publish(estimate)
+        self._outputs.publish_status(estimate.status)
+        if pipeline.truth is not None:
+            self._outputs.publish_nees(pipeline.truth.nees)
+
+    def _diagnose(self) -> None:
+        diagnostics = self._pipeline.diagnostics(self._time.now)
+        diagnostics.findings += self._time.findings() + self._broadcaster.findings()
+        self._inputs.report(diagnostics)
+        self._health.publish(self._time.now, diagnostics, self._pipeline.truth)

@@ -1,0 +1,35 @@
+"""Which of map→odom and odom→base this node sends, given what others send."""
+
+from collections.abc import Mapping
+
+from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Finding
+from kbf_localization.models.settings import Settings
+
+
+def owned(settings: Settings, base: str, parents: Mapping[str, str]) -> tuple[bool, bool]:
+    """Whether to send map→odom and odom→base. `parents` has the frames that others give a parent."""
+    mode = settings.publish_tf
+    sends_map = mode in ("map_to_odom", "both") or (mode == "auto" and settings.odom_frame not in parents)
+    sends_odom = mode in ("odom_to_base", "both") or (mode == "auto" and base not in parents)
+    joined = sends_odom or parents.get(base, settings.odom_frame) == settings.odom_frame
+    return sends_map and settings.tied_to_map and joined, sends_odom
+
+
+def findings(settings: Settings, base: str, parents: Mapping[str, str]) -> list[Finding]:
+    """The first says who owns what."""
+    odom, mode = settings.odom_frame, settings.publish_tf
+    links = list(zip((settings.map_frame, odom), (odom, base), owned(settings, base, parents), strict=True))
+    ours = " and ".join(f"{parent}→{child}" for parent, child, sent in links if sent)
+    theirs = "".join(f" Another node sends {parent}→{child}." for child, parent in parents.items())
+    found = [Finding(OK, "tf", "ownership", f"This node sends {ours or 'no transform'}.{theirs}")]
+    for _, child, sent in links:
+        if sent and child in parents:
+            message = f"Another node also gives {child} a parent, {parents[child]}. Stop it, or set publish_tf: auto."
+            found.append(Finding(ERROR, "tf", "conflict", message))
+    if mode in ("auto", "map_to_odom") and parents.get(base, odom) != odom:
+        message = f"The parent of {base} is {parents[base]}, not {odom}. Set odom_frame to {parents[base]}."
+        found.append(Finding(ERROR, "tf", "other_parent", message))
+    if mode in ("map_to_odom", "both") and not settings.tied_to_map:
+        message = f"publish_tf is {mode}, but no sensor ties the robot to the map. Add one, or set publish_tf: auto."
+        found.append(Finding(WARNING, "tf", "no_map", message))
+    return found

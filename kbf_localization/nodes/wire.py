@@ -1,0 +1,59 @@
+"""Writes an estimate into a message that was serialised once, which is far cheaper than building one each tick.
+
+These messages all start with a stamp and end in a run of doubles; the frame names between stay as they are.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import fmax, fmin, llround
+from cython.cimports.libc.string import memcpy
+
+from kbf_localization.fusion.estimate import Estimate
+
+
+def pack_odometry(message: bytearray, estimate: Estimate, local: bool) -> bytes:
+    """A `nav_msgs/Odometry` of the estimate's pose, or of its local pose."""
+    _put_stamp(message, 4, estimate.stamp)
+    end = _put_before(message, len(message), estimate.twist_covariance, 36)
+    end = _put_before(message, end, estimate.twist, 6)
+    if local:
+        _put_before(message, _put_before(message, end, estimate.local_covariance, 36), estimate.local_pose, 7)
+    else:
+        _put_before(message, _put_before(message, end, estimate.covariance, 36), estimate.pose, 7)
+    return bytes(message)
+
+
+def pack_pose(message: bytearray, estimate: Estimate) -> bytes:
+    """A `geometry_msgs/PoseWithCovarianceStamped`."""
+    _put_stamp(message, 4, estimate.stamp)
+    _put_before(message, _put_before(message, len(message), estimate.covariance, 36), estimate.pose, 7)
+    return bytes(message)
+
+
+def patch_transform(message: bytearray, start: int, end: int, stamp: float, pose: Sequence[float]) -> None:
+    """Rewrite the `geometry_msgs/TransformStamped` that lies between `start` and `end`."""
+    values = pose
+    _put_stamp(message, start, stamp)
+    _put_before(message, end, values, 7)
+
+
+def _put_stamp(message: bytearray, offset: int, stamp: float) -> int:
+    # A double holds today's date to a quarter of a microsecond: finer digits would be noise.
+    microseconds = llround(fmin(fmax(stamp, 0.0), 2147483647.0) * 1e6)
+    time = [microseconds // 1000000, microseconds % 1000000 * 1000]
+    memcpy(_at(message, offset, 8), time, 8)
+    return 0
+
+
+def _put_before(message: bytearray, end: int, values: Sequence[float], count: int) -> int:
+    start = end - 8 * count
+    memcpy(_at(message, start, 8 * count), values, 8 * count)
+    return start
+
+
+def _at(message: bytearray, offset: int, size: int) -> Any:
+    if offset < 4 or offset + size > len(message):
+        raise ValueError("the message is too short for its type")
+    return cython.cast(cython.p_char, message) + offset

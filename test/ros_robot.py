@@ -1,0 +1,92 @@
+"""A robot that drives a circle under simulated time, one tick at a time."""
+
+import math
+
+from geometry_msgs.msg import Transform, TransformStamped
+from nav_msgs.msg import Odometry
+from ros_probe import seconds, stamp
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Range
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+ANCHORS = {"0x604F": (-5.0, -5.0), "123E5": (6.0, -4.0), "y": (0.0, 8.0)}
+PARAMETERS = """
+/**:
+  ros__parameters:
+    rate: 20
+    landmarks: landmarks.csv
+    initial_pose: [0, 0.0, 0]
+    sensors:
+      wheels: {kind: odometry, topic: odom}
+      uwb: {kind: range, topic: ranges}
+"""
+STEP = 0.05
+
+
+def write_files(folder, parameters=PARAMETERS):
+    (folder / "landmarks.csv").write_text("id,x,y\n" + "".join(f"{k},{x},{y}\n" for k, (x, y) in ANCHORS.items()))
+    (folder / "params.yaml").write_text(parameters)
+    return folder / "params.yaml"
+
+
+def planar(position, turn):
+    return position.x, position.y, 2 * math.atan2(turn.z, turn.w)
+
+
+def link(parent, child, at, x, y, yaw):
+    transform = Transform()
+    transform.translation.x, transform.translation.y = x, y
+    transform.rotation.z, transform.rotation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    return TransformStamped(header=Header(stamp=stamp(at), frame_id=parent), child_frame_id=child, transform=transform)
+
+
+class Robot:
+    """Its wheel driver has an origin of its own, and sends odom→`driver_frame` if that is set."""
+
+    def __init__(self, probe, *arguments):
+        self.probe, self.ticks, self.driver_frame, self.driver = probe, 0, None, None
+        self.poses, self.transforms = probe.listen(Odometry, "odometry/filtered"), probe.listen(TFMessage, "/tf")
+        files = ("--params-file", write_files(probe.folder), "-p", "use_sim_time:=true")
+        self.process = probe.start("ekf_node", *files, *arguments)
+        self.wheels, self.ranges = probe.publisher(Odometry, "odom"), probe.publisher(Range, "ranges")
+        self.clock = probe.publisher(Clock, "/clock")
+
+    @property
+    def now(self):
+        return 100 + self.ticks * STEP
+
+    def broadcast(self, frame):
+        self.driver_frame, self.driver = frame, self.probe.publisher(TFMessage, "/tf")
+
+    def sent(self, child):
+        return [each for message in self.transforms for each in message.transforms if each.child_frame_id == child]
+
+    def drive_until(self, condition, ranges=True):
+        while not condition():
+            assert self.ticks < 5000, self.probe.log
+            self.drive(1, ranges)
+
+    def drive(self, ticks, ranges=True):
+        for _ in range(ticks):
+            self.ticks += 1
+            self._sense(self.now - 0.01, ranges)
+            self.clock.publish(Clock(clock=stamp(self.now)))
+            if self.poses:
+                self.probe.until(lambda: abs(seconds(self.poses[-1]) - self.now) < 1e-5)
+            else:
+                self.probe.executor.spin_once(timeout_sec=STEP)
+
+    def _sense(self, at, ranges):
+        yaw = 0.5 * (at - 100)
+        x, y = 2 * math.sin(yaw), 2 - 2 * math.cos(yaw)
+        reported = link("odom", self.driver_frame or "base_link", at, 7 - y, 3 + x, yaw + math.pi / 2)
+        odometry = Odometry(header=reported.header, child_frame_id="base_link")
+        odometry.pose.pose.position.x, odometry.pose.pose.position.y = 7 - y, 3 + x
+        odometry.pose.pose.orientation = reported.transform.rotation
+        odometry.twist.twist.linear.x, odometry.twist.twist.angular.z = 1.0, 0.5
+        self.wheels.publish(odometry)
+        if self.driver:
+            self.driver.publish(TFMessage(transforms=[reported]))
+        for name, anchor in ANCHORS.items() if ranges else ():
+            self.ranges.publish(Range(header=Header(stamp=stamp(at), frame_id=name), range=math.dist((x, y), anchor)))
