@@ -131,6 +131,13 @@ def test_sensors_and_truth_are_found_by_type(tmp_path):
         assert discover(bag, {"landmarks": tmp_path / "map.csv"})[0].sensors[-1].kind == "range"
 
 
+def test_only_one_of_several_robots_is_taken(tmp_path):
+    with bag_of(tmp_path, {"/a/odom": ODOMETRY, "/b/odom": ODOMETRY, "/a/imu": IMU, "/b/imu": IMU}) as bag:
+        settings, notes = discover(bag, {})
+    assert [sensor.topic for sensor in settings.sensors] == ["/a/imu", "/a/odom"]
+    assert "/b/odom: not used; it may be another robot's" in notes
+
+
 def test_a_bag_without_sensors_lists_its_topics(tmp_path):
     with bag_of(tmp_path, {"/thing": "other/msg/Thing"}) as bag, pytest.raises(InputError, match=r"/thing.*--params"):
         discover(bag, {})

@@ -44,14 +44,24 @@ def discover(bag: Bag, overrides: Mapping[str, Any]) -> tuple[Settings, list[str
 
 
 def _reason_to_skip(name: str, kind: str, topics: Mapping[str, Topic], overrides: Mapping[str, Any]) -> str | None:
-    if kind == "range":
-        return None if overrides.get("landmarks") else "ranges need --landmarks"
+    if kind == "range" and not overrides.get("landmarks"):
+        return "ranges need --landmarks"
+    if name.startswith(_other_robots(topics)):
+        return "it may be another robot's"
     if kind == "odometry" and FILTER_OUTPUT.search(name):
         return "it looks like a filter's output"
     processed = re.sub(r"[_/]raw$", "", name)
     if processed != name and processed in topics and topics[processed].type == topics[name].type:
         return f"{processed} is the same sensor"
     return None
+
+
+def _other_robots(topics: Mapping[str, Topic]) -> tuple[str, ...]:
+    """Of the namespaces that have an `odom` of their own, all but the first of the outermost."""
+    odometry = [name for name in topics if name.endswith("/odom")]
+    odometry = [name for name in odometry if not (TRUTH_NAME.search(name) or FILTER_OUTPUT.search(name))]
+    odometry.sort(key=lambda name: (name.count("/"), name))
+    return tuple(name.removesuffix("odom") for name in odometry[1:])
 
 
 def match_topics(wanted: Collection[str], bag: Bag) -> dict[str, str]:

@@ -5,7 +5,7 @@ A path is field names with dots between. It may end in an index, as in `covarian
 
 import difflib
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from kbf_localization.errors import InputError
 from kbf_localization.io import reader
@@ -15,7 +15,8 @@ Names = tuple[str, ...]
 MAX_NESTING = 32
 
 
-class Type(NamedTuple):
+@dataclass(frozen=True)
+class Type:
     """`count` is None for a single value, and `reader.SEQUENCE` where the message gives it."""
 
     base: str

@@ -12,7 +12,7 @@ from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:  # declared in the .pxd
-    Field = Row = Span = int64_t = Any
+    Row = Span = int64_t = cython.struct
     SIGNED, UNSIGNED, REAL, TEXT, INDEX, LIST, ITEMS = range(7)
     SEQUENCE, WHOLE, BESIDE, MALFORMED, TOO_MANY = -1, -1, -2, -1, -2
     MAX_ITEMS, MAX_STEPS, MAX_FIELDS = 4096, 1024, 64
@@ -31,6 +31,8 @@ def load(at: Any, size: int, big_endian: bool) -> int:
 class Reader:
     steps: Any
     fields: Any
+    data: Any
+    marks: int
 
     def __init__(self, steps: Sequence[dict], fields: Sequence[dict], item_depth: int, ros1: bool) -> None:
         if len(steps) > MAX_STEPS or len(fields) > MAX_FIELDS:
