@@ -56,7 +56,7 @@ def run_replay(bag: Bag | Path, settings: Settings, out: Path, report: bool = Tr
         if history is not None:
             from kbf_localization.report.page import render
 
-            title = (bag.path if isinstance(bag, Bag) else bag).resolve().name
+            title = "/".join((bag.path if isinstance(bag, Bag) else bag).resolve().parts[-2:])
             (stage / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
     print_summary(summary)
     click.echo(f"Wrote {out / ('report.html' if report else 'estimate.csv')} and the files beside it.")

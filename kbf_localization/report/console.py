@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from kbf_localization.report.tables import LEVELS, SENSOR_COLUMNS, Summary, scores, sensor_rows
+from kbf_localization.report.tables import LEVELS, SENSOR_COLUMNS, Summary, drops, scores, sensor_rows
 
 COLOURS = ("cyan", "yellow", "red")
 SHOWN = 7  # the columns that fit a terminal; the report has them all
@@ -20,10 +20,17 @@ def print_summary(summary: Summary) -> None:
     console.print(headline)
 
     first, *rest = SENSOR_COLUMNS[:SHOWN]
-    sensors = Table(first, *(Column(name, justify="right") for name in rest), box=box.SIMPLE_HEAD, pad_edge=False)
+    sensors = Table(
+        Column(first, overflow="fold"),
+        *(Column(name, justify="right") for name in rest),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
     for row in sensor_rows(summary):
         sensors.add_row(*map(_plain, row[:SHOWN]))
     console.print(sensors)
+    for line in drops(summary):
+        console.print(_plain(line), style="dim", soft_wrap=True)
     for finding in summary["findings"]:
         level = Text(f"{LEVELS[finding['level']]}: ", COLOURS[finding["level"]])
         console.print(level + _plain(f"{finding['source']}: {finding['message']}"), soft_wrap=True)

@@ -19,6 +19,7 @@ def render(history: History, summary: tables.Summary, title: str) -> str:
         levels=tables.LEVELS,
         sensor_columns=tables.SENSOR_COLUMNS,
         sensor_rows=tables.sensor_rows(summary),
+        drops=tables.drops(summary),
         has_truth=len(history.truths()) > 0,
         plots=_plots(history),
     )

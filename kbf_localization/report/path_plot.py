@@ -10,6 +10,7 @@ from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.report.history import History
 from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, label
 
+SHAPE = 1.45  # width over height
 ELLIPSES = 60
 NAMED_LANDMARKS = 40
 
@@ -22,10 +23,12 @@ def path(figure: Figure, history: History) -> None:
     axes.plot(estimates.x, estimates.y, color=BLUE, label="estimate")
     axes.plot(estimates.x[0], estimates.y[0], "o", color=INK, markerfacecolor="white", zorder=4, label="start")
     _landmarks(axes, history.landmarks)
-    _ellipses(axes, estimates[:: max(1, len(estimates) // ELLIPSES)])
-    axes.set_aspect("equal", adjustable="datalim")
-    axes.margins(0.07)
-    axes.set(xlabel="x, m", ylabel="y, m")
+    (left, bottom), (right, top) = axes.dataLim.get_points()
+    height = 1.14 * max(top - bottom, (right - left) / SHAPE, 1.0)
+    _ellipses(axes, estimates[:: max(1, len(estimates) // ELLIPSES)], height)
+    sides = np.array([-height, height]) / 2
+    axes.set(xlim=(left + right) / 2 + SHAPE * sides, ylim=(bottom + top) / 2 + sides)
+    axes.set(aspect="equal", xlabel="x, m", ylabel="y, m")
     figure.legend(loc="outside upper left", ncols=5, columnspacing=1.2, handlelength=1.4, handletextpad=0.5)
 
 
@@ -40,18 +43,16 @@ def _landmarks(axes: Axes, landmarks: Landmarks) -> None:
         text.set_in_layout(False)
 
 
-def _ellipses(axes: Axes, estimates: np.ndarray) -> None:
-    """Magnified by a round factor where they would be too small to see."""
+def _ellipses(axes: Axes, estimates: np.ndarray, view: float) -> None:
+    """Magnified by a round factor where they would be too small to see, and unfilled where they would hide the path."""
     covariances = np.array([[[row.var_x, row.cov_x_y], [row.cov_x_y, row.var_y]] for row in estimates])
     variances, directions = np.linalg.eigh(covariances)
     diameters = 2 * np.sqrt(ELLIPSE_95 * variances.clip(min=0))
-    room = 0.06 * max(axes.dataLim.size)
-    factor = max(f for f in (1, 2, 5, 10, 20, 50) if f == 1 or f * np.median(diameters[:, 1]) < room)
+    factor = max(f for f in (1, 2, 5, 10, 20, 50) if f == 1 or f * np.median(diameters[:, 1]) < 0.07 * view)
     name = "95% ellipse" + (f" ×{factor}" if factor > 1 else "")
-    for row, (width, height), (dx, dy) in zip(estimates, factor * diameters, directions[:, :, 0], strict=True):
-        angle = np.degrees(np.arctan2(dy, dx))
-        ellipse = Ellipse(
-            (row.x, row.y), width, height, angle=angle, fc=BLUE + "14", ec=BLUE + "70", lw=0.6, label=name
-        )
-        axes.add_artist(ellipse)  # not add_patch: a lost filter's ellipse must not set the scale
+    for row, (short, long), (dx, dy) in zip(estimates, factor * diameters, directions[:, :, 0], strict=True):
+        ellipse = Ellipse((row.x, row.y), short, long, angle=np.degrees(np.arctan2(dy, dx)), label=name)
+        small = long < 0.25 * view
+        ellipse.set(fill=small, facecolor=BLUE + "14", edgecolor=BLUE + ("70" if small else "30"), linewidth=0.6)
+        axes.add_patch(ellipse)
         name = ""

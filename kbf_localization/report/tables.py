@@ -18,7 +18,7 @@ class Score(NamedTuple):
 def scores(summary: Summary) -> list[Score]:
     """The headline figures: against the truth where there is one, else from the sensors' own residuals."""
     received, fused = (sum(sensor[count] for sensor in summary["sensors"]) for count in ("received", "fused"))
-    used = Score("Fused", number(fused / received if received else None, ".1%"), f"of {received:,} readings")
+    used = Score("Fused", number(fused / received if received else None, ".1%"), f"{fused:,} of {received:,} readings")
     truth = summary["truth"]
     if not truth or not truth["samples"]:
         return [used] + [
@@ -31,8 +31,8 @@ def scores(summary: Summary) -> list[Score]:
         result.append(Score("Heading RMSE", f"{degrees(truth['yaw_rmse']):.2f}°", f"{truth['yaw_rmse']:.4f} rad"))
     if truth["nees"] is not None:
         low, high = truth["nees_band"]
-        verdict = "overconfident" if truth["nees"] > high else "cautious" if truth["nees"] < low else "consistent"
-        result.append(Score("NEES", f"{truth['nees']:.2f}", f"{verdict}: band {low:.2f} to {high:.2f}"))
+        verdict = "above" if truth["nees"] > high else "below" if truth["nees"] < low else "inside"
+        result.append(Score("NEES", f"{truth['nees']:.2f}", f"{verdict} its band, {low:.2f}-{high:.2f}"))
         result.append(Score("In the 95% ellipse", f"{truth['coverage']:.1%}", "of the true positions"))
     return [*result, used]
 
@@ -45,12 +45,20 @@ def sensor_rows(summary: Summary) -> list[tuple[str, ...]]:
             number(None if sensor["delay"] is None else 1000 * sensor["delay"], ".0f"),
             f"{sensor['received']:,}",
             f"{sensor['fused']:,}",
-            ", ".join(f"{count:,} {reason}" for reason, count in sensor["dropped"].items()) or "0",
+            f"{sum(sensor['dropped'].values()):,}",
             number(sensor["nis"], ".2f"),
             number(sensor["within_3_sigma"], ".1%"),
             number(sensor["log_likelihood"], ",.2f"),
         )
         for sensor in summary["sensors"]
+    ]
+
+
+def drops(summary: Summary) -> list[str]:
+    return [
+        f"{sensor['name']} dropped {count:,}: {reason}"
+        for sensor in summary["sensors"]
+        for reason, count in sensor["dropped"].items()
     ]
 
 

@@ -13,6 +13,7 @@ from kbf_localization.report.history import History
 from kbf_localization.report.style import BLUE, GREEN, INK, RED, STATUS_COLOURS, label
 
 BAND: dict[str, Any] = {"color": GREEN, "alpha": 0.16, "linewidth": 0}
+LEVEL: dict[str, Any] = {"rotation": 0, "ha": "right", "va": "center"}  # a name may be longer than its row is high
 
 
 def errors(figure: Figure, history: History) -> None:
@@ -58,12 +59,13 @@ def timeline(figure: Figure, history: History) -> None:
     ends = [start for start, _ in history.statuses[1:]] + [history.now]
     spans = [(start, end - start) for (start, _), end in zip(history.statuses, ends, strict=True)]
     status.broken_barh(spans, (0.25, 0.5), color=[STATUS_COLOURS[name] for _, name in history.statuses], linewidth=0)
-    status.set(ylim=(0, 1), yticks=[], ylabel="status")
+    status.set(ylim=(0, 1), yticks=[])
+    status.set_ylabel("status", **LEVEL)
     for axes, (name, (edges, grown)) in zip(rows, intervals.items(), strict=True):
         if len(grown):
             axes.stairs((grown.fused + grown.dropped) / grown.t, edges, fill=True, color=RED)
             axes.stairs(grown.fused / grown.t, edges, fill=True, color="#a9c1f7")
-        axes.set(ylabel=label(name))
+        axes.set_ylabel(label(name), **LEVEL)
         axes.locator_params(axis="y", nbins=2)
     colours = {"fused": "#a9c1f7", "dropped": RED} | {name: STATUS_COLOURS[name] for _, name in history.statuses}
     handles = [Patch(color=colour, label=name.replace("_", " ")) for name, colour in colours.items()]
@@ -81,6 +83,8 @@ def _ratio(axes: Axes, times: np.ndarray, ratios: np.ndarray, name: str) -> None
     """A quantity that should be 1, on a log scale."""
     top = max(10.0, 1.5 * np.nanmax([0, *ratios]))
     axes.plot(times, ratios.clip(min=0.011), color=BLUE, linewidth=0.8)
-    axes.set(yscale="log", ylim=(0.01, top), ylabel=name)
+    axes.set(yscale="log", ylim=(0.01, top))
+    axes.set_ylabel(name, **LEVEL)
+    axes.set_yticks([0.1, 1.0, 10.0 ** int(np.log10(top))])
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_locator(NullLocator())
