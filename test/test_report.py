@@ -54,7 +54,7 @@ def test_the_page_is_self_contained_and_users_text_stays_text():
     assert {"path", "errors", "nees", "nis", "timeline", "sensors", "calibration", "findings"} <= page.ids
     assert all(link.startswith("#") for link in page.links)
     assert not page.tags & {"i", "script", "link", "img"}
-    assert {tag for tag, text in page.texts if text == MARKUP} == {"h1", "b", "td", "text"}
+    assert {tag for tag, text in page.texts if text == MARKUP} == {"h1", "b", "td", "th", "text"}
     assert ("b", "0.100 m") in page.texts
 
 

@@ -8,7 +8,7 @@ from matplotlib.patches import Ellipse
 from kbf_localization.filters.consistency import ELLIPSE_95
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.report.history import History
-from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, label
+from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, label, legend
 
 SHAPE = 1.45  # width over height
 ELLIPSES = 60
@@ -29,7 +29,7 @@ def path(figure: Figure, history: History) -> None:
     sides = np.array([-height, height]) / 2
     axes.set(xlim=(left + right) / 2 + SHAPE * sides, ylim=(bottom + top) / 2 + sides)
     axes.set(aspect="equal", xlabel="x, m", ylabel="y, m")
-    figure.legend(loc="outside upper left", ncols=5, columnspacing=1.2, handlelength=1.4, handletextpad=0.5)
+    legend(axes, columnspacing=1.2, handletextpad=0.5)
 
 
 def _landmarks(axes: Axes, landmarks: Landmarks) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING
@@ -47,6 +48,11 @@ def svg(draw: Callable[..., None], size: tuple[float, float], *data: Any) -> str
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def legend(axes: Axes, **options: Any) -> None:
+    """In one row above the axes."""
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=6, borderaxespad=0, handlelength=1.4, **options)
 
 
 def label(name: str) -> str:

@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 
 from kbf_localization.filters.consistency import chi_square_band
 from kbf_localization.report.history import History
-from kbf_localization.report.style import BLUE, GREEN, INK, RED, STATUS_COLOURS, label
+from kbf_localization.report.style import BLUE, GREEN, INK, RED, STATUS_COLOURS, label, legend
 
 BAND: dict[str, Any] = {"color": GREEN, "alpha": 0.16, "linewidth": 0}
 LEVEL: dict[str, Any] = {"rotation": 0, "ha": "right", "va": "center"}  # a name may be longer than its row is high
@@ -27,7 +27,7 @@ def errors(figure: Figure, history: History) -> None:
         # The wide bound of the first moments would flatten all the rest.
         reach = 1.2 * max(np.percentile(bound, 97), np.nanpercentile([0, *abs(error)], 99.5), 1e-6)
         axes.set(ylabel=f"{name}, {unit}", ylim=(-reach, reach))
-    figure.legend(*rows[0].get_legend_handles_labels(), loc="outside upper left", ncols=2)
+    legend(rows[0])
     figure.align_ylabels()
 
 
@@ -39,7 +39,7 @@ def nees(figure: Figure, history: History) -> None:
     _ratio(axes, truths.t, truths.nees, "NEES")
     means = np.nancumsum(truths.nees) / np.cumsum(np.isfinite(truths.nees)).clip(min=1)
     axes.plot(truths.t, means, color=INK, linewidth=1.4, label="mean so far")
-    figure.legend(loc="outside upper left", ncols=3)
+    legend(axes)
 
 
 def nis(figure: Figure, history: History) -> None:
@@ -69,7 +69,7 @@ def timeline(figure: Figure, history: History) -> None:
         axes.locator_params(axis="y", nbins=2)
     colours = {"fused": "#a9c1f7", "dropped": RED} | {name: STATUS_COLOURS[name] for _, name in history.statuses}
     handles = [Patch(color=colour, label=name.replace("_", " ")) for name, colour in colours.items()]
-    figure.legend(handles=handles, loc="outside upper left", ncols=6)
+    legend(status, handles=handles)
     figure.align_ylabels()
 
 
