@@ -114,11 +114,9 @@ class Plan:
             raise InputError(f"`{'.'.join(names)}` in {self.type_name} is a wstring, which middlewares encode unalike.")
         primitive = PRIMITIVE.fullmatch(field.base)
         if field.count is not None and (names in self._lists or not primitive):
-            step = {"kind": reader.ITEMS if names in self._lists else reader.LIST, "size": 1, "mark": -1}
+            step = {"kind": reader.ITEMS if names in self._lists else reader.LIST, "size": 0, "mark": -1}
             steps.append(step)
             self._lay(steps, names, Type(field.base, None))
-            if steps[-1] is step and step["kind"] == reader.LIST:  # ROS 1 gives an empty message no bytes
-                step.update(kind=reader.UNSIGNED, size=0)
             step.update(count=field.count, end=len(steps))
         elif primitive:
             kind, size = field.encoding

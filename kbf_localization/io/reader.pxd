@@ -47,7 +47,7 @@ cdef class Reader:
     cdef Py_ssize_t size
 
     cpdef str read(self, bytes message)
-    @cython.locals(count=Py_ssize_t, element=Py_ssize_t, inner=int)
+    @cython.locals(count=Py_ssize_t, element=Py_ssize_t, inner=int, start=Py_ssize_t)
     cdef Py_ssize_t walk(self, int first, int end, Py_ssize_t at, int row) noexcept
     cdef Py_ssize_t aligned(self, Py_ssize_t at, int size) noexcept
     cdef Py_ssize_t after_text(self, Py_ssize_t at) noexcept

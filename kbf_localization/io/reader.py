@@ -84,7 +84,7 @@ class Reader:
     def walk(self, first: int, end: int, at: int, row: int) -> int:
         """Follow the steps from byte `at`; returns the byte after them, or a negative fault.
 
-        Every element of a list takes at least one byte, so a false count soon runs into the message's end.
+        A false count soon runs into the message's end, and a list of elements that take no bytes is left at once.
         """
         while first < end:
             step = cython.address(self.steps[first])
@@ -105,7 +105,7 @@ class Reader:
                 at += count * step.size
                 continue
             for element in range(count):
-                inner = row
+                inner, start = row, at
                 if step.kind == ITEMS:
                     if self.row_count > MAX_ITEMS:
                         return TOO_MANY
@@ -115,6 +115,8 @@ class Reader:
                 at = self.after_text(at) if step.kind == TEXT else self.walk(step - self.steps + 1, first, at, inner)
                 if at < 0:
                     return at
+                if at == start:
+                    break
         return at
 
     def aligned(self, at: int, size: int) -> int:
