@@ -36,8 +36,9 @@ def plaza1():
     return replace(log, measurements=measurements, truth=log.truth[log.truth[:, 0] < end]).with_settings(rate=10.0)
 
 
-@pytest.mark.parametrize(("source", "filter_name"), [(plaza1, "ekf"), (simulated, "ukf")])
-def test_a_node_publishes_what_replay_writes(probe, source, filter_name):
+@pytest.mark.parametrize(("source", "filter_name", "fine_clock"), [(plaza1, "ekf", True), (simulated, "ukf", False)])
+def test_a_node_publishes_what_replay_writes(probe, source, filter_name, fine_clock):
+    """A fine clock moves before each message. A coarse one moves from tick to tick, after the tick's messages."""
     recording = source().with_settings(filter=filter_name)
     folder, rate, rows = probe.folder / "log", recording.settings.rate, []
     write_recording(recording, folder)
@@ -47,11 +48,11 @@ def test_a_node_publishes_what_replay_writes(probe, source, filter_name):
     probe.start(f"{filter_name}_node", "--params-file", folder / "params.yaml", "-p", "use_sim_time:=true")
     outlets = {f"/{name}": probe.publisher(message_class(kind), name) for name, kind in topic_types(recording).items()}
     clock = probe.publisher(Clock, "/clock")
-    probe.until(lambda: probe.reports and probe.node.count_publishers("/odometry/filtered"))
+    probe.until(lambda: len(probe.reports) > 1 and probe.node.count_publishers("/odometry/filtered"))
     with Bag(folder / "bag") as bag:
         for topic, received, data in bag.messages(outlets):
             tick = math.ceil(received * rate - 1e-6) / rate
-            clock.publish(Clock(clock=stamp(min(received, tick - JUST_BEFORE))))
+            clock.publish(Clock(clock=stamp(min(received, tick - JUST_BEFORE) if fine_clock else tick - 1 / rate)))
             outlets[topic].publish(bytes(data))
             done = min(int((received - rows[0].stamp) * rate) - AHEAD, len(rows))
             probe.until(lambda done=done: len(poses) >= done)

@@ -20,6 +20,7 @@ from std_msgs.msg import Float64, Header
 from std_srvs.srv import Empty
 
 from kbf_localization.io.robot_files import write_robot_files
+from kbf_localization.models.settings import Settings
 from kbf_localization.simulation import SCENARIOS, simulate
 
 EXAMPLE = Path(__file__).parents[1] / "config/example.yaml"
@@ -44,7 +45,8 @@ def test_silence_is_explained_and_two_signals_end_it_cleanly(probe):
     assert "nothing arrives on /clock" in probe.finding("clock", "no_clock")
     assert "std_msgs/msg/Float64" in probe.finding("uwb", "no_messages")
 
-    probe.publisher(Clock, "/clock").publish(Clock(clock=stamp(5.0)))
+    clock = probe.publisher(Clock, "/clock")
+    probe.node.create_timer(0.05, lambda: clock.publish(Clock(clock=stamp(5.0))))
     assert "paused at 5.000 s" in probe.finding("clock", "clock_paused")
     assert probe.stop(process, (signal.SIGTERM, signal.SIGINT, signal.SIGINT)) == 0
 
@@ -77,10 +79,16 @@ def test_parameters_mean_what_was_typed_and_live_ones_change(probe):
     extra.write_text(
         "/ekf_node:\n  ros__parameters:\n    initial_pose_stddev: !!python/tuple\n    - 1\n    - 1.5\n    - 1\n"
     )
-    overrides = ("sensors.uwb.where.header.frame_id:=0x604F", "ekf_node:sensors.wheels.stddev:=5e-06", "other:rate:=1")
+    overrides = (
+        "sensors.uwb.where.header.frame_id:=0x604F",
+        "ekf_node:sensors.wheels.stddev:=5e-06",
+        "other:gate:=1",
+        "rate:=5",
+    )
     robot = Robot(probe, "--params-file", extra, *(word for rule in overrides for word in ("-p", rule)))
     expected = {
-        "rate": 20.0,
+        "rate": 5.0,
+        "gate": Settings.gate,
         "initial_pose_stddev": [1.0, 1.5, 1.0],
         "sensors.uwb.where.header.frame_id": "0x604F",
         "sensors.wheels.stddev": 5e-6,
@@ -94,9 +102,9 @@ def test_parameters_mean_what_was_typed_and_live_ones_change(probe):
     assert "read-only" in set_parameter(probe, "base_frame", "other").reason
     assert "Restart" in set_parameter(probe, "use_sim_time", False).reason
     assert set_parameter(probe, "sensors.uwb.stddev", 0.2).successful
-    assert set_parameter(probe, "rate", 40).successful
+    assert set_parameter(probe, "rate", 20).successful
     robot.drive_until(lambda: len(robot.poses) > 10)
-    assert np.allclose(np.diff([seconds(pose) for pose in robot.poses]), 1 / 40)
+    assert np.allclose(np.diff([seconds(pose) for pose in robot.poses]), 1 / 20)
 
 
 @pytest.mark.parametrize(

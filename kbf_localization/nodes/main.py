@@ -33,8 +33,6 @@ def _run(prepare: Callable[[], Any]) -> int:
     def stop(*_: Any) -> None:
         nonlocal stopping
         stopping = True
-        for number in STOP_SIGNALS:  # ros2 launch and the terminal each send one
-            signal.signal(number, signal.SIG_IGN)
 
     for number in STOP_SIGNALS:
         signal.signal(number, stop)
@@ -58,6 +56,8 @@ def _run(prepare: Callable[[], Any]) -> int:
         sys.exit(f"Error: {error}")
     finally:
         rclpy.try_shutdown()
+        for number in STOP_SIGNALS:  # Python drops its handlers as it exits, and a second signal may be on its way
+            signal.signal(number, signal.SIG_IGN)
     return 0
 
 
