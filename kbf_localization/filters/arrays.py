@@ -7,16 +7,17 @@ import cython
 import numpy as np
 from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]  # a `double*` once compiled
-Indices = NDArray[np.intp]  # a `Py_ssize_t*` once compiled
+Array = NDArray[np.float64]
+Doubles = list[float]  # how mypy sees a `double*` or a C array
+Indices = list[int]  # and a `Py_ssize_t*`
 
 
-def doubles(array: Doubles) -> Doubles:
+def doubles(array: Array) -> Doubles:
     """Point at a contiguous float64 array, which the caller keeps alive."""
     return cython.cast(cython.p_double, cython.cast(cython.size_t, array.ctypes.data))
 
 
-def indices(array: Indices) -> Indices:
+def indices(array: NDArray[np.intp]) -> Indices:
     """Point at a contiguous intp array, which the caller keeps alive."""
     return cython.cast(cython.pointer(cython.Py_ssize_t), cython.cast(cython.size_t, array.ctypes.data))
 

@@ -4,7 +4,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import sqrt
 
-from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.journal import Journal
 from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
@@ -20,6 +20,14 @@ class Gaussian:
     """A mean x and a covariance P, by rows, to which states can be added. Steps go to `journal`, if there is one."""
 
     journal: Journal | None
+    x: Array
+    P: Array
+    size: int
+    mean: Doubles
+    covariance: Doubles
+    cross: Doubles
+    scratch: Doubles
+    projected: float
 
     def __init__(self) -> None:
         self.journal = None

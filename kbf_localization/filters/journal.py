@@ -23,6 +23,8 @@ class Journal(Buffer):
     Positions count from the first record ever written, so that they outlast `discard_before`.
     """
 
+    discarded: int
+
     def end(self) -> int:
         return self.discarded + self.length
 

@@ -8,13 +8,15 @@ from kbf_localization.filters.tape cimport Tape
 cdef enum:
     LANES = 4
 
-cdef double PRIOR_WEIGHT, MEMORY, CAUTION, CLIPPED_SQUARE
+cdef double PRIOR_WEIGHT, MEMORY, CAUTION, CLIPPED_SQUARE, DOWN, UP, FORGET
 
 
 @cython.final
 cdef class Noise:
     cdef Py_ssize_t source
-    cdef readonly double level, lowest, highest, weight, seen, expected
+    cdef readonly double level, lowest, highest, weight
+    cdef double[4] seen
+    cdef double diagonal
     cdef readonly bint learn
     cdef void step(self) noexcept
 

@@ -14,14 +14,19 @@ if not cython.compiled:
     LANES = 4
 
 
-PRIOR_WEIGHT = 3.0  # degrees of freedom that a level is worth before any evidence
+PRIOR_WEIGHT = 0.6  # degrees of freedom that a level is worth before any evidence
 MEMORY = 0.9  # share of the evidence that is kept from one block to the next
-CAUTION = 0.2  # share of a block's degrees of freedom that slows later steps
-CLIPPED_SQUARE = 0.89  # mean square of a standard normal residual, once robust updates have discounted its tails
+CAUTION = 0.05  # share of a block's degrees of freedom that slows later steps
+DOWN, UP, FORGET = 0.6, 3.0, 1.0
+CLIPPED_SQUARE = 0.93  # mean square of a standard normal residual, once robust updates have discounted its tails
 
 
 class Noise:
     """A variance, or a variance per metre or second, that is learned between bounds."""
+
+    weight: float
+    seen: list[float]
+    diagonal: float
 
     def __init__(self, source: int, level: float, lowest: float, highest: float, learn: bool) -> None:
         self.source = source
@@ -32,10 +37,20 @@ class Noise:
 
     def step(self) -> None:
         """Scale the level by the ratio of the smoothed noise seen to that expected: a fixed point of the likelihood."""
-        inertia = PRIOR_WEIGHT + self.weight
-        ratio = (inertia + self.seen) / (inertia + self.expected)
-        self.level = min(max(self.level * min(ratio, 10.0), self.lowest), self.highest)
-        self.weight = MEMORY * self.weight + CAUTION * self.expected
+        expected = scatter = 0.0
+        for lane in range(1, LANES):
+            expected += self.seen[lane] / (LANES - 1)
+        for lane in range(1, LANES):
+            scatter += (self.seen[lane] - expected) ** 2 / (LANES - 2)
+        information = min(max(0.5 * scatter + self.diagonal, CAUTION * expected), expected)
+        self.weight = MEMORY * self.weight + information
+        change = min(max((self.seen[0] - expected) / (PRIOR_WEIGHT + self.weight), -DOWN), UP)
+        level = min(max(self.level * (1.0 + change), self.lowest), self.highest)
+        self.weight *= min(level / self.level, self.level / level) ** FORGET
+        self.level = level
+        self.diagonal = 0.0
+        for lane in range(LANES):
+            self.seen[lane] = 0.0
 
 
 class Learner:
@@ -45,6 +60,9 @@ class Learner:
     enters along g, as Σ v (gᵀλ)² less its expectation. The expectation would take a matrix recursion. Instead, spare
     lanes carry λ for residuals of the right size and random sign, so a pass costs O(n) a step, not O(n²).
     """
+
+    block_start: int
+    error: list[float]
 
     def __init__(self, state: Gaussian, journal: Journal) -> None:
         self.state = state
@@ -71,8 +89,6 @@ class Learner:
 
     def learn(self) -> None:
         """Take one step on every level, from what has happened since the last call."""
-        for noise in self.noises:
-            noise.seen = noise.expected = 0.0
         size = self.state.size
         self.adjoint.reserve(2 * size * LANES)
         adjoint = self.adjoint.data
@@ -95,7 +111,8 @@ class Learner:
             elif kind == MEASUREMENT_NOISE:
                 self.tally(record, self.error)
         for noise in self.noises:
-            noise.step()
+            if noise.learn:
+                noise.step()
         self.block_start = self.journal.end()
 
     def undo_update(self, record: Doubles) -> None:
@@ -119,9 +136,9 @@ class Learner:
 
     def tally(self, record: Doubles, error: Doubles) -> None:
         noise = self.noises[whole(record[0])]
-        noise.seen += record[1] * error[0] * error[0]
-        for lane in range(1, LANES):
-            noise.expected += record[1] * error[lane] * error[lane] * (1.0 / (LANES - 1))
+        for lane in range(LANES):
+            noise.seen[lane] += record[1] * error[lane] * error[lane]
+        noise.diagonal += (record[1] * error[1] * error[2]) ** 2
 
     def remember(self, tape: Tape) -> None:
         self.block_start = tape.count(self.block_start)

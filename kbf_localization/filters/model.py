@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cython
 import numpy as np
 
-from kbf_localization.filters.arrays import Arena, Doubles
+from kbf_localization.filters.arrays import Arena, Array
 
 if not cython.compiled:
     FIXED = -1
@@ -40,7 +40,7 @@ class Model(Arena):
         """Set `jacobian`. Follows `evaluate` at the same arguments, and may reuse its work."""
         raise NotImplementedError
 
-    def at(self, arguments: Sequence[float]) -> tuple[Doubles, Doubles]:
+    def at(self, arguments: Sequence[float]) -> tuple[Array, Array]:
         """The values and the Jacobian at these arguments."""
         for k in range(self.arity):
             self.argument[k] = arguments[k]

@@ -12,6 +12,8 @@ class Tape(Buffer):
     The same line saves while the tape records and restores while it plays, so the two cannot drift apart.
     """
 
+    playing: bool
+
     def record(self) -> None:
         self.playing = False
         self.length = 0
@@ -30,6 +32,9 @@ class Tape(Buffer):
 
     def count(self, value: int) -> int:
         return cython.cast(cython.Py_ssize_t, self.number(value))
+
+    def flag(self, value: bool) -> bool:
+        return self.number(value) != 0.0
 
     def numbers(self, values: Doubles, count: int) -> None:
         size = count * cython.sizeof(cython.double)

@@ -3,7 +3,7 @@
 import cython
 from cython.cimports.libc.math import sqrt
 
-from kbf_localization.filters.arrays import Arena, Doubles
+from kbf_localization.filters.arrays import Arena, Doubles, Indices
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.gaussian import Gaussian
 from kbf_localization.filters.model import Model
@@ -23,6 +23,13 @@ class Unscented(Extended):
 
     where L Lᵀ = P and `excess` is β − α². In this form no weight is negative, so P stays positive.
     """
+
+    free: Indices
+    root: Doubles
+    odd: Doubles
+    even: Doubles
+    centre: Doubles
+    shift: Doubles
 
     def __init__(self, state: Gaussian, reach: float = 3.0, excess: float = 0.0) -> None:
         super().__init__(state)

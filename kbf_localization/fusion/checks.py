@@ -46,7 +46,7 @@ def check(sensor: Sensor, health: Health, now: float, running_for: float) -> Ite
         yield Finding(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message)
     if sensor.residuals.count >= ENOUGH and sensor.residuals.recent_square > OVERCONFIDENT_NIS:
         message = (
-            f"The filter is overconfident: NIS on {topic} is {sensor.residuals.recent_square:.1f} and should be near 1. "
+            f"The filter is overconfident: NIS on {topic} is {sensor.residuals.recent_square:.1f}, not near 1. "
             + ("Check its mount and delay." if sensor.settings.learn else "Raise its `stddev`, or set `learn: true`.")
         )
         yield Finding(WARNING, name, "overconfident", message)

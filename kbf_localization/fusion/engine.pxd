@@ -30,6 +30,7 @@ cdef class Engine:
     @cython.locals(sensor=Sensor)
     cpdef void place(self, pose, covariance)
     cpdef str status(self, double time)
+    @cython.locals(sensor=Sensor)
     cpdef Estimate estimate(self, double time)
     @cython.locals(sensor=Sensor)
     cdef void remember(self, Tape tape)

@@ -4,7 +4,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY
 
-from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.gaussian import Gaussian
 from kbf_localization.filters.journal import Journal
@@ -33,6 +33,8 @@ LONGEST_JOURNAL = 1 << 20  # numbers
 
 
 class Engine:
+    fixes: int
+
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.state = Gaussian()
         self.journal = self.state.journal = Journal()
@@ -78,7 +80,7 @@ class Engine:
             self.lesson_at, self.fixes = now, 0
         return reason
 
-    def place(self, pose: Doubles, covariance: Doubles) -> None:
+    def place(self, pose: Array, covariance: Array) -> None:
         pose, covariance = np.array(pose, np.float64), np.array(covariance, np.float64, order="C")
         self.motion.place(doubles(pose), doubles(covariance))
         self.placed = True
@@ -100,6 +102,8 @@ class Engine:
         self.motion.remember(self.present)
         self.motion.advance(time)
         self.motion.read(estimate)
+        for sensor in self.sensors:
+            sensor.add_unseen(estimate)
         self.present.play()
         self.motion.remember(self.present)
         return estimate
@@ -112,7 +116,7 @@ class Engine:
         self.started_at = tape.number(self.started_at)
         self.lesson_at = tape.number(self.lesson_at)
         self.fixes = tape.count(self.fixes)
-        self.placed = tape.count(self.placed)
+        self.placed = tape.flag(self.placed)
 
 
 def ranks(settings: Settings) -> list[int]:

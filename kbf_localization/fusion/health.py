@@ -8,6 +8,11 @@ RECENT = 100  # messages
 class Health:
     """Counts since the start, and the `recent_drops` share. Times are on the receive clock."""
 
+    heard: int
+    received: int
+    fused: int
+    recent_drops: float
+
     def __init__(self) -> None:
         self.dropped: dict[str, int] = {}
         self.first_heard = self.last_heard = -INFINITY

@@ -3,7 +3,7 @@
 import cython
 from cython.cimports.libc.math import INFINITY, isfinite
 
-from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.checks import check, describe
 from kbf_localization.fusion.clock import Clock
 from kbf_localization.fusion.diagnostics import Diagnostics
@@ -26,12 +26,14 @@ MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estima
 class Localizer:
     """`now` is always on the clock that measurements are received by."""
 
+    latest: float
+
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.settings = settings
         self.landmarks = landmarks
         self.clock = Clock(settings)
         self.health = [Health() for _ in settings.sensors]
-        self.mounts: dict[int, Doubles] = {}
+        self.mounts: dict[int, Array] = {}
         self.started_at = INFINITY
         self.reset()
 
@@ -74,11 +76,11 @@ class Localizer:
         self.rewinder.settle()
         return self.engine.status(max(self.latest, self.rewinder.newest))
 
-    def set_mount(self, sensor: int, base_T_sensor: Doubles) -> None:
+    def set_mount(self, sensor: int, base_T_sensor: Array) -> None:
         self.mounts[sensor] = base_T_sensor
         self.engine.sensors[sensor].set_mount(base_T_sensor)
 
-    def set_pose(self, pose: Doubles, covariance: Doubles) -> None:
+    def set_pose(self, pose: Array, covariance: Array) -> None:
         """Put the base at x, y, yaw, with this 3 × 3 covariance."""
         self.rewinder.settle()
         self.engine.place(pose, covariance)

@@ -40,6 +40,9 @@ class Motion(Arena):
     led_until: list[float]
     agility: list[float]
     reference: list[float]
+    distance: float
+    tied_to_map: bool
+    travels: int
 
     def __init__(self, kalman: Extended, learner: Learner, sensor_count: int) -> None:
         super().__init__()
@@ -71,7 +74,7 @@ class Motion(Arena):
         return True
 
     def advance(self, time: float) -> None:
-        """Predict to `time`. Half of a step's noise goes in before it and half after, which is exact to second order."""
+        """Predict to `time`. Half of a step's noise goes in before it and half after: exact to second order."""
         span = time - self.time
         if span <= 0.0:
             return
@@ -108,7 +111,7 @@ class Motion(Arena):
         raise NotImplementedError
 
     def rates(self, rates: Doubles) -> None:
-        """The velocity and angular velocity in the map frame."""
+        """The velocity and angular velocity in the map frame, over the last moments."""
         raise NotImplementedError
 
     def place(self, pose: Doubles, covariance: Doubles) -> None:

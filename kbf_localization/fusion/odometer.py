@@ -18,6 +18,7 @@ class Odometer:
 
     pending: list[float]
     doubt: list[float]
+    elapsed: float
 
     def __init__(self, steered: bool) -> None:
         self.pose = Gaussian()

@@ -10,16 +10,20 @@ from kbf_localization.models.arc cimport (
     SPEED_BIAS, SPEED_SCALE, TRAVEL_ANGLE, TURN_BIAS, TURN_SCALE, VEER, VX, VY, X, Y, YAW, Arc,
 )
 
-cdef double UNKNOWN_HEADING, HELD_VARIANCE, ROLLING_INTERVAL
+cdef double UNKNOWN_HEADING, BANANA, RECENT, HELD_VARIANCE, ROLLING_INTERVAL
 
 
 cdef class Planar(Motion):
     cdef Arc arc
+    cdef bint sighted
+    cdef double[3] earlier
+    cdef double last_step, sag
     cdef readonly Odometer odometer
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
+    cdef void allow_for_heading(self, double stride, double dt) noexcept
     cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
-    cdef void velocity(self, double heading, double* twist) noexcept
+    cdef void calibrated(self, double heading, double* twist) noexcept
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)

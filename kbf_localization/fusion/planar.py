@@ -34,6 +34,8 @@ if not cython.compiled:
     )
 
 UNKNOWN_HEADING = M_PI * M_PI / 3.0  # the variance of a uniform angle
+BANANA = 2.0
+RECENT = 0.08  # s over which `rates` is smoothed
 HELD_VARIANCE = 1e-6  # reported on the axes that a planar base cannot move along
 ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
 
@@ -41,9 +43,14 @@ ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
 class Planar(Motion):
     """States 0-5 are x, y, yaw, vx, vy and vyaw, numbered as `Arc` numbers them."""
 
+    earlier: list[float]
+    last_step: float
+    sag: float
+
     def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
         super().__init__(kalman, learner, len(settings.sensors))
         self.tied_to_map = settings.tied_to_map
+        self.sighted = any(sensor.has_bearings for sensor in settings.sensors)
         steered = any({"vx", "ax"} & set(sensor.axes) for sensor in settings.sensors)
         self.arc = Arc(0.0, steered)
         self.odometer = Odometer(steered)
@@ -58,20 +65,23 @@ class Planar(Motion):
         index = self.arc.index
         if axis == 0:
             index[SPEED_SCALE] = terms.add("speed_scale", 1.0, 0.05, 1e-4)
-            index[TRAVEL_ANGLE] = terms.add("travel_angle", 0.0, 0.05, 1e-4)
-            if 0.0:
-                index[SPEED_BIAS] = terms.add("speed_bias", 0.0, 0.0, 0.0)
+            # Only bearings can tell this from the heading. Without them the wheels are what defines forward.
+            index[TRAVEL_ANGLE] = terms.add("travel_angle", 0.0, 0.05 if self.sighted else 0.01, 1e-5)
+            index[SPEED_BIAS] = terms.add("speed_bias", 0.0, 0.01, 0.0)
         elif axis == YAW_AXIS:
-            index[TURN_SCALE] = terms.add("yaw_rate_scale", 1.0, 0.02 if gyro else 0.1, 0.0 if gyro else 1e-4)
+            index[TURN_SCALE] = terms.add("yaw_rate_scale", 1.0, 0.02 if gyro else 0.05, 0.0 if gyro else 1e-4)
             if not gyro:
-                index[VEER] = terms.add("veer", 0.0, 0.02, 1e-5)
+                index[VEER] = terms.add("veer", 0.0, 0.01, 1e-5)
                 index[TURN_BIAS] = terms.add("yaw_rate_bias", 0.0, 0.005, 1e-5)
 
     def step(self, dt: float) -> None:
         arc, rows, mean, odometer = self.arc, self.rows, self.state.mean, self.odometer
         if odometer.elapsed >= ROLLING_INTERVAL:
             odometer.roll(arc)
-        arc.dt, arc.moving = dt, self.time >= self.still_until
+        for k in range(3):
+            self.earlier[k] += (mean[VX + k] - self.earlier[k]) * self.last_step / (RECENT + self.last_step)
+        self.last_step = arc.dt = dt
+        arc.moving = self.time >= self.still_until
         self.kalman.linearize(arc)
         rows.count = 0
         for k in range(3):
@@ -84,28 +94,40 @@ class Planar(Motion):
             rows.put(velocity, dt)
         self.kalman.predict(arc, rows)
         odometer.elapsed += dt
-        self.distance += sqrt(mean[VX] ** 2 + mean[VY] ** 2) * dt
-        mean[YAW] = wrap(mean[YAW])
-        if self.state.variance(YAW) > 1.01 * UNKNOWN_HEADING:
-            yaw = mean[YAW]
-            self.state.scale(YAW, sqrt(UNKNOWN_HEADING / self.state.variance(YAW)))
-            mean[YAW] = yaw
+        stride = sqrt(mean[VX] ** 2 + mean[VY] ** 2) * dt
+        self.distance += stride
+        self.allow_for_heading(stride * arc.steered, dt)
+
+    def allow_for_heading(self, stride: float, dt: float) -> None:
+        """A doubtful heading spreads the position along an arc, which an ellipse covers only if it is widened."""
+        state = self.state
+        yaw, doubt = wrap(state.mean[YAW]), state.variance(YAW)
+        sag = stride * min(doubt, 1.0)
+        self.sag = sag + (self.sag if self.fixed_at < self.time - dt else 0.0)
+        state.widen(X, BANANA * self.sag * sag)
+        state.widen(Y, BANANA * self.sag * sag)
+        if doubt > 1.01 * UNKNOWN_HEADING:
+            state.scale(YAW, sqrt(UNKNOWN_HEADING / doubt))
+        state.mean[YAW] = yaw
 
     def nudge(self, axis: int, travel: float, variance: float) -> None:
         self.odometer.pending[self.pose_index[axis]] += travel
         self.odometer.doubt[self.pose_index[axis]] += variance
 
-    def velocity(self, heading: float, twist: Doubles) -> None:
-        """The calibrated twist, in a frame in which the base points along `heading`."""
-        arc = self.arc
-        self.kalman.gather(arc)
-        a = arc.argument
+    def calibrated(self, heading: float, twist: Doubles) -> None:
+        """The twist in the arc's arguments, in a frame in which the base points along `heading`."""
+        arc, a = self.arc, self.arc.argument
         turn = heading + (a[TRAVEL_ANGLE] if arc.steered else -a[YAW])
         c, s, forward = cos(turn) / a[SPEED_SCALE], sin(turn) / a[SPEED_SCALE], a[VX] + arc.moving * a[SPEED_BIAS]
         twist[0], twist[1], twist[YAW_AXIS] = c * forward - s * a[VY], s * forward + c * a[VY], arc.turn_rate()
 
     def rates(self, rates: Doubles) -> None:
-        self.velocity(self.state.mean[YAW], rates)
+        self.kalman.gather(self.arc)
+        for k in range(3):
+            self.arc.argument[VX + k] += (
+                (self.earlier[k] - self.arc.argument[VX + k]) * RECENT / (RECENT + self.last_step)
+            )
+        self.calibrated(self.state.mean[YAW], rates)
 
     def place(self, pose: Doubles, covariance: Doubles) -> None:
         put_pose(self.state, pose, covariance)
@@ -120,7 +142,8 @@ class Planar(Motion):
         read_covariance(local, X, estimate.local_covariance)
         read_covariance(state, X, estimate.covariance)
         read_covariance(state, VX, estimate.twist_covariance)
-        self.velocity(0.0, estimate.twist)
+        self.kalman.gather(self.arc)
+        self.calibrated(0.0, estimate.twist)
         shown = state if self.tied_to_map else local
         read_pose(shown, estimate.pose)
         estimate.angles[2] = wrap(shown.mean[YAW])
@@ -140,6 +163,9 @@ class Planar(Motion):
     def remember(self, tape: Tape) -> None:
         Motion.remember(self, tape)
         self.odometer.remember(tape)
+        tape.numbers(self.earlier, 3)
+        self.sag = tape.number(self.sag)
+        self.last_step = tape.number(self.last_step)
         self.arc.moving = tape.number(self.arc.moving)
         tape.numbers(self.arc.argument, self.arc.arity)
 
@@ -166,6 +192,5 @@ def read_covariance(state: Gaussian, first: int, covariance: Doubles) -> None:
         covariance[(AXES + 1) * axis] = HELD_VARIANCE
     for i in range(3):
         for j in range(3):
-            covariance[AXES * spatial_axis(i) + spatial_axis(j)] = state.covariance[
-                (first + i) * state.size + first + j
-            ]
+            entry = state.covariance[(first + i) * state.size + first + j]
+            covariance[AXES * spatial_axis(i) + spatial_axis(j)] = entry

@@ -14,6 +14,10 @@ NUMBERS_PER_MEASUREMENT = 200  # larger checkpoints are taken further apart
 class Checkpoint:
     """The engine as it was before the measurement at `position`, when it had reached `stamp`."""
 
+    position: int
+    journal_start: int
+    stamp: float
+
     def __init__(self) -> None:
         self.tape = Tape()
 
@@ -23,6 +27,9 @@ class Rewinder:
 
     The engine has fused the first `done`, unless one has since been slipped in at `earliest_new`.
     """
+
+    done: int
+    earliest_new: int
 
     def __init__(self, engine: Engine, health: list[Health], window: float) -> None:
         self.engine = engine

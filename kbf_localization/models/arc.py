@@ -20,6 +20,13 @@ class Arc(Model):
     The two biases act only while `moving`. Unless `steered`, vx and vy are along the map's axes.
     """
 
+    half_turn: float
+    chord: float
+    along_x: float
+    along_y: float
+    dx: float
+    dy: float
+
     def __init__(self, dt: float = 0.0, steered: bool = True) -> None:
         super().__init__(ARC_ARITY, 3)
         self.dt = dt

@@ -31,6 +31,7 @@ class Measurement:
 
     values: list[float]
     variances: list[float]
+    judged: bool
 
     def __init__(self, sensor: int, stamp: float, received: float, landmark: str | None = None) -> None:
         self.sensor = sensor

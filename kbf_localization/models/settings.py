@@ -78,6 +78,10 @@ class SensorSettings:
     scale: float = parameter(1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=RANGE_ONLY)
 
     @property
+    def has_bearings(self) -> bool:
+        return bool(self.bearing or self.position)
+
+    @property
     def axes(self) -> tuple[str, ...]:
         """The axes of the base that the sensor is fused on."""
         return self.use or {"odometry": ("vx", "vy", "vyaw"), "imu": ("vyaw",)}.get(self.kind, ())
@@ -96,7 +100,7 @@ class Settings:
     )
     ground_truth: str | None = parameter(None, "Odometry or PoseStamped topic; feeds NEES, never the estimate.")
     gate: float = parameter(
-        5.0, "A residual beyond this many standard deviations is not fused.", range=(1.0, 1e6), live=True
+        10.0, "A residual beyond this many standard deviations is not fused.", range=(1.0, 1e6), live=True
     )
     rewind_window: float = parameter(
         2.0, "How late a measurement may come and still be fused at its stamp.", unit="s", range=(0.0, 60.0)

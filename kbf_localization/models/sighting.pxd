@@ -6,7 +6,7 @@ cdef enum:
     TURN = 3
     LANDMARK = 6
     LAG = 9
-    SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY
+    JITTER, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY
 
 
 cdef class Sighting(Model):

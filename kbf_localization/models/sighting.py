@@ -9,19 +9,19 @@ if not cython.compiled:
     from kbf_localization.models.rotations import compose, cross, exponential, rotate, rotate_back
 
     PLACE, TURN, LANDMARK = 0, 3, 6
-    LAG, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY = range(9, 16)
+    LAG, JITTER, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY = range(9, 17)
 
 
 class Sighting(Model):
-    """With d the landmark as seen from the sensor, `lag` seconds ago:
+    """With d the landmark as seen from the sensor, `lag` + `jitter` seconds ago:
 
-        range = scale |d| (1 − depth (1 − cos bearing)) + biases + drift
-        bearing = atan2(d_y, d_x) + biases + drift        (when `angular`)
+        range = scale |d| (1 − depth off_axis) + biases + drift
+        bearing = atan2(d_y, d_x) + biases + drift
 
     The base is at PLACE, turned by the rotation vector TURN from `reference`, and moves at `rates` in the map
     frame. A planar base leaves all but x, y and the last of TURN fixed at zero. `depth` is 1 for a camera that
-    reports distance along its axis, at the measured `off_axis` = 1 − cos bearing. A `level` landmark is at the
-    sensor's height.
+    reports distance along its axis, with `off_axis` = 1 − cos bearing.
+    A `level` landmark is at the sensor's height. `angular` selects the bearing.
     """
 
     offset: list[float]
@@ -32,6 +32,9 @@ class Sighting(Model):
     arm: list[float]
     line: list[float]
     seen: list[float]
+    off_axis: float
+    level: bool
+    distance: float
 
     def __init__(self, angular: bool = False) -> None:
         super().__init__(SIGHTING_ARITY, 1)
@@ -41,7 +44,7 @@ class Sighting(Model):
         exponential(0.0, 0.0, 0.0, self.facing)
 
     def evaluate(self) -> None:
-        a, lag, rates = self.argument, self.argument[LAG], self.rates
+        a, lag, rates = self.argument, self.argument[LAG] + self.argument[JITTER], self.rates
         turn = cython.declare(cython.double[9])
         exponential(a[TURN] - lag * rates[3], a[TURN + 1] - lag * rates[4], a[TURN + 2] - lag * rates[5], turn)
         compose(turn, self.reference, self.map_R_base)
@@ -83,4 +86,5 @@ class Sighting(Model):
             slope[PLACE + i] = -per_line[i]
             slope[TURN + i] += swing[i] * self.angular
             slope[LAG] -= slope[PLACE + i] * self.rates[i] + slope[TURN + i] * self.rates[3 + i]
+        slope[JITTER] = slope[LAG]
         slope[COMMON_BIAS] = slope[OWN_BIAS] = slope[DRIFT] = 1.0

@@ -27,6 +27,11 @@ class Channel:
     with distance and with turning, are learned from the other sensors.
     """
 
+    heard: bool
+    leads: bool
+    given_variance: float
+    stated_variance: float
+
     def __init__(self, sensor: Sensor, axis: int, rank: int, gyro: bool, defines_units: bool) -> None:
         self.sensor = sensor
         self.motion = sensor.motion
@@ -41,8 +46,8 @@ class Channel:
         self.signal = Signal(self.default_variance, 50.0 if angular else 150.0, 25.0 if angular else 4.0)
         learner, learn, terms = sensor.learner, sensor.learn, sensor.terms
         self.white = learner.noise(1.0, 0.01, 100.0, learn)
-        self.per_metre = learner.noise(1e-7 if gyro else 1e-4, 1e-8, 0.1, learn and not gyro)
-        self.per_radian = learner.noise(1e-6 if gyro else 1e-3 if angular else 1e-4, 1e-8, 0.1, learn)
+        self.per_metre = learner.noise(1e-7 if gyro else 3e-5, 1e-8, 0.1, learn and not gyro)
+        self.per_radian = learner.noise(1e-6 if gyro else 1e-3 if angular else 5e-5, 1e-8, 0.1, learn)
         if defines_units:
             self.motion.calibrate(terms, axis, gyro)
         elif axis == 0 or angular:
@@ -115,5 +120,5 @@ class Channel:
             name: sqrt(self.signal.jitter),
             f"{name}_slip_per_metre": sqrt(self.per_metre.level),
             f"{name}_slip_per_radian": sqrt(self.per_radian.level),
-            f"{name}_white": sqrt(self.white.level),
+            f"{name}_accumulating": sqrt(self.white.level * self.signal.jitter),
         }

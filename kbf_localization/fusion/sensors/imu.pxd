@@ -23,7 +23,7 @@ cdef class Imu(RateSensor):
     cdef Rows earlier
     cdef Direct heading
     cdef Noise acceleration_noise, heading_noise
-    cdef bint aligned
+    cdef bint uses_heading, aligned
     cdef Py_ssize_t keep_earlier(self, Py_ssize_t velocity) except -1
     @cython.locals(model=Acceleration)
     cdef str fuse(self, Measurement measurement)

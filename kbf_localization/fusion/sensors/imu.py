@@ -36,10 +36,12 @@ HEADING_ERROR_TIME = 1.0  # s; an IMU's own filter smooths its heading, so readi
 class Imu(RateSensor):
     """A heading is relative to wherever the base pointed at the first reading, or absolute with `learn: false`."""
 
+    aligned: bool
+
     def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
         super().__init__(settings, motion, rank, defined)
         velocity = cython.address(self.motion.velocity_index[0])
-        self.accelerations = []
+        self.accelerations: list[Acceleration] = []
         self.earlier = Rows(3, 3)
         axes = [axis for axis, name in enumerate(("ax", "ay")) if name in settings.axes]
         earlier_turn_rate = self.keep_earlier(velocity[YAW_AXIS]) if axes else FIXED
@@ -51,9 +53,10 @@ class Imu(RateSensor):
             model.index[OFFSET] = self.terms.add(f"a{'xy'[axis]}_bias", 0.0, 0.3, 0.01)  # slopes go in here too
             self.accelerations.append(model)
         self.acceleration_noise = self.learner.noise(0.09, 1e-4, 25.0, self.learn)
-        self.heading = Direct(True) if "yaw" in settings.axes else None
+        self.heading = Direct(True)
+        self.uses_heading = "yaw" in settings.axes
         self.heading_noise = self.learner.noise(0.02**2, 0.0, 1.0, False)
-        if self.heading is not None:
+        if self.uses_heading:
             self.heading.index[0] = self.motion.pose_index[YAW_AXIS]
             self.heading.index[1] = self.terms.add("heading_offset", 0.0, 1.8, 1e-4)
 
@@ -73,7 +76,7 @@ class Imu(RateSensor):
         reason = self.fuse_twist(measurement.stamp, False)
         if self.accelerations:
             reason = self.fuse_acceleration(measurement, interval) or reason
-        if self.heading is not None:
+        if self.uses_heading:
             reason = self.fuse_heading(measurement) or reason
         return reason
 
@@ -127,10 +130,10 @@ class Imu(RateSensor):
         levels = RateSensor.noise(self)
         if self.accelerations:
             levels["acceleration"] = sqrt(self.acceleration_noise.level)
-        if self.heading is not None:
+        if self.uses_heading:
             levels["yaw"] = sqrt(self.heading_noise.level)
         return levels
 
     def remember(self, tape: Tape) -> None:
         RateSensor.remember(self, tape)
-        self.aligned = tape.count(self.aligned)
+        self.aligned = tape.flag(self.aligned)

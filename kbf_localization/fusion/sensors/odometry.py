@@ -21,6 +21,8 @@ TRUSTED_TWISTS = 3  # one stray value in an empty twist does not make it a fille
 
 class Odometry(RateSensor):
     baseline: list[float]
+    twists: int
+    differenced: bool
 
     def fuse(self, measurement: Measurement) -> str | None:
         values, variances = cython.address(measurement.values[0]), cython.address(measurement.variances[0])
@@ -80,7 +82,7 @@ class Odometry(RateSensor):
         RateSensor.remember(self, tape)
         tape.numbers(self.baseline, 7)
         self.twists = tape.count(self.twists)
-        self.differenced = tape.count(self.differenced)
+        self.differenced = tape.flag(self.differenced)
 
 
 def length_squared(vector: Doubles, count: int) -> float:

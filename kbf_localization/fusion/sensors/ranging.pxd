@@ -4,14 +4,17 @@ from kbf_localization.filters.angles cimport wrap
 from kbf_localization.filters.arrays cimport doubles
 from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.tape cimport Tape
-from kbf_localization.fusion.motion cimport AXES
-from kbf_localization.fusion.sensors.sensor cimport Sensor
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
+from kbf_localization.fusion.sensors.measure cimport Measure
 from kbf_localization.fusion.sensors.slots cimport Slot, Slots
 from kbf_localization.models.measurement cimport BEARING, POSITION, RANGE, Measurement
 from kbf_localization.models.rotations cimport rotate
-from kbf_localization.models.sighting cimport COMMON_BIAS, DEPTH, DRIFT, LAG, LANDMARK, OWN_BIAS, SCALE, Sighting
+from kbf_localization.models.sighting cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE, Sighting
 
-cdef double LONGEST_RANGE, DRIFT_LENGTH, DRIFT_TIME, BLOCKED_TIME, DETOUR, LEAST_TRUST, TRUST_POWER
+cdef double LONGEST_RANGE, HID, HIDB, HIDL, VAGUE_HEADING, BLOCKED_TIME, DETOUR, BEND, NU, LEAST_TRUST
 
 
 cdef class Ranging(Sensor):
@@ -21,15 +24,19 @@ cdef class Ranging(Sensor):
     cdef double* positions
     cdef bint has_bearings
     cdef readonly Slots slots
-    cdef Sighting range_model, bearing_model
-    cdef Noise white, proportional, drift, bearing_white, bearing_drift
-    cdef double range, bearing, blocked_share
+    cdef readonly Measure ranges, bearings
+    cdef Noise proportional, timing
+    cdef double range, bearing, blocked_share, typical_square
     @cython.locals(landmark=Py_ssize_t)
     cdef str fuse(self, Measurement measurement)
     cdef void read(self, Measurement measurement, bint level) noexcept
-    cdef void age(self, Slot slot) noexcept
+    cdef void take_stated_noise(self, Measurement measurement)
+    cdef Slot visit(self, Py_ssize_t landmark)
+    cdef bint heading_is_vague(self) noexcept
+    cdef void add_unseen(self, Estimate estimate)
     cdef void aim(self, Sighting model, Py_ssize_t landmark)
     cdef str fuse_range(self, Slot slot)
+    cdef double bend(self, Sighting model) noexcept
     cdef str fuse_bearing(self, Slot slot)
     cdef void remember(self, Tape tape)
 

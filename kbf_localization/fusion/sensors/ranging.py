@@ -2,13 +2,15 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import M_PI, NAN, atan2, cos, erfc, exp, isfinite, isnan, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, NAN, atan2, cos, erfc, exp, isfinite, isnan, sqrt
 
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import Term
+from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.sensors.measure import Measure
 from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, OUTLIER, Sensor
-from kbf_localization.fusion.sensors.slots import BIAS_STDDEV, Slot, Slots
+from kbf_localization.fusion.sensors.slots import Slot, Slots
 from kbf_localization.fusion.terms import term
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
@@ -16,64 +18,77 @@ from kbf_localization.models.settings import SensorSettings
 from kbf_localization.models.sighting import Sighting
 
 if not cython.compiled:
+    from kbf_localization.filters.angles import wrap
     from kbf_localization.filters.arrays import doubles
-    from kbf_localization.fusion.motion import AXES
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
+    from kbf_localization.fusion.sensors.sensor import stated
     from kbf_localization.models.measurement import BEARING, POSITION, RANGE
     from kbf_localization.models.rotations import rotate
-    from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, DRIFT, LAG, LANDMARK, OWN_BIAS, SCALE
+    from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE
 
 UNLISTED = "unlisted landmark"
 BLOCKED = "blocked path"
 
 LONGEST_RANGE = 1e4  # m
-DRIFT_LENGTH = 1.0  # m
-DRIFT_TIME = 20.0  # s
-BLOCKED_TIME = 3.0
-DETOUR = 1.2  # m
+BLOCKED_TIME = 3.0  # s that a path tends to stay blocked, or clear
+DETOUR = 1.2  # m that a blocked path adds, on average
 LEAST_TRUST = 0.2
-TRUST_POWER = 1.0
+NU = 7.0
+VAGUE_HEADING = 0.3  # rad²
+BEND = 2.0
+HID, HIDB, HIDL = 0.1, 0.5, 0.25
 
 
 class Ranging(Sensor):
-    """A range's error is a scale, a common bias, the landmark's own bias, a drift, white noise and blocked paths."""
+    """A range has a scale, a bias common to all landmarks, the errors of a `Measure`, and at times a blocked path.
+
+    Where the sensor is `timed` against odometry, its stamps may also lag and jitter.
+    """
+
+    range: float
+    bearing: float
+    typical_square: float
 
     def __init__(self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, timed: bool) -> None:
         super().__init__(settings, motion)
         self.landmarks = landmarks
-        self.numbers = {name: number for number, name in enumerate(landmarks.ids)}
+        self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
         self.map = np.ascontiguousarray(landmarks.positions, np.float64)
         self.positions = doubles(self.map)
-        self.has_bearings = bool(settings.bearing or settings.position)
-        self.slots = Slots(self.state, (2 + self.has_bearings) * self.learn)
-        self.range_model, self.bearing_model = Sighting(False), Sighting(True)
-        ranges, bearings, terms = self.range_model.index, self.bearing_model.index, self.terms
-        for axis in range(AXES):
-            ranges[axis] = bearings[axis] = self.motion.pose_index[axis]
+        self.has_bearings = settings.has_bearings
+        learner, learn, terms = self.learner, self.learn, self.terms
+        self.ranges, self.bearings = Measure(learner, False, learn), Measure(learner, True, learn and self.has_bearings)
+        self.slots = Slots(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
+        self.proportional = learner.noise(0.003**2 * learn, 1e-4**2, 0.2**2, learn)
+        self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
+        self.blocked_share = 0.05
+        ranges, bearings = self.ranges.model.index, self.bearings.model.index
         ranges[SCALE] = terms.add("range_scale", 1.0, 0.05, 0.0)
         ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.2, 1e-4)
         if self.has_bearings:
-            bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.02, 0.0)
+            bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
         if settings.bearing:
             ranges[DEPTH] = terms.add("depth", 0.0, 0.5, 0.0)
-        if timed and 0.05:
+        if timed and learn:
             ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 0.0)
-        learner, learn = self.learner, self.learn
-        self.white = learner.noise(0.2**2, 0.003**2, 10.0**2, learn)
-        self.proportional = learner.noise(0.005**2 * learn, 1e-4**2, 0.2**2, learn)
-        self.drift = learner.noise(0.05**2, 0.002**2, 2.0**2, learn)
-        self.bearing_white = learner.noise(0.05**2, 0.001**2, 0.5**2, learn)
-        self.bearing_drift = learner.noise(0.01**2, 0.0005**2, 0.2**2, learn)
-        self.blocked_share = 0.05
+            ranges[JITTER] = bearings[JITTER] = self.state.add(0.0, 0.0)
         self.configure(settings)
 
     def configure(self, settings: SensorSettings) -> None:
         if settings.stddev is not None:
-            self.white.level = settings.stddev**2
+            self.ranges.white.level = settings.stddev**2
         if settings.bearing_stddev is not None:
-            self.bearing_white.level = settings.bearing_stddev**2
+            self.bearings.white.level = settings.bearing_stddev**2
 
     def fuse(self, measurement: Measurement) -> str | None:
-        self.hear(measurement.stamp)
+        interval = self.hear(measurement.stamp)
+        jitter = self.ranges.model.index[JITTER]
+        if interval > 0.0 and jitter != FIXED:  # the sightings of one scan share the error of its stamp
+            self.state.reset(jitter, 0.0, 0.0)
+            self.learner.disturb(jitter, self.timing, 1.0)
+        if interval == INFINITY or not self.learn:
+            self.take_stated_noise(measurement)
         number = self.numbers.get(measurement.landmark)
         if number is None:
             return UNLISTED
@@ -84,10 +99,7 @@ class Ranging(Sensor):
         if not 0.0 < self.range < LONGEST_RANGE:
             return IMPOSSIBLE
         self.motion.advance(measurement.stamp)
-        slot = self.slots.find(landmark)
-        if slot is None:
-            slot = self.slots.admit(landmark, measurement.stamp)
-        self.age(slot)
+        slot = self.visit(landmark)
         reason = self.fuse_range(slot)
         if reason is None and isfinite(self.bearing):
             reason = self.fuse_bearing(slot)
@@ -95,47 +107,69 @@ class Ranging(Sensor):
             self.motion.fixed_at = measurement.stamp
         return reason
 
+    def take_stated_noise(self, measurement: Measurement) -> None:
+        if self.settings.stddev is None:
+            self.ranges.white.level = stated(measurement.variances[RANGE]) or self.ranges.white.level
+        if self.settings.bearing_stddev is None:
+            self.bearings.white.level = stated(measurement.variances[BEARING]) or self.bearings.white.level
+
     def read(self, measurement: Measurement, level: bool) -> None:
         """Set `range` and `bearing`. A point's bearing is taken about the base's own z, whichever way its frame is."""
         self.range, self.bearing = measurement.values[RANGE], measurement.values[BEARING]
-        self.range_model.off_axis = 1.0 - cos(self.bearing) if isfinite(self.bearing) else 0.0
+        self.ranges.model.off_axis = 1.0 - cos(self.bearing) if isfinite(self.bearing) else 0.0
         if isnan(self.range):
             point = cython.declare(cython.double[3])
             rotate(self.base_R_sensor, cython.address(measurement.values[POSITION]), point)
             self.range = sqrt(point[0] ** 2 + point[1] ** 2 + (0.0 if level else point[2] ** 2))
             self.bearing = atan2(point[1], point[0])
         else:
-            self.bearing_model.facing = self.base_R_sensor
+            self.bearings.model.facing = self.base_R_sensor
         if not self.has_bearings:
             self.bearing = NAN
 
-    def age(self, slot: Slot) -> None:
-        """Let a landmark's drift and its being blocked fade with the time and distance since it was last seen."""
-        elapsed, travelled = self.motion.time - slot.seen_at, self.motion.distance - slot.seen_from
+    def visit(self, landmark: int) -> Slot:
+        """A landmark's slot, brought up to now."""
+        slot = self.slots.find(landmark)
+        if slot is None:
+            slot = self.slots.admit(landmark, self.motion.time)
+        elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
         slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
         slot.blocked += (self.blocked_share - slot.blocked) * max(1.0 - exp(-elapsed / BLOCKED_TIME), 0.02)
-        kept = exp(-elapsed / DRIFT_TIME - abs(travelled) / DRIFT_LENGTH)
-        for k in range(1, self.slots.width):
-            self.state.scale(slot.first + k, kept)
-            self.learner.disturb(slot.first + k, self.drift if k == 1 else self.bearing_drift, 1.0 - kept * kept)
+        self.ranges.select(slot.first)
+        self.bearings.select(slot.first)
+        self.ranges.age(elapsed, travelled)
+        self.bearings.age(elapsed, travelled)
+        return slot
 
     def aim(self, model: Sighting, landmark: int) -> None:
         model.level = isnan(self.positions[3 * landmark + 2])
         for i in range(3):
             model.argument[LANDMARK + i] = 0.0 if i == 2 and model.level else self.positions[3 * landmark + i]
+        for axis in range(AXES):
+            model.index[axis] = self.motion.pose_index[axis]
         model.offset = self.offset
         model.reference = self.motion.reference
         self.motion.rates(model.rates)
+        if not self.has_bearings and self.heading_is_vague():  # an arm that could point anywhere shows no heading
+            model.index[YAW_AXIS] = FIXED
+            model.offset[0] = model.offset[1] = 0.0
+
+    def heading_is_vague(self) -> bool:
+        return self.state.variance(self.motion.pose_index[YAW_AXIS]) > VAGUE_HEADING
+
+    def bend(self, model: Sighting) -> float:
+        """The relative variance that a straight line misses when the base could be anywhere across a wide angle."""
+        spread = self.state.variance(model.index[0]) + self.state.variance(model.index[1])
+        return BEND * (spread / (spread + model.distance**2)) ** 2
 
     def fuse_range(self, slot: Slot) -> str | None:
-        model = self.range_model
+        model = self.ranges.model
         self.aim(model, slot.landmark)
-        if self.learn:
-            model.index[OWN_BIAS], model.index[DRIFT] = slot.first, slot.first + 1
         variance = self.kalman.expect(model)
         square = model.value[0] ** 2
-        variance += self.white.level + self.proportional.level * square
+        variance += self.ranges.white.level + (self.proportional.level + self.bend(model)) * square
         residual = self.range - model.value[0]
+        self.typical_square += (square - self.typical_square) * 0.01
         slot.blocked = chance_blocked(slot.blocked, residual, variance)
         self.blocked_share = min(max(self.blocked_share + (slot.blocked - self.blocked_share) * 0.002, 0.002), 0.4)
         if 1.0 - slot.blocked < LEAST_TRUST:
@@ -144,31 +178,51 @@ class Ranging(Sensor):
         variance = self.discount(residual, variance)
         if variance == 0.0:
             return OUTLIER
-        self.learner.attribute(self.white, 1.0)
+        self.learner.attribute(self.ranges.white, 1.0)
         self.learner.attribute(self.proportional, square)
-        self.kalman.update(residual, variance / (1.0 - slot.blocked) ** TRUST_POWER, True)
+        self.kalman.update(residual, variance / (1.0 - slot.blocked), True)
         return None
 
     def fuse_bearing(self, slot: Slot) -> str | None:
-        model = self.bearing_model
+        model = self.bearings.model
         self.aim(model, slot.landmark)
+        variance = self.kalman.expect(model) + self.bearings.white.level + self.bend(model)
+        residual = wrap(self.bearing - model.value[0])
+        variance = self.discount(residual, variance)
+        if variance == 0.0:
+            return OUTLIER
+        self.learner.attribute(self.bearings.white, 1.0)
+        self.kalman.update(residual, variance, True)
+        return None
+
+    def add_unseen(self, estimate: Estimate) -> None:
+        """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
+        variance = 0.0
         if self.learn:
-            model.index[DRIFT] = slot.first + 2
-        return None if self.fuse_scalar(model, self.bearing, self.bearing_white, 1.0) else OUTLIER
+            variance = (
+                HID * self.ranges.drift.level
+                + HIDB * self.has_bearings * self.bearings.drift.level * self.typical_square
+            )
+        if not self.has_bearings and self.heading_is_vague():
+            variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
+        estimate.covariance[0] += variance
+        estimate.covariance[AXES + 1] += variance
+        lag = self.ranges.model.index[LAG]
+        if lag != FIXED:  # two clocks disagree, and either could be the wrong one
+            rates = cython.address(self.ranges.model.rates[0])
+            for i in range(AXES):
+                for j in range(AXES):
+                    estimate.covariance[AXES * i + j] += HIDL * self.state.mean[lag] ** 2 * rates[i] * rates[j]
 
     def noise(self) -> dict[str, float]:
-        levels = {"range": self.white.level}
+        levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})
         if self.learn:
-            levels |= {"range_per_metre": self.proportional.level, "range_drift": self.drift.level}
-        if self.has_bearings:
-            levels["bearing"] = self.bearing_white.level
-        if self.has_bearings and self.learn:
-            levels["bearing_drift"] = self.bearing_drift.level
-        return {name: sqrt(level) for name, level in levels.items()} | {"blocked_share": self.blocked_share}
+            levels |= {"range_per_metre": sqrt(self.proportional.level), "stamp": sqrt(self.timing.level)}
+        return levels | {"blocked_share": self.blocked_share}
 
     def calibration(self) -> dict[str, Term]:
         return self.terms.report() | {
-            f"bias/{self.landmarks.ids[landmark]}": term(mean, variance, BIAS_STDDEV)
+            f"bias/{self.landmarks.ids[landmark]}": term(mean, variance, sqrt(self.ranges.bias_variance))
             for landmark, (mean, variance) in sorted(self.slots.biases().items())
         }
 
@@ -176,11 +230,13 @@ class Ranging(Sensor):
         Sensor.remember(self, tape)
         self.slots.remember(tape)
         self.blocked_share = tape.number(self.blocked_share)
+        self.typical_square = tape.number(self.typical_square)
+        tape.numbers(self.ranges.model.rates, AXES)
 
 
 def chance_blocked(prior: float, residual: float, variance: float) -> float:
     """A clear path's residual is Gaussian. A blocked one is long, by an exponential detour."""
     stddev = sqrt(variance)
-    clear = exp(-0.5 * residual * residual / variance) / (sqrt(2.0 * M_PI) * stddev) + 1e-4
+    clear = (1.0 + residual * residual / (variance * NU)) ** (-0.5 * (NU + 1.0)) / (sqrt(2.0 * M_PI) * stddev) + 1e-4
     blocked = 0.5 * erfc((2.0 * stddev - residual) / (stddev * sqrt(2.0))) * exp(-max(residual, 0.0) / DETOUR) / DETOUR
     return prior * blocked / (prior * blocked + (1.0 - prior) * clear)

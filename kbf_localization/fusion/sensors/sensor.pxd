@@ -6,6 +6,7 @@ from kbf_localization.filters.gaussian cimport Gaussian
 from kbf_localization.filters.learning cimport Learner, Noise
 from kbf_localization.filters.model cimport Model
 from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.motion cimport Motion
 from kbf_localization.fusion.terms cimport Terms
 from kbf_localization.models.measurement cimport Measurement
@@ -40,6 +41,7 @@ cdef class Sensor:
     cpdef double overdue_at(self) noexcept
     cdef double discount(self, double residual, double variance) noexcept
     cdef bint fuse_scalar(self, Model model, double reading, Noise noise, double amount) except -1
+    cdef void add_unseen(self, Estimate estimate)
     cdef void displaced(self)
     cdef void remember(self, Tape tape)
 

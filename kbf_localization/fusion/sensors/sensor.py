@@ -1,13 +1,14 @@
 """What the sensor kinds have in common."""
 
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI, log
+from cython.cimports.libc.math import INFINITY, M_PI, log, sqrt
 
-from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.model import Model
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import Finding, Term
+from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.terms import Terms
 from kbf_localization.models.measurement import Measurement
@@ -29,6 +30,14 @@ LOG_TWO_PI = log(2.0 * M_PI)
 class Residuals:
     """Running sums over a sensor's residuals. Each is counted once, however often it is fused again."""
 
+    counting: bool
+    judged: int
+    count: int
+    within_3_sigma: int
+    squares: float
+    recent_square: float
+    log_likelihood: float
+
     def add(self, square: float, variance: float, fused: bool) -> None:
         if not self.counting:
             return
@@ -46,6 +55,8 @@ class Sensor:
 
     offset: list[float]
     base_R_sensor: list[float]
+    gate: float
+    period: float
 
     def __init__(self, settings: SensorSettings, motion: Motion) -> None:
         self.settings = settings
@@ -59,7 +70,7 @@ class Sensor:
         self.heard_at = -INFINITY
         exponential(0.0, 0.0, 0.0, self.base_R_sensor)
 
-    def set_mount(self, base_T_sensor: Doubles) -> None:
+    def set_mount(self, base_T_sensor: Array) -> None:
         self.offset = base_T_sensor[:3, 3].tolist()
         self.base_R_sensor = base_T_sensor[:3, :3].ravel().tolist()
 
@@ -86,7 +97,7 @@ class Sensor:
         square = residual * residual / variance
         fused = square <= self.gate * self.gate
         self.residuals.add(square, variance, fused)
-        return variance * max(1.0, square / FULL_WEIGHT) if fused else 0.0
+        return variance * sqrt(max(1.0, square / FULL_WEIGHT)) if fused else 0.0
 
     def fuse_scalar(self, model: Model, reading: float, noise: Noise, amount: float) -> bool:
         """Fuse a reading whose variance is `amount` times one noise. False if it is an outlier."""
@@ -97,6 +108,9 @@ class Sensor:
             self.learner.attribute(noise, amount)
             self.kalman.update(residual, variance, amount == 1.0)
         return variance > 0.0
+
+    def add_unseen(self, estimate: Estimate) -> None:
+        """Add to the covariance what the filter cannot know of this sensor's errors."""
 
     def displaced(self) -> None:
         """The pose has been replaced."""

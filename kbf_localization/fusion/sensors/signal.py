@@ -17,6 +17,14 @@ class Signal:
     No robot passes `limit`, or changes its rate faster than a random walk of strength `nimbleness`.
     """
 
+    trend: float
+    offered: float
+    last: float
+    before_last: float
+    creep: float
+    streak: int
+    count: int
+
     def __init__(self, jitter: float, limit: float, nimbleness: float) -> None:
         self.jitter = jitter
         self.limit = limit

@@ -18,6 +18,7 @@ cdef class Slot:
 @cython.final
 cdef class Slots:
     cdef Gaussian state
+    cdef double bias_variance
     cdef readonly Py_ssize_t width, count, filed
     cdef readonly list slots
     cdef readonly dict archive

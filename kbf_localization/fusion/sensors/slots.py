@@ -11,14 +11,19 @@ from kbf_localization.filters.tape import Tape
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
 
-BIAS_STDDEV = 0.1  # m
 USUAL_SLOTS = 8
 MOST_SLOTS = 32
 STALE_AFTER = 20.0  # s
 
 
 class Slot:
-    """One landmark's own error: its bias at state `first`, then a drift for range and one for bearing."""
+    """One landmark's own error: from state `first` on, a bias and a drift for range, and then for bearing."""
+
+    landmark: int
+    first: int
+    seen_at: float
+    seen_from: float
+    blocked: float
 
     def remember(self, tape: Tape) -> None:
         self.landmark = tape.count(self.landmark)
@@ -31,9 +36,13 @@ class Slot:
 class Slots:
     """A landmark that gives up its slot leaves its bias in the `archive`, and finds it there when it returns."""
 
-    def __init__(self, state: Gaussian, width: int) -> None:
+    count: int
+    filed: int
+
+    def __init__(self, state: Gaussian, width: int, bias_variance: float) -> None:
         self.state = state
         self.width = width
+        self.bias_variance = bias_variance
         self.slots = [Slot() for _ in range(MOST_SLOTS)]
         self.archive: dict[int, tuple[float, float]] = {}
         self.overwritten: deque[tuple[int, tuple[float, float]]] = deque(maxlen=1 << 14)  # for a rewind to put back
@@ -66,7 +75,7 @@ class Slots:
         return slot
 
     def archived(self, landmark: int) -> tuple[float, float]:
-        return self.archive.get(landmark) or (0.0, BIAS_STDDEV**2)
+        return self.archive.get(landmark) or (0.0, self.bias_variance)
 
     def file_away(self, slot: Slot) -> None:
         if self.width:

@@ -1,0 +1,57 @@
+"""The errors of a range or of a bearing, which are alike in kind."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, exp, sqrt
+
+from kbf_localization.filters.learning import Learner
+from kbf_localization.models.sighting import Sighting
+
+if not cython.compiled:
+    from kbf_localization.models.sighting import DRIFT, OWN_BIAS
+
+DRIFT_LENGTH = 2.0  # m
+DRIFT_TIME = 20.0  # s
+
+
+class Measure:
+    """Besides white noise, each landmark has a bias that wanders slowly as the base travels, and a drift that is
+    renewed within a few metres. Both are states, so reading the same error again does not shrink the covariance.
+
+    `unit` scales the starting levels and their bounds: 1 for metres.
+    """
+
+    def __init__(self, learner: Learner, angular: bool, learn: bool) -> None:
+        self.learner = learner
+        self.model = Sighting(angular)
+        self.learn = learn
+        self.column = 2 * angular
+        unit = 0.2 if angular else 1.0
+        self.bias_variance = (0.003 if angular else 0.05) ** 2
+        self.white = learner.noise((0.15 * unit) ** 2, (0.003 * unit) ** 2, (10.0 * unit) ** 2, learn)
+        self.drift = learner.noise((0.02 * unit) ** 2, (0.002 * unit) ** 2, (2.0 * unit) ** 2, learn)
+        self.wander = learner.noise((0.001 * unit) ** 2, (1e-4 * unit) ** 2, (0.1 * unit) ** 2, learn)
+
+    def select(self, first: int) -> None:
+        """Point the model at the states of the landmark whose slot starts at `first`."""
+        if self.learn:
+            self.model.index[OWN_BIAS] = first + self.column
+            self.model.index[DRIFT] = first + self.column + 1
+
+    def age(self, elapsed: float, travelled: float) -> None:
+        """Carry the selected landmark's errors over the time and distance since it was last seen."""
+        if not self.learn:
+            return
+        state, bias, drift = self.learner.state, self.model.index[OWN_BIAS], self.model.index[DRIFT]
+        if elapsed < INFINITY:
+            fade = exp(-self.wander.level * travelled / self.bias_variance)
+            state.scale(bias, sqrt(fade))
+            self.learner.disturb(bias, self.wander, self.bias_variance * (1.0 - fade) / self.wander.level)
+        elif self.model.angular:
+            state.reset(bias, 0.0, self.bias_variance)
+        kept = exp(-elapsed / DRIFT_TIME - travelled / DRIFT_LENGTH)
+        state.scale(drift, kept)
+        self.learner.disturb(drift, self.drift, 1.0 - kept * kept)
+
+    def levels(self, name: str) -> dict[str, float]:
+        learned = {f"{name}_drift": self.drift.level, f"{name}_wander": self.wander.level} if self.learn else {}
+        return {key: sqrt(level) for key, level in ({name: self.white.level} | learned).items()}
