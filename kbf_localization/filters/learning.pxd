@@ -8,7 +8,7 @@ from kbf_localization.filters.tape cimport Tape
 cdef enum:
     LANES = 4
 
-cdef double PRIOR_WEIGHT, MEMORY, CAUTION, CLIPPED_SQUARE, DOWN, UP, FORGET
+cdef double PRIOR_WEIGHT, MEMORY, LEAST_INFORMATION, CLIPPED_SQUARE, SURPRISE
 
 
 @cython.final

@@ -16,8 +16,8 @@ if not cython.compiled:
 
 PRIOR_WEIGHT = 0.6  # degrees of freedom that a level is worth before any evidence
 MEMORY = 0.9  # share of the evidence that is kept from one block to the next
-CAUTION = 0.05  # share of a block's degrees of freedom that slows later steps
-DOWN, UP, FORGET = 0.6, 3.0, 1.0
+LEAST_INFORMATION = 0.05  # as a share of the degrees of freedom, since three lanes estimate it poorly
+SURPRISE = 3.0
 CLIPPED_SQUARE = 0.93  # mean square of a standard normal residual, once robust updates have discounted its tails
 
 
@@ -36,17 +36,20 @@ class Noise:
         self.learn = learn
 
     def step(self) -> None:
-        """Scale the level by the ratio of the smoothed noise seen to that expected: a fixed point of the likelihood."""
+        """A step of Fisher scoring. `seen` is the smoothed noise in the real lane, and its expectation in the rest."""
         expected = scatter = 0.0
         for lane in range(1, LANES):
             expected += self.seen[lane] / (LANES - 1)
         for lane in range(1, LANES):
             scatter += (self.seen[lane] - expected) ** 2 / (LANES - 2)
-        information = min(max(0.5 * scatter + self.diagonal, CAUTION * expected), expected)
+        information = min(max(0.5 * scatter + self.diagonal, LEAST_INFORMATION * expected), expected)
         self.weight = MEMORY * self.weight + information
-        change = min(max((self.seen[0] - expected) / (PRIOR_WEIGHT + self.weight), -DOWN), UP)
-        level = min(max(self.level * (1.0 + change), self.lowest), self.highest)
-        self.weight *= min(level / self.level, self.level / level) ** FORGET
+        excess = self.seen[0] - expected
+        change = excess / (PRIOR_WEIGHT + self.weight)
+        if excess > SURPRISE * (expected + sqrt(2.0 * information)) > 0.0:  # too low, whatever was learned before
+            change = max(change, 0.5 * excess / expected)
+        level = min(max(self.level * min(max(1.0 + change, 0.4), 4.0), self.lowest), self.highest)
+        self.weight *= min(level / self.level, self.level / level)
         self.level = level
         self.diagonal = 0.0
         for lane in range(LANES):

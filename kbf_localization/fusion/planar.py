@@ -123,10 +123,9 @@ class Planar(Motion):
 
     def rates(self, rates: Doubles) -> None:
         self.kalman.gather(self.arc)
+        twist = cython.address(self.arc.argument[VX])
         for k in range(3):
-            self.arc.argument[VX + k] += (
-                (self.earlier[k] - self.arc.argument[VX + k]) * RECENT / (RECENT + self.last_step)
-            )
+            twist[k] += (self.earlier[k] - twist[k]) * RECENT / (RECENT + self.last_step)
         self.calibrated(self.state.mean[YAW], rates)
 
     def place(self, pose: Doubles, covariance: Doubles) -> None:

@@ -46,8 +46,8 @@ class Channel:
         self.signal = Signal(self.default_variance, 50.0 if angular else 150.0, 25.0 if angular else 4.0)
         learner, learn, terms = sensor.learner, sensor.learn, sensor.terms
         self.white = learner.noise(1.0, 0.01, 100.0, learn)
-        self.per_metre = learner.noise(1e-7 if gyro else 3e-5, 1e-8, 0.1, learn and not gyro)
-        self.per_radian = learner.noise(1e-6 if gyro else 1e-3 if angular else 5e-5, 1e-8, 0.1, learn)
+        self.per_metre = learner.noise(1e-7 if gyro else 1e-5, 1e-8, 0.1, learn and not gyro)
+        self.per_radian = learner.noise(1e-6 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, learn)
         if defines_units:
             self.motion.calibrate(terms, axis, gyro)
         elif axis == 0 or angular:

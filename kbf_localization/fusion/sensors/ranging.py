@@ -60,12 +60,12 @@ class Ranging(Sensor):
         learner, learn, terms = self.learner, self.learn, self.terms
         self.ranges, self.bearings = Measure(learner, False, learn), Measure(learner, True, learn and self.has_bearings)
         self.slots = Slots(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
-        self.proportional = learner.noise(0.003**2 * learn, 1e-4**2, 0.2**2, learn)
+        self.proportional = learner.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
         self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
         self.blocked_share = 0.05
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
-        ranges[SCALE] = terms.add("range_scale", 1.0, 0.05, 0.0)
-        ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.2, 1e-4)
+        ranges[SCALE] = terms.add("range_scale", 1.0, 0.03, 0.0)
+        ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
         if self.has_bearings:
             bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
         if settings.bearing:
