@@ -18,6 +18,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import serialize_message
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu
 from tf2_msgs.msg import TFMessage
 
@@ -50,7 +51,7 @@ def megabytes(process):
     return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
 
 
-def measure(command, recording, seconds):
+def measure(command, recording, options):
     """CPU in % of a core, output rate, memory, and seconds from starting the process to its first output."""
     node = rclpy.create_node("load")
     publishers = {
@@ -60,6 +61,11 @@ def measure(command, recording, seconds):
     poses, *others = inboxes = [Inbox(node, kind, topic, print) for kind, topic in heard.items()]
     drive = messages(recording, lambda name: message_class(name)(), -recording.measurements[0].received)
     queue = [(topic, due, serialize_message(message)) for topic, due, message in drive if topic != "ground_truth"]
+    if options.clock:
+        publishers["/clock"] = node.create_publisher(Clock, "/clock", 100)
+        ticks = range(int(queue[-1][1] * options.clock))
+        queue += [("/clock", tick / options.clock, serialize_message(Clock())) for tick in ticks]
+        queue.sort(key=lambda entry: entry[1])
 
     process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
     started, outputs, window, listened = time.time(), [], None, 0.0
@@ -77,7 +83,7 @@ def measure(command, recording, seconds):
                     inbox.drain([])
                 if window is None and outputs and time.time() > outputs[0][0] + WARM_UP:
                     window = time.time(), cpu_seconds(process), len(outputs)
-                if window and time.time() > window[0] + seconds:
+                if window and time.time() > window[0] + options.seconds:
                     break
         if window is None:
             sys.exit(f"No output from {command}.")
@@ -101,8 +107,9 @@ def compare(load, options):
     with tempfile.TemporaryDirectory() as folder:
         write_robot_files(recording, Path(folder))
         ours = [executable(options.node), "--ros-args", "--params-file", f"{folder}/{PARAMETERS}"]
+        ours += ["-p", f"use_sim_time:={bool(options.clock)}"]
         idle = [sys.executable, "-m", "benchmarks.node_cpu", "--idle", str(rate)]
-        pairs = [[measure(each, recording, options.seconds) for each in (idle, ours)] for _ in range(options.pairs)]
+        pairs = [[measure(each, recording, options) for each in (idle, ours)] for _ in range(options.pairs)]
     ratio = statistics.median(node[0] / baseline[0] for baseline, node in pairs)
     baseline = statistics.median(baseline[0] for baseline, _ in pairs)
     cpu, output, memory, first = map(statistics.median, zip(*(node for _, node in pairs), strict=True))
@@ -114,6 +121,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--node", default="ekf_node")
     parser.add_argument("--ranges", type=float, default=0.0, help="ranges a second, on top of the load")
+    parser.add_argument("--clock", type=float, default=0.0, help="run the node on a /clock of this rate")
     parser.add_argument("--seconds", type=float, default=5.0, help="length of each measurement")
     parser.add_argument("--pairs", type=int, default=3, help="the median of so many is shown")
     parser.add_argument("--idle", type=float, metavar="RATE", help="be the idle baseline")

@@ -33,7 +33,7 @@ def robot_and_filter(context):
         Node(
             package="kbf_localization",
             executable="sim_node",
-            namespace=given.get("namespace"),
+            namespace=given.get("namespace") or None,
             parameters=[drive],
             output="screen",
             on_exit=Shutdown(),

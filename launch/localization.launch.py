@@ -18,7 +18,7 @@ def nodes(context):
         Node(
             package=PACKAGE,
             executable=name,
-            namespace=given["namespace"],
+            namespace=given["namespace"] or None,
             # Not by `parameters`, which skips a file that is missing.
             ros_arguments=["--params-file", given["params_file"], *clock],
             output="screen",
@@ -27,7 +27,7 @@ def nodes(context):
         Node(
             package="rviz2",
             executable="rviz2",
-            namespace=given["namespace"],
+            namespace=given["namespace"] or None,
             arguments=["-d", PathJoinSubstitution([FindPackageShare(PACKAGE), "config", "localization.rviz"])],
             ros_arguments=clock,
             remappings=[("landmarks", f"{name}/landmarks")],

@@ -43,4 +43,4 @@ def check_names_what_it_waits_for(probe, namespace=""):
     """For config/example.yaml, on a robot whose odometry has another name."""
     probe.node.create_publisher(Odometry, "/wheel/odometry", 1)
     probe.until(lambda: "/wheel/odometry" in probe.report("wheels").get("message", ""))
-    assert f"Waiting for {namespace}/odom: nothing publishes it" in probe.finding("wheels", "no_messages")
+    assert f"Waiting for {namespace}/odom: nothing publishes it" in probe.finding("wheels", "no_data")

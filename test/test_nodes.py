@@ -43,7 +43,7 @@ def test_silence_is_explained_and_two_signals_end_it_cleanly(probe):
     probe.node.create_publisher(Float64, "ranges", 1)
     check_names_what_it_waits_for(probe)
     assert "nothing arrives on /clock" in probe.finding("clock", "no_clock")
-    assert "std_msgs/msg/Float64" in probe.finding("uwb", "no_messages")
+    assert "std_msgs/msg/Float64" in probe.finding("uwb", "no_data")
 
     clock = probe.publisher(Clock, "/clock")
     probe.node.create_timer(0.05, lambda: clock.publish(Clock(clock=stamp(5.0))))

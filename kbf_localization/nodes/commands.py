@@ -60,7 +60,7 @@ class Commands:
         elif np.linalg.eigvalsh(covariance).min() < -1e-9:
             fault = "its covariance has a negative variance"
         else:
-            pose = (point.x, point.y, quat2euler(quaternion)[2])
+            pose = np.array([point.x, point.y, quat2euler(quaternion)[2]])
             with self._lock:
                 self._pipeline.localizer.set_pose(pose, covariance)
             self._node.get_logger().info("Pose set to x {:.3f}, y {:.3f}, yaw {:.3f}.".format(*pose))

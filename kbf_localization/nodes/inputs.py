@@ -18,6 +18,7 @@ from kbf_localization.nodes.inbox import ALL_LATCHED, Arrival, Inbox
 PATIENCE = 2.0  # s of silence before a topic is named
 LOSS_SHOWN = 5.0  # s for which lost messages stay a finding
 LOST = "lost in transport"
+NO_DATA = "no_data"
 
 
 @dataclass
@@ -81,8 +82,12 @@ class Inputs:
             for sensor in diagnostics.sensors:
                 if topic.lost and sensor.name in topic.sources:
                     sensor.dropped = sensor.dropped | {LOST: topic.lost}
+            if not topic.heard:  # the graph can say more than the Localizer
+                diagnostics.findings = [
+                    each for each in diagnostics.findings if each.code != NO_DATA or each.source not in topic.sources
+                ]
             if not topic.heard and now - self._started > PATIENCE:
-                level, code, message = ERROR, "no_messages", self._why_silent(topic)
+                level, code, message = ERROR, NO_DATA, self._why_silent(topic)
             elif now - topic.lost_at < LOSS_SHOWN:
                 message = f"{topic.lost} messages on {topic.resolved} were lost. Lower its rate, or check the network."
                 level, code = WARNING, "messages_lost"

@@ -44,7 +44,10 @@ def _run(prepare: Callable[[], Any]) -> int:
 
     try:
         ros_arguments, make_node = prepare()
-        rclpy.init(args=ros_arguments, signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        try:
+            rclpy.init(args=ros_arguments, signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise InputError(f"ROS cannot start: {error}. Check what follows --ros-args.") from None
         node = make_node()
         try:
             node.start()

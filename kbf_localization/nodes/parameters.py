@@ -40,7 +40,7 @@ class Parameters:
 
     def _declare(self) -> None:
         values = flatten(self.settings)
-        declarations = []
+        declarations: list[Any] = []
         for name, field, _ in parameters_of(self.settings):
             for member in [key for key in values if key.startswith(f"{name}.")] or [name]:
                 declarations.append((member, values.get(member), _describe(field, member in values)))

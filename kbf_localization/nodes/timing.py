@@ -74,9 +74,8 @@ class SimulatedTime:
         self._heard = time.monotonic()
 
     def wait(self) -> None:
-        period = 1 / self.rate
-        if self._step < period / 2:  # let a fine clock queue up rather than wake for every message
-            time.sleep(min(self._next_tick(self.now) / self.rate - self.now, LONGEST_WAIT))
+        if 0 <= self._step < 0.5 / self.rate:  # let a fine clock queue up rather than wake for every message
+            time.sleep(min(self._next_tick(self.now) / self.rate - self.now + self._step, LONGEST_WAIT))
         self._clock.wait(LONGEST_WAIT)
 
     def advance(self, drain: Drain) -> None:
