@@ -12,7 +12,7 @@ sys.path[:] = [*(entry for entry in sys.path if Path(entry).resolve() != ROOT), 
 from benchmarks.ros import keep_traffic_local  # noqa: E402
 
 keep_traffic_local()
-pytest.register_assert_rewrite("ros_checks", "ros_probe")
+pytest.register_assert_rewrite("drives", "ros_checks", "ros_probe")
 HAS_WHEELS = (platform.system(), platform.machine()) == ("Linux", "x86_64") and sys.version_info < (3, 14)
 
 

@@ -1,8 +1,6 @@
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
+from drives import needs_logs
 
 from benchmarks.accuracy import score
 from benchmarks.logs import LOGS
@@ -24,9 +22,7 @@ def test_a_missing_log_says_where_to_point(monkeypatch, tmp_path):
         LOGS["woods"]()
 
 
-@pytest.mark.skipif(
-    not Path(os.environ.get("KBF_DATA", "data")).is_dir(), reason="KBF_DATA does not name the public logs"
-)
+@needs_logs
 @pytest.mark.parametrize("name", LOGS)
 def test_ranges_agree_with_the_truth_and_the_map(name):
     log = LOGS[name]()

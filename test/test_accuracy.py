@@ -1,0 +1,31 @@
+"""Default settings are accurate on real logs, and honest in simulation."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from drives import every_filter, every_kalman_filter, needs_logs, run
+
+from benchmarks.accuracy import score
+from benchmarks.logs import LOGS
+from kbf_localization.simulation import Scenario, simulate
+
+
+@cache
+def log(name):
+    return LOGS[name]()
+
+
+@needs_logs
+@every_kalman_filter
+@pytest.mark.parametrize(("name", "limit"), [("plaza1", 0.5), ("labyrinth", 0.09)])
+def test_error_on_a_real_log(filter, name, limit):
+    result = run(log(name).with_settings(filter=filter), rate=10.0)
+    rows = np.column_stack([result.stamps, result.poses[:, :2], result.covariances[:, [0, 0, 1], [0, 1, 1]]])
+    assert score(rows, log(name).truth).rmse <= limit
+
+
+@every_filter
+def test_mean_nees_over_fifty_runs_is_near_one(filter):
+    runs = (run(simulate(Scenario(duration=60.0), seed).with_settings(filter=filter), rate=2.0) for seed in range(50))
+    assert 0.8 <= np.mean([each.nees() for each in runs]) <= 1.2

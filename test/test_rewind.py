@@ -1,0 +1,85 @@
+"""Neither the order of arrival nor the asking for estimates leaves a trace."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from drives import drive, edited, empty_twist, every_filter, numbers, run, with_sensor
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from kbf_localization.simulation.recording import in_arrival_order
+
+ROBOTS = {
+    "usual": lambda filter: drive(filter, duration=15.0),
+    "equal-stamps": lambda filter: drive(filter, duration=15.0, jitter=0.0),
+    "bearings": lambda filter: drive(filter, duration=15.0, bearings=True, blocked=0.2),
+    "evicted-slots": lambda filter: drive(filter, duration=6.0, anchors=40),
+    "standstill": lambda filter: drive(filter, duration=15.0, speed=0.0, quiet_at_rest=False),
+    "stop-and-go": lambda filter: drive(filter, duration=30.0, stop_share=1.0, hall=(8.0, 8.0)),
+    "pose-differences": lambda filter: edited(drive(filter, duration=15.0), "wheels", empty_twist),
+    "whole-imu": lambda filter: with_sensor(drive(filter, duration=15.0), "imu", use=("vyaw", "ax", "ay", "yaw")),
+    "no-start-pose": lambda filter: drive(filter, duration=15.0, initial_pose=False),
+}
+
+
+def arriving(recording, latencies):
+    measurements = [each.copy() for each in recording.measurements]
+    for each, latency in zip(measurements, latencies, strict=True):
+        each.received = each.stamp + latency
+    return replace(recording, measurements=in_arrival_order(measurements))
+
+
+def ending(result):
+    """All that the filter holds once every measurement has arrived."""
+    localizer = result.localizer
+    estimate = localizer.estimate(result.recording.truth[-1, 0] + 2.0)
+    learned = [(each.noise, each.calibration) for each in localizer.diagnostics(estimate.stamp).sensors]
+    return numbers(estimate).tolist(), localizer.engine.state.x.tolist(), localizer.engine.state.P.tolist(), learned
+
+
+@cache
+def in_order(robot, filter):
+    recording = ROBOTS[robot](filter)
+    return recording, ending(run(arriving(recording, np.zeros(len(recording.measurements)))))
+
+
+@every_filter
+@pytest.mark.parametrize("robot", ROBOTS)
+@settings(max_examples=4, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
+@given(seed=st.integers(0, 2**32), latest=st.floats(0.05, 1.9), share=st.sampled_from([0.3, 0.02, 1.0]))
+def test_shuffled_arrival_ends_in_the_state_of_arrival_in_order(filter, robot, seed, latest, share):
+    recording, expected = in_order(robot, filter)
+    rng, count = np.random.default_rng(seed), len(recording.measurements)
+    latencies = rng.uniform(0.0, latest, count) * (rng.random(count) < share)
+    same = ending(run(arriving(recording, latencies))) == expected
+    assert same
+
+
+@every_filter
+def test_a_measurement_older_than_the_window_is_dropped_and_counted(filter):
+    recording = drive(filter, duration=15.0)
+    late = next(each for each in recording.measurements if each.landmark and each.stamp > recording.truth[0, 0] + 5)
+    rest = replace(recording, measurements=[each for each in recording.measurements if each is not late])
+    late.received += recording.settings.rewind_window + 0.5
+    result, without = run(replace(rest, measurements=in_arrival_order(rest.measurements, [late]))), run(rest)
+    assert result.sensor("uwb").dropped["older than the rewind window"] == 1
+    assert result.sensor("uwb").received == without.sensor("uwb").received + 1
+    assert ending(result) == ending(without)
+
+
+@every_filter
+def test_a_measurement_that_is_fused_again_is_counted_once(filter):
+    result = run(drive(filter, duration=15.0, range_latency=0.5))
+    for number, name in enumerate(("wheels", "imu", "uwb")):
+        sensor, sent = result.sensor(name), sum(each.sensor == number for each in result.recording.measurements)
+        assert sensor.received == sensor.fused + sum(sensor.dropped.values()) == sent
+
+
+@every_filter
+@pytest.mark.parametrize("robot", ROBOTS)
+def test_asking_for_estimates_changes_nothing(filter, robot):
+    recording, _ = in_order(robot, filter)
+    same = ending(run(recording, rate=47.0)) == ending(run(recording, rate=1e-3))
+    assert same
