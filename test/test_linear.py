@@ -28,7 +28,7 @@ def test_a_linear_problem_agrees_with_filterpy(kind, size, readings):
         predict(ours, F, Q)
         update(ours, z, H, R)
         theirs.predict(F=F, Q=Q)
-        theirs.update(z, R, H)
+        theirs.update(z[:, None], R, H)
         np.testing.assert_allclose(ours.state.x, theirs.x.ravel(), atol=1e-9)
         np.testing.assert_allclose(ours.state.P, theirs.P, atol=1e-9)
 

@@ -35,6 +35,7 @@ def ending(result):
     """All that the filter holds once every measurement has arrived."""
     localizer = result.localizer
     estimate = localizer.estimate(result.recording.truth[-1, 0] + 2.0)
+    assert estimate is not None, localizer.status
     learned = [(each.noise, each.calibration) for each in localizer.diagnostics(estimate.stamp).sensors]
     return numbers(estimate).tolist(), localizer.engine.state.x.tolist(), localizer.engine.state.P.tolist(), learned
 

@@ -70,7 +70,7 @@ def test_an_imu_may_be_mounted_any_way(filter, use, mount):
 
 @pytest.mark.parametrize("bearings", [False, True])
 def test_a_tag_off_centre_does_not_move_a_spinning_base(filter, bearings):
-    recording = drive(filter, range_mount=(0.8, -0.5, 1.0, 0.0, 0.0, 1.0), bearings=bearings, stop_share=1.0)
+    recording = drive(filter, 1, range_mount=(0.8, -0.5, 1.0, 0.0, 0.0, 1.0), bearings=bearings, stop_share=1.0)
     result = run(recording)
     steps = np.diff(result.true_poses, axis=0)
     spinning = (np.hypot(*steps[:, :2].T) < 0.01) & (abs(steps[:, 2]) > 0.05)
