@@ -1,6 +1,9 @@
 """Angles, in radians."""
 
+import numpy as np
 from cython.cimports.libc.math import M_PI, floor
+
+from kbf_localization.filters.arrays import Array
 
 
 def wrap(angle: float) -> float:
@@ -8,3 +11,8 @@ def wrap(angle: float) -> float:
     if -M_PI <= angle < M_PI:
         return angle
     return angle - 2.0 * M_PI * floor(angle / (2.0 * M_PI) + 0.5)
+
+
+def wrapped(angles: Array) -> Array:
+    """`wrap`, for an array."""
+    return angles - 2.0 * np.pi * np.floor(angles / (2.0 * np.pi) + 0.5)

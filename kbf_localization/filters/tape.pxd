@@ -6,9 +6,11 @@ from kbf_localization.filters.arrays cimport Buffer
 @cython.final
 cdef class Tape(Buffer):
     cdef readonly bint playing
-    cdef void record(self) noexcept
+    cdef list constants
+    cdef void record(self)
     cdef void play(self) noexcept
     cdef double number(self, double value) noexcept
     cdef Py_ssize_t count(self, Py_ssize_t value) noexcept
     cdef bint flag(self, bint value) noexcept
+    cdef object constant(self, value)
     cdef void numbers(self, double* values, Py_ssize_t count) noexcept

@@ -1,5 +1,7 @@
 """Saves and restores an estimator, so that it can be rewound."""
 
+from typing import Any
+
 import cython
 from cython.cimports.libc.string import memcpy
 
@@ -14,7 +16,13 @@ class Tape(Buffer):
 
     playing: bool
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.constants: list[Any] = []
+
     def record(self) -> None:
+        if self.constants:
+            self.constants = []
         self.playing = False
         self.length = 0
 
@@ -35,6 +43,13 @@ class Tape(Buffer):
 
     def flag(self, value: bool) -> bool:
         return self.number(value) != 0.0
+
+    def constant(self, value: Any) -> Any:
+        """An object that is never changed, only replaced."""
+        position = self.count(len(self.constants))
+        if not self.playing:
+            self.constants.append(value)
+        return self.constants[position]
 
     def numbers(self, values: Doubles, count: int) -> None:
         size = count * cython.sizeof(cython.double)

@@ -6,6 +6,7 @@ from kbf_localization.filters.journal cimport Journal
 from kbf_localization.filters.learning cimport Learner
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.finding.finder cimport DOUBTING, FOUND, SEARCHING, Finder
 from kbf_localization.fusion.motion cimport FIX_LIFE, Motion
 from kbf_localization.fusion.sensors.sensor cimport Sensor
 from kbf_localization.models.measurement cimport Measurement
@@ -24,11 +25,11 @@ cdef class Engine:
     cdef Tape present
     cdef double started_at, lesson_at
     cdef Py_ssize_t fixes
-    cdef bint placed
+    cdef readonly Finder finder
     @cython.locals(sensor=Sensor)
     cpdef str fuse(self, Measurement measurement)
     @cython.locals(sensor=Sensor)
-    cpdef void place(self, pose, covariance)
+    cdef void move_to(self, pose, covariance, particles)
     cpdef str status(self, double time)
     @cython.locals(sensor=Sensor)
     cpdef Estimate estimate(self, double time)

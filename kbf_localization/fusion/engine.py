@@ -11,7 +11,8 @@ from kbf_localization.filters.journal import Journal
 from kbf_localization.filters.learning import Learner
 from kbf_localization.filters.tape import Tape
 from kbf_localization.filters.unscented import Unscented
-from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, TRACKING, Estimate
+from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING, Estimate
+from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.planar import Planar
 from kbf_localization.fusion.sensors.imu import Imu
 from kbf_localization.fusion.sensors.odometry import Odometry
@@ -23,12 +24,15 @@ from kbf_localization.models.settings import Settings
 
 if not cython.compiled:
     from kbf_localization.filters.arrays import doubles
+    from kbf_localization.fusion.finding.finder import DOUBTING, FOUND, SEARCHING
     from kbf_localization.fusion.motion import FIX_LIFE
 
 # Where two kinds measure one axis, the earlier leads. It is also the order of fusing at equal stamps.
 KINDS = ("imu", "odometry", "range")
 SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning, at first and later
 LESSON_FIXES = 30
+HANDOVER_MARGIN = 3.0  # the search does not know how its error is tied to the calibration's
+NOWHERE = np.diag([1e4, 1e4, np.pi**2 / 3.0])
 LONGEST_JOURNAL = 1 << 20  # numbers
 
 
@@ -41,11 +45,11 @@ class Engine:
         self.learner = Learner(self.state, self.journal)
         kalman = Unscented(self.state) if settings.filter == "ukf" else Extended(self.state)
         self.motion = Planar(kalman, self.learner, settings)
+        self.finder = Finder(self.motion, settings, landmarks)
         self.ranks = ranks(settings)
         self.sensors = self.build_sensors(settings, landmarks)
         self.present = Tape()
         self.lesson_at = self.started_at = INFINITY
-        self.placed = not settings.tied_to_map
         if settings.initial_pose is not None:
             self.place(np.array(settings.initial_pose), np.diag(np.square(settings.initial_pose_stddev)))
 
@@ -55,7 +59,7 @@ class Engine:
         for number in np.argsort(self.ranks).tolist():
             own = settings.sensors[number]
             if own.kind == "range":
-                built[number] = Ranging(own, self.motion, landmarks, "vx" in defined)
+                built[number] = Ranging(own, self.motion, landmarks, self.finder, "vx" in defined)
             else:
                 built[number] = (Imu if own.kind == "imu" else Odometry)(own, self.motion, self.ranks[number], defined)
             built[number].gate = settings.gate
@@ -67,6 +71,8 @@ class Engine:
         sensor = self.sensors[measurement.sensor]
         sensor.residuals.counting = not measurement.judged
         reason = sensor.fuse(measurement)
+        if self.finder.phase != FOUND and self.finder.follow():
+            self.take_found()
         now = measurement.stamp
         if self.started_at == INFINITY:
             self.started_at = self.lesson_at = now
@@ -80,30 +86,66 @@ class Engine:
             self.lesson_at, self.fixes = now, 0
         return reason
 
-    def place(self, pose: Array, covariance: Array) -> None:
+    def take_found(self) -> None:
+        found = self.finder.found
+        assert found is not None
+        covariance = found.covariance * HANDOVER_MARGIN
+        if not found.heading_known:
+            covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, np.pi**2 / 3.0
+        self.move_to(found.pose, covariance, found.particles)
+        for sensor in self.sensors:
+            sensor.expect_noise(found.noise)
+        self.finder.hand_over(found)
+
+    def place(self, pose: Array, covariance: Array, trusted: bool = True) -> None:
+        """Start from x, y, yaw. A pose that is not `trusted` must first stand up to the sightings."""
+        self.move_to(pose, covariance, None)
+        self.finder.ever_found = trusted or not self.motion.tied_to_map
+        self.finder.enter(FOUND if self.finder.ever_found else DOUBTING)
+
+    def search(self) -> None:
+        if self.motion.tied_to_map:
+            self.finder.enter(SEARCHING)
+
+    def particles(self) -> Array | None:
+        """Rows of x, y, yaw: the search's while there is one, else the particle filter's."""
+        return self.finder.particles() if self.finder.phase == SEARCHING else self.motion.follower.particles()
+
+    def move_to(self, pose: Array, covariance: Array, particles: Array | None) -> None:
         pose, covariance = np.array(pose, np.float64), np.array(covariance, np.float64, order="C")
         self.motion.place(doubles(pose), doubles(covariance))
-        self.placed = True
+        self.motion.follower.start(particles)
+        self.learner.block_start = self.journal.end()  # residuals against a wrong pose say nothing of the noise
         for sensor in self.sensors:
             sensor.displaced()
 
     def status(self, time: float) -> str:
-        if not self.placed or self.motion.time == -INFINITY:
+        finder = self.finder
+        if self.motion.time == -INFINITY or (finder.phase == DOUBTING and not finder.ever_found):
             return INITIALIZING
+        if finder.phase == SEARCHING:
+            return TRACKING if finder.agreeing >= 2 else LOST if finder.ever_found else INITIALIZING
         return TRACKING if time - self.motion.fixed_at <= FIX_LIFE else DEAD_RECKONING
 
     def estimate(self, time: float) -> Estimate | None:
         """The estimate at a time after the last measurement. The filter itself stays where it was."""
-        status = self.status(time)
-        if status is INITIALIZING:
+        finder = self.finder
+        searching = finder.phase == SEARCHING
+        if self.motion.time == -INFINITY or (searching and finder.found is None and not finder.ever_found):
             return None
-        estimate = Estimate(time, status)
+        estimate = Estimate(time, self.status(time))
         self.present.record()
         self.motion.remember(self.present)
         self.motion.advance(time)
         self.motion.read(estimate)
-        for sensor in self.sensors:
-            sensor.add_unseen(estimate)
+        if not searching:
+            self.motion.follower.read(estimate)
+            for sensor in self.sensors:
+                sensor.add_unseen(estimate)
+        elif finder.found is not None:
+            finder.read(finder.found, estimate)
+        else:
+            self.motion.show(estimate, self.motion.guess()[0], NOWHERE)
         self.present.play()
         self.motion.remember(self.present)
         return estimate
@@ -116,7 +158,8 @@ class Engine:
         self.started_at = tape.number(self.started_at)
         self.lesson_at = tape.number(self.lesson_at)
         self.fixes = tape.count(self.fixes)
-        self.placed = tape.flag(self.placed)
+        self.finder.remember(tape)
+        self.motion.follower.remember(tape)
 
 
 def ranks(settings: Settings) -> list[int]:

@@ -88,7 +88,14 @@ class Localizer:
 
     def search(self) -> None:
         """Forget the pose, and find it again from the measurements."""
-        self.reset()
+        self.rewinder.settle()
+        self.engine.search()
+        self.rewinder.forget()
+
+    def particles(self) -> Array | None:
+        """Equally weighted rows of x, y, yaw, while a search or the particle filter has any."""
+        self.rewinder.settle()
+        return self.engine.particles()
 
     def reconfigure(self, settings: Settings) -> None:
         """Take the parameters that may change while running."""

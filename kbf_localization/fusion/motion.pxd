@@ -5,6 +5,7 @@ from kbf_localization.filters.learning cimport Learner, Noise
 from kbf_localization.filters.model cimport FIXED, Rows
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.follower cimport Follower
 from kbf_localization.fusion.terms cimport Terms
 from kbf_localization.models.rotations cimport exponential
 
@@ -19,6 +20,7 @@ cdef class Motion(Arena):
     cdef Extended kalman
     cdef readonly Gaussian state
     cdef readonly Learner learner
+    cdef public Follower follower
     cdef Rows rows
     cdef Noise free_speed, free_turn
     cdef readonly double time, fixed_at, still_until, distance
@@ -39,4 +41,5 @@ cdef class Motion(Arena):
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
+    cdef void show(self, Estimate estimate, pose, covariance)
     cdef void remember(self, Tape tape)

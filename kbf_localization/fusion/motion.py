@@ -6,12 +6,13 @@ The six axes are x, y, z, roll, pitch and yaw, in that order, for poses and twis
 import cython
 from cython.cimports.libc.math import INFINITY, ceil, exp
 
-from kbf_localization.filters.arrays import Arena, Doubles
+from kbf_localization.filters.arrays import Arena, Array, Doubles
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.learning import Learner
 from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.follower import Follower
 from kbf_localization.fusion.terms import Terms
 
 if not cython.compiled:
@@ -49,6 +50,7 @@ class Motion(Arena):
         self.kalman = kalman
         self.state = kalman.state
         self.learner = learner
+        self.follower = Follower()
         self.time = self.fixed_at = self.still_until = -INFINITY
         self.travel_index = self.new_indices(AXES * sensor_count)
         self.travel_axis = self.new_indices(AXES * sensor_count)
@@ -119,6 +121,18 @@ class Motion(Arena):
         raise NotImplementedError
 
     def read(self, estimate: Estimate) -> None:
+        raise NotImplementedError
+
+    def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
+        """Put another x, y, yaw and its covariance in an estimate."""
+        raise NotImplementedError
+
+    def guess(self) -> tuple[Array, Array]:
+        """The mean and covariance of x, y, yaw."""
+        raise NotImplementedError
+
+    def local_pose(self) -> tuple[float, float, float]:
+        """x, y, yaw in the odom frame."""
         raise NotImplementedError
 
     def remember(self, tape: Tape) -> None:

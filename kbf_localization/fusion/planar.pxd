@@ -15,6 +15,7 @@ cdef double UNKNOWN_HEADING, BANANA, RECENT, HELD_VARIANCE, ROLLING_INTERVAL
 
 cdef class Planar(Motion):
     cdef Arc arc
+    cdef Gaussian shown
     cdef bint sighted
     cdef double[3] earlier
     cdef double last_step, sag
@@ -27,6 +28,7 @@ cdef class Planar(Motion):
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
+    cdef void show(self, Estimate estimate, pose, covariance)
     cdef void remember(self, Tape tape)
 
 

@@ -3,7 +3,7 @@
 import cython
 from cython.cimports.libc.math import M_PI, cos, sin, sqrt
 
-from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.gaussian import Gaussian
 from kbf_localization.filters.learning import Learner
@@ -54,6 +54,8 @@ class Planar(Motion):
         steered = any({"vx", "ax"} & set(sensor.axes) for sensor in settings.sensors)
         self.arc = Arc(0.0, steered)
         self.odometer = Odometer(steered)
+        self.shown = Gaussian()
+        self.shown.resize(3)
         speed = 10.0 if steered else 2.0
         for k, stddev in enumerate((0.0, 0.0, 0.0, speed, 2.0, 1.0)):
             self.arc.index[k] = self.state.add(0.0, stddev * stddev)
@@ -158,6 +160,19 @@ class Planar(Motion):
             scale = self.arc.index[SPEED_SCALE if axis < 3 else TURN_SCALE]
             if scale != FIXED:
                 estimate.twist_covariance[(AXES + 1) * axis] += estimate.twist[axis] ** 2 * state.variance(scale)
+
+    def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
+        self.shown.x[:], self.shown.P[:] = pose, covariance
+        read_pose(self.shown, estimate.pose)
+        read_covariance(self.shown, X, estimate.covariance)
+        estimate.angles[2] = wrap(self.shown.mean[YAW])
+
+    def guess(self) -> tuple[Array, Array]:
+        return self.state.x[:3].copy(), self.state.P[:3, :3].copy()
+
+    def local_pose(self) -> tuple[float, float, float]:
+        self.odometer.roll(self.arc)
+        return self.odometer.pose.mean[X], self.odometer.pose.mean[Y], self.odometer.pose.mean[YAW]
 
     def remember(self, tape: Tape) -> None:
         Motion.remember(self, tape)

@@ -69,6 +69,7 @@ class Rewinder:
             self.rewind(self.earliest_new)
         while self.done < len(self.history):
             measurement = self.history[self.done]
+            rounds = self.engine.finder.rounds
             reason = self.engine.fuse(measurement)
             if not measurement.judged:
                 measurement.judged = True
@@ -76,7 +77,8 @@ class Rewinder:
                 health.judge(reason)
             self.done += 1
             last = self.checkpoints[len(self.checkpoints) - 1]
-            if self.done - last.position >= max(SPACING, last.tape.length // NUMBERS_PER_MEASUREMENT):
+            costly = self.engine.finder.rounds != rounds  # a search is not to be repeated for every late message
+            if costly or self.done - last.position >= max(SPACING, last.tape.length // NUMBERS_PER_MEASUREMENT):
                 self.save(measurement.stamp)
         self.earliest_new = self.done
         self.expire()

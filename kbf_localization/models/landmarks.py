@@ -1,6 +1,9 @@
 """The map: where each landmark stands."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,3 +21,13 @@ class Landmarks:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def near(self, x: float, y: float, radius: float) -> Sequence[int]:
+        """The numbers of at least those landmarks within this distance on the ground."""
+        return range(len(self)) if len(self) <= 16 else self._tree.query_ball_point((x, y), radius, return_sorted=True)
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import cKDTree
+
+        return cKDTree(self.positions[:, :2])

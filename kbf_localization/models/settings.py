@@ -105,6 +105,7 @@ class Settings:
     rewind_window: float = parameter(
         2.0, "How late a measurement may come and still be fused at its stamp.", unit="s", range=(0.0, 60.0)
     )
+    seed: int = parameter(0, "Seeds the particles, so that a run repeats.", range=(0, 2**32 - 1))
     map_frame: str = parameter("map", "The frame that the landmarks are in.")
     odom_frame: str = parameter("odom", "The smooth, drifting frame.")
     base_frame: str = parameter("base_link", "The robot's frame.")

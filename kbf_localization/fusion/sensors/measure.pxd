@@ -1,5 +1,8 @@
 cimport cython
 
+from kbf_localization.filters.angles cimport wrap
+from kbf_localization.filters.extended cimport Extended
+from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.learning cimport Learner, Noise
 from kbf_localization.models.sighting cimport DRIFT, OWN_BIAS, Sighting
 
@@ -15,4 +18,6 @@ cdef class Measure:
     cdef Py_ssize_t column
     cdef readonly double bias_variance
     cdef void select(self, Py_ssize_t first) noexcept
+    cdef void deselect(self) noexcept
+    cdef double square(self, Extended kalman, double reading) except -1.0
     cdef void age(self, double elapsed, double travelled) noexcept

@@ -3,10 +3,13 @@
 import cython
 from cython.cimports.libc.math import INFINITY, exp, sqrt
 
+from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.learning import Learner
 from kbf_localization.models.sighting import Sighting
 
 if not cython.compiled:
+    from kbf_localization.filters.angles import wrap
+    from kbf_localization.filters.model import FIXED
     from kbf_localization.models.sighting import DRIFT, OWN_BIAS
 
 DRIFT_LENGTH = 2.0  # m
@@ -16,8 +19,6 @@ DRIFT_TIME = 20.0  # s
 class Measure:
     """Besides white noise, each landmark has a bias that wanders slowly as the base travels, and a drift that is
     renewed within a few metres. Both are states, so reading the same error again does not shrink the covariance.
-
-    `unit` scales the starting levels and their bounds: 1 for metres.
     """
 
     def __init__(self, learner: Learner, angular: bool, learn: bool) -> None:
@@ -36,6 +37,16 @@ class Measure:
         if self.learn:
             self.model.index[OWN_BIAS] = first + self.column
             self.model.index[DRIFT] = first + self.column + 1
+
+    def deselect(self) -> None:
+        self.model.index[OWN_BIAS] = self.model.index[DRIFT] = FIXED
+        self.model.argument[OWN_BIAS] = self.model.argument[DRIFT] = 0.0
+
+    def square(self, kalman: Extended, reading: float) -> float:
+        """The squared, normalised residual of a reading, were it of a landmark whose own errors are unknown."""
+        variance = kalman.expect(self.model) + self.white.level + self.drift.level + self.bias_variance
+        residual = reading - self.model.value[0]
+        return (wrap(residual) if self.model.angular else residual) ** 2 / variance
 
     def age(self, elapsed: float, travelled: float) -> None:
         """Carry the selected landmark's errors over the time and distance since it was last seen."""

@@ -2,11 +2,14 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, M_PI, NAN, atan2, cos, erfc, exp, isfinite, isnan, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, NAN, atan2, cos, erfc, exp, isfinite, isnan, sin, sqrt
 
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import Term
 from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.finding.clues import DETOUR as MEAN_DETOUR
+from kbf_localization.fusion.finding.clues import UNIDENTIFIED, Clue
+from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.measure import Measure
 from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, OUTLIER, Sensor
@@ -21,6 +24,7 @@ if not cython.compiled:
     from kbf_localization.filters.angles import wrap
     from kbf_localization.filters.arrays import doubles
     from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.finding.finder import FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.fusion.sensors.sensor import stated
     from kbf_localization.models.measurement import BEARING, POSITION, RANGE
@@ -28,13 +32,15 @@ if not cython.compiled:
     from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE
 
 UNLISTED = "unlisted landmark"
+UNRECOGNISED = "matches no one landmark"
 BLOCKED = "blocked path"
 
 LONGEST_RANGE = 1e4  # m
 BLOCKED_TIME = 3.0  # s that a path tends to stay blocked, or clear
-DETOUR = 1.2  # m that a blocked path adds, on average
+DETOUR = MEAN_DETOUR
 LEAST_TRUST = 0.2
 NU = 7.0
+MISFIT = 3.5**2
 VAGUE_HEADING = 0.3  # rad²
 BEND = 2.0
 HID, HIDB, HIDL = 0.1, 0.5, 0.25
@@ -49,11 +55,17 @@ class Ranging(Sensor):
     range: float
     bearing: float
     typical_square: float
+    misfit: bool
+    strangers: float
 
-    def __init__(self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, timed: bool) -> None:
+    def __init__(
+        self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, finder: Finder, timed: bool
+    ) -> None:
         super().__init__(settings, motion)
         self.landmarks = landmarks
+        self.finder = finder
         self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
+        self.numbers[None] = UNIDENTIFIED
         self.map = np.ascontiguousarray(landmarks.positions, np.float64)
         self.positions = doubles(self.map)
         self.has_bearings = settings.has_bearings
@@ -93,18 +105,29 @@ class Ranging(Sensor):
         if number is None:
             return UNLISTED
         landmark = number
-        self.read(measurement, isnan(self.positions[3 * landmark + 2]))
+        self.read(measurement, isnan(self.positions[3 * max(landmark, 0) + 2]))
         if not isfinite(self.range):
             return NOT_FINITE
         if not 0.0 < self.range < LONGEST_RANGE:
             return IMPOSSIBLE
         self.motion.advance(measurement.stamp)
+        if self.finder.phase != FOUND:
+            self.finder.note(self.clue(landmark))
+            if self.finder.phase == SEARCHING:
+                return None
+        if landmark < 0:
+            landmark = self.identify()
+            if landmark < 0:
+                return UNRECOGNISED
         slot = self.visit(landmark)
         reason = self.fuse_range(slot)
         if reason is None and isfinite(self.bearing):
             reason = self.fuse_bearing(slot)
         if reason is None:
             self.motion.fixed_at = measurement.stamp
+        slot.misfits = slot.misfits + 1 if self.misfit else 0
+        if slot.misfits >= 2 and self.slots.at_odds(measurement.stamp - min(max(1.5, 12.0 * self.period), 10.0)):
+            self.finder.doubt()
         return reason
 
     def take_stated_noise(self, measurement: Measurement) -> None:
@@ -167,9 +190,12 @@ class Ranging(Sensor):
         self.aim(model, slot.landmark)
         variance = self.kalman.expect(model)
         square = model.value[0] ** 2
-        variance += self.ranges.white.level + (self.proportional.level + self.bend(model)) * square
+        noise = self.ranges.white.level + self.proportional.level * square
+        variance += noise + self.bend(model) * square
         residual = self.range - model.value[0]
         self.typical_square += (square - self.typical_square) * 0.01
+        self.misfit, slot.too_short = residual * residual > MISFIT * variance, residual < 0.0
+        self.motion.follower.observe(model, self.range, noise, slot.blocked)
         slot.blocked = chance_blocked(slot.blocked, residual, variance)
         self.blocked_share = min(max(self.blocked_share + (slot.blocked - self.blocked_share) * 0.002, 0.002), 0.4)
         if 1.0 - slot.blocked < LEAST_TRUST:
@@ -188,12 +214,73 @@ class Ranging(Sensor):
         self.aim(model, slot.landmark)
         variance = self.kalman.expect(model) + self.bearings.white.level + self.bend(model)
         residual = wrap(self.bearing - model.value[0])
+        if residual * residual > MISFIT * variance:
+            self.misfit = slot.too_short = True
+        self.motion.follower.observe(model, self.bearing, self.bearings.white.level, 0.0)
         variance = self.discount(residual, variance)
         if variance == 0.0:
             return OUTLIER
         self.learner.attribute(self.bearings.white, 1.0)
         self.kalman.update(residual, variance, True)
         return None
+
+    def identify(self) -> int:
+        """The one landmark that a sighting with no id could be of, or UNIDENTIFIED."""
+        ranges, bearings = self.ranges.model, self.bearings.model
+        self.ranges.deselect()
+        self.bearings.deselect()
+        x, y = self.state.mean[0], self.state.mean[1]
+        reach = 1.2 * self.range + 3.0 + 5.0 * sqrt(self.state.variance(0) + self.state.variance(1))
+        best, least, runner_up = -1, INFINITY, INFINITY
+        for landmark in self.landmarks.near(x, y, reach):
+            self.aim(ranges, landmark)
+            square = self.ranges.square(self.kalman, self.range)
+            if square < 2.0 * MISFIT and isfinite(self.bearing):
+                self.aim(bearings, landmark)
+                square += self.bearings.square(self.kalman, self.bearing)
+            if square < least:
+                best, least, runner_up = landmark, square, least
+            else:
+                runner_up = min(runner_up, square)
+        self.strangers += ((least > MISFIT) - self.strangers) * 0.1
+        if self.strangers > 0.4:
+            self.finder.doubt()
+        return best if least < 2.0 * MISFIT and runner_up > least + 4.0 else -1
+
+    def clue(self, landmark: int) -> Clue:
+        """The sighting just read, as the search wants it."""
+        state, model = self.state, self.ranges.model
+        bias, shared = self.slots.bias(landmark)
+        self.ranges.deselect()
+        self.kalman.gather(model)
+        scale = model.argument[SCALE] * (1.0 - model.argument[DEPTH] * model.off_axis)
+        if self.learn:
+            shared += state.variance(model.index[COMMON_BIAS]) + state.variance(model.index[SCALE]) * self.range**2
+            if model.index[DEPTH] != FIXED:
+                shared += state.variance(model.index[DEPTH]) * (self.range * model.off_axis) ** 2
+        toward = cython.declare(cython.double[3])
+        toward[0], toward[1], toward[2] = cos(self.bearing), sin(self.bearing), 0.0
+        rotate(self.bearings.model.facing, toward, toward)
+        return Clue(
+            self.motion.time,
+            self.motion.distance,
+            *self.motion.local_pose(),
+            *self.offset,
+            landmark,
+            (self.range - model.argument[COMMON_BIAS] - bias) / scale,
+            atan2(toward[1], toward[0]),
+            self.ranges.white.level + self.proportional.level * self.range**2 + self.ranges.drift.level + 1e-4,
+            shared + self.ranges.drift.level,
+            self.bearings.white.level + self.bearings.drift.level + 4e-4,
+        )
+
+    def displaced(self) -> None:
+        self.slots.acquit()
+        self.strangers = 0.0
+
+    def expect_noise(self, variance: float) -> None:
+        if self.learn and self.ranges.white.weight == 0.0:
+            self.ranges.white.level = max(self.ranges.white.level, variance)
 
     def add_unseen(self, estimate: Estimate) -> None:
         """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
@@ -230,6 +317,7 @@ class Ranging(Sensor):
         Sensor.remember(self, tape)
         self.slots.remember(tape)
         self.blocked_share = tape.number(self.blocked_share)
+        self.strangers = tape.number(self.strangers)
         self.typical_square = tape.number(self.typical_square)
         tape.numbers(self.ranges.model.rates, AXES)
 

@@ -115,6 +115,9 @@ class Sensor:
     def displaced(self) -> None:
         """The pose has been replaced."""
 
+    def expect_noise(self, variance: float) -> None:
+        """Before anything was learned, a search has seen this much noise in a range."""
+
     def noise(self) -> dict[str, float]:
         return {}
 

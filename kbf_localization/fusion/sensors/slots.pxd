@@ -10,7 +10,8 @@ cdef double STALE_AFTER
 
 @cython.final
 cdef class Slot:
-    cdef readonly Py_ssize_t landmark, first
+    cdef readonly Py_ssize_t landmark, first, misfits
+    cdef bint too_short
     cdef readonly double seen_at, seen_from, blocked
     cdef void remember(self, Tape tape) noexcept
 
@@ -27,6 +28,11 @@ cdef class Slots:
     cdef Slot find(self, Py_ssize_t landmark)
     @cython.locals(slot=Slot, stalest=Slot)
     cdef Slot admit(self, Py_ssize_t landmark, double now)
+    @cython.locals(slot=Slot)
+    cdef bint at_odds(self, double since) except -1
+    @cython.locals(slot=Slot)
+    cdef void acquit(self)
+    cdef tuple bias(self, Py_ssize_t landmark)
     cdef tuple archived(self, Py_ssize_t landmark)
     cdef void file_away(self, Slot slot)
     @cython.locals(slot=Slot)

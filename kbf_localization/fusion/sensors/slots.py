@@ -17,13 +17,18 @@ STALE_AFTER = 20.0  # s
 
 
 class Slot:
-    """One landmark's own error: from state `first` on, a bias and a drift for range, and then for bearing."""
+    """One landmark's own error: from state `first` on, a bias and a drift for range, and then for bearing.
+
+    `misfits` counts its sightings in a row that were far off; `too_short` ones cannot be put down to a blocked path.
+    """
 
     landmark: int
     first: int
     seen_at: float
     seen_from: float
     blocked: float
+    misfits: int
+    too_short: bool
 
     def remember(self, tape: Tape) -> None:
         self.landmark = tape.count(self.landmark)
@@ -31,6 +36,8 @@ class Slot:
         self.seen_at = tape.number(self.seen_at)
         self.seen_from = tape.number(self.seen_from)
         self.blocked = tape.number(self.blocked)
+        self.misfits = tape.count(self.misfits)
+        self.too_short = tape.flag(self.too_short)
 
 
 class Slots:
@@ -68,11 +75,34 @@ class Slots:
             self.count += 1
             slot.first = self.state.size if self.width else FIXED
             self.state.resize(self.state.size + self.width)
-        slot.landmark, slot.seen_at, slot.blocked = landmark, -INFINITY, 0.0
+        slot.landmark, slot.seen_at, slot.blocked, slot.misfits = landmark, -INFINITY, 0.0, 0
         if self.width:
             mean, variance = self.archived(landmark)
             self.state.reset(slot.first, mean, variance)
         return slot
+
+    def at_odds(self, since: float) -> bool:
+        """Whether more of the landmarks seen lately disagree with the pose than blocked paths would explain."""
+        seen = off = too_short = 0
+        for k in range(self.count):
+            slot = self.slots[k]
+            if slot.seen_at >= since:
+                seen += 1
+                off += slot.misfits >= 2
+                too_short += slot.misfits >= 2 and slot.too_short
+        return too_short >= 2 or (off >= 2 and 2 * off > seen)
+
+    def acquit(self) -> None:
+        """What was held against the landmarks was the fault of the pose."""
+        for slot in self.slots:
+            slot.blocked, slot.misfits = 0.0, 0
+
+    def bias(self, landmark: int) -> tuple[float, float]:
+        """The mean and variance of a landmark's range bias."""
+        slot = self.find(landmark)
+        if slot is None or not self.width:
+            return self.archived(landmark)
+        return self.state.mean[slot.first], self.state.variance(slot.first)
 
     def archived(self, landmark: int) -> tuple[float, float]:
         return self.archive.get(landmark) or (0.0, self.bias_variance)
@@ -80,7 +110,7 @@ class Slots:
     def file_away(self, slot: Slot) -> None:
         if self.width:
             self.overwritten.append((slot.landmark, self.archived(slot.landmark)))
-            self.archive[slot.landmark] = (self.state.mean[slot.first], self.state.variance(slot.first))
+            self.archive[slot.landmark] = self.bias(slot.landmark)
             self.filed += 1
 
     def biases(self) -> dict[int, tuple[float, float]]:
@@ -88,7 +118,7 @@ class Slots:
         biases = dict(self.archive)
         for k in range(self.count if self.width else 0):
             slot = self.slots[k]
-            biases[slot.landmark] = (self.state.mean[slot.first], self.state.variance(slot.first))
+            biases[slot.landmark] = self.bias(slot.landmark)
         return biases
 
     def remember(self, tape: Tape) -> None:

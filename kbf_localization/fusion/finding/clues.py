@@ -1,0 +1,133 @@
+"""Recent sightings, tied together by odometry, as one likelihood of the present pose."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kbf_localization.filters.angles import wrapped
+from kbf_localization.filters.arrays import Array
+
+UNIDENTIFIED = -1
+RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from further back
+LOOK_BACK = 12.0  # m of travel
+ODOMETRY_ERROR = 0.04  # of the distance or the turn since a clue
+UNKNOWN_SPEED = 1.0  # m/s, where nothing measures it
+DETOUR = 1.2  # m that a blocked path adds, on average
+
+
+class Clue(NamedTuple):
+    """One sighting, with the known calibration taken out. Its `bearing` is about the base's z axis, or NaN."""
+
+    time: float
+    distance: float  # travelled so far
+    x: float  # the base in the odom frame
+    y: float
+    yaw: float
+    arm_x: float  # the sensor on the base
+    arm_y: float
+    height: float
+    landmark: int
+    range: float
+    bearing: float
+    white: float  # variances: of this range alone, of the offset that all ranges to its landmark share, of the bearing
+    shared: float
+    bearing_variance: float
+
+
+class Clues:
+    """Scores particles: rows of x, y, yaw now.
+
+    The ranges to one landmark share an offset, which is small on a clear path and long on a blocked one. About that
+    offset they scatter with heavy tails. So a bias does not count again with every reading, yet the change in range
+    as the base moves still shows its heading.
+    """
+
+    def __init__(self, trail: Sequence[Clue], landmarks: Array, odometry: bool, noise: float = 0.0) -> None:
+        now = trail[-1]
+        older = [c for c in trail[:-RECENT] if odometry and 0.1 < now.distance - c.distance < LOOK_BACK]
+        if len(older) > OLDER:
+            older = [older[k] for k in np.linspace(0, len(older) - 1, OLDER).astype(int)]
+        self.table = table = np.rec.fromrecords(older + list(trail[-RECENT:]), names=Clue._fields)
+        self.landmarks = landmarks
+        self.turns = wrapped(table.yaw - now.yaw) * odometry
+        places = ((table.x - now.x) + 1j * (table.y - now.y)) * np.exp(-1j * now.yaw) * odometry
+        self.sensors = places + (table.arm_x + 1j * table.arm_y) * np.exp(1j * self.turns)
+        slack = (
+            ODOMETRY_ERROR * (now.distance - table.distance) if odometry else UNKNOWN_SPEED * (now.time - table.time)
+        )
+        self.white = np.maximum(table.white, noise) + slack**2
+        self.bearing_variance = (
+            table.bearing_variance + (2 * ODOMETRY_ERROR * self.turns) ** 2 + (slack / table.range) ** 2
+        )
+        self.with_bearing = np.isfinite(table.bearing)
+        self.identified = table.landmark != UNIDENTIFIED
+        keys = np.where(self.identified, table.landmark, -1 - np.arange(len(table)))
+        self.seen, self.group = np.unique(keys, return_inverse=True)
+        self.membership = np.eye(len(self.seen), dtype=np.float32)[self.group]
+        self.offset_variance = (table.shared @ self.membership) / self.membership.sum(axis=0)
+        self.offset_variance += 1.0 / ((1.0 / self.white) @ self.membership)
+        # With few landmarks there is nothing to check them against, so all must be believed.
+        self.blocked_prior = {1: 0.001, 2: 0.001, 3: 0.003, 4: 0.03}.get(len(self.seen), 0.1)
+
+    def residuals(self, particles: Array) -> tuple[Array, Array]:
+        """Range and bearing residuals, a row for each particle."""
+        table = self.table
+        heading = np.exp(1j * particles[:, 2:3])
+        sensors = particles[:, :1] + 1j * particles[:, 1:2] + heading * self.sensors
+        seen = table.landmark if self.identified.all() else self.associate(sensors, heading)
+        lines = (self.landmarks[seen, 0] + 1j * self.landmarks[seen, 1] - sensors).astype(np.complex64)
+        rise = np.nan_to_num(self.landmarks[seen, 2] - table.height).astype(np.float32)
+        ranges = table.range.astype(np.float32) - np.sqrt(lines.real**2 + lines.imag**2 + rise**2)
+        which = self.with_bearing
+        expected = np.arctan2(lines.imag[:, which], lines.real[:, which]) - particles[:, 2:3] - self.turns[which]
+        return ranges, wrapped(table.bearing[which] - expected)
+
+    def associate(self, sensors: Array, heading: Array) -> Array:
+        """For each particle, the landmark that best explains each clue that names none."""
+        from scipy.spatial import cKDTree
+
+        table, marks = self.table, self.landmarks
+        seen = np.tile(table.landmark, (len(sensors), 1))
+        pointing = ~self.identified & self.with_bearing
+        points = sensors[:, pointing] + heading * self.reaches()[pointing]
+        seen[:, pointing] = cKDTree(marks[:, :2]).query(np.stack([points.real, points.imag], axis=-1))[1]
+        for k in np.flatnonzero(~self.identified & ~self.with_bearing):
+            flat = np.abs(marks[:, 0] + 1j * marks[:, 1] - sensors[:, k : k + 1])
+            seen[:, k] = np.argmin(np.abs(flat - self.flat_range(k, marks[:, 2])), axis=1)
+        return seen
+
+    def flat_range(self, clue: int | Array, landmark_height: Array) -> Array:
+        rise = np.nan_to_num(landmark_height - self.table.height[clue])
+        return np.sqrt(np.maximum(self.table.range[clue] ** 2 - rise**2, 0.01))
+
+    def reaches(self) -> Array:
+        """From each sensor to the point that it saw, in the present base frame."""
+        flat = self.flat_range(np.arange(len(self.table)), np.median(self.landmarks[:, 2]))
+        return flat * np.exp(1j * (self.table.bearing + self.turns))
+
+    def split(self, residuals: Array) -> tuple[Array, Array]:
+        """Each landmark's offset, as a robust mean, and the scatter that is left."""
+        precision = (1.0 / self.white).astype(np.float32)
+        weights = np.broadcast_to(precision, residuals.shape)
+        for _ in range(3):
+            offsets = (weights * residuals) @ self.membership / (weights @ self.membership)
+            scatter = residuals - offsets @ self.membership.T
+            weights = precision / (4.0 + scatter**2 * precision)
+        return offsets, scatter
+
+    def log_likelihood(self, particles: Array) -> Array:
+        ranges, bearings = self.residuals(particles)
+        offsets, scatter = self.split(ranges)
+        clear = np.exp(-0.5 * offsets**2 / self.offset_variance) / np.sqrt(2.0 * np.pi * self.offset_variance)
+        blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / DETOUR) / DETOUR
+        faulty = 0.05 / (1.0 + offsets**2)
+        score = np.log(clear + self.blocked_prior * (blocked + faulty)).sum(axis=1)
+        score -= 2.5 * np.log1p(scatter**2 * (0.25 / self.white).astype(np.float32)).sum(axis=1)
+        return score - 2.5 * np.log1p(0.25 * bearings**2 / self.bearing_variance[self.with_bearing]).sum(axis=1)
+
+    def noise(self, particle: Array) -> float:
+        """The variance of a range, judged by the scatter at this pose; 0 if no landmark was seen often enough."""
+        scatter = self.split(self.residuals(particle[None])[0])[1][0, -RECENT:]
+        repeated = (self.membership.sum(axis=0)[self.group] >= 3)[-RECENT:]
+        return float(1.7 * np.median(np.abs(scatter[repeated]))) ** 2 if repeated.sum() >= 8 else 0.0

@@ -1,0 +1,134 @@
+"""Decides when to search for the pose, and when to hand it back to the filter."""
+
+import cmath
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY
+
+from kbf_localization.filters.arrays import Array
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.finding.clues import LOOK_BACK, RECENT, UNKNOWN_SPEED, Clue
+from kbf_localization.fusion.finding.search import Found, search
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.settings import Settings
+
+if not cython.compiled:
+    FOUND, DOUBTING, PARKED, SEARCHING = range(4)
+
+INTERVAL = 0.25  # s between rounds, at first
+LONGEST_TRAIL = 600  # clues
+RESPITE = 3.0  # s after a false alarm in which no other is raised
+PARKED_TRAVEL = 0.05  # m
+
+
+class Finder:
+    """The phases:
+
+    FOUND      the filter tracks.
+    DOUBTING   it tracks, but many residuals are off, so a search checks on it.
+    SEARCHING  it has no pose, or a refuted one. Sightings go only to the search, which gives the estimate.
+    PARKED     it tracks the position. The heading is unknown, and the search resumes when the base moves.
+    """
+
+    phase: int
+    rounds: int
+    agreeing: int
+    fresh: bool
+    began_at: float
+    searched_at: float
+
+    def __init__(self, motion: Motion, settings: Settings, landmarks: Landmarks) -> None:
+        self.motion = motion
+        self.landmarks = landmarks.positions
+        self.seed = settings.seed
+        self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
+        self.needs_heading = self.odometry or any(sensor.has_bearings for sensor in settings.sensors)
+        self.calm_until = -INFINITY
+        self.ever_found = not settings.tied_to_map
+        self.enter(SEARCHING if settings.tied_to_map else FOUND)
+
+    def enter(self, phase: int) -> None:
+        """Start a phase with no clues."""
+        self.phase = phase
+        self.trail: tuple[Clue, ...] = ()
+        self.found: Found | None = None
+        self.began_at = self.searched_at = INFINITY
+        self.agreeing = 0
+
+    def doubt(self) -> None:
+        if self.phase == FOUND and self.motion.time >= self.calm_until:
+            self.enter(DOUBTING)
+        elif self.phase == PARKED and self.motion.time >= self.calm_until:
+            self.enter(SEARCHING)
+
+    def note(self, clue: Clue) -> None:
+        trail = self.trail
+        if len(trail) >= LONGEST_TRAIL:  # thin out the older ones
+            trail = tuple(c for c in trail[:-RECENT:2] if clue.distance - c.distance < LOOK_BACK) + trail[-RECENT:]
+        self.trail = (*trail, clue)
+        self.fresh = True
+        if self.began_at == INFINITY:
+            self.began_at = self.searched_at = clue.time
+
+    def follow(self) -> bool:
+        """Take the next step after a measurement. True if `found` is now to be handed to the filter."""
+        if not self.fresh:
+            return False
+        self.fresh = False
+        latest, earlier = self.trail[len(self.trail) - 1], self.found
+        moved = earlier is None or not self.odometry or latest.distance - earlier.at.distance > PARKED_TRAVEL
+        if self.phase == PARKED:
+            if not moved:
+                return False
+            self.phase = SEARCHING
+        waited, age = latest.time - self.searched_at, latest.time - self.began_at
+        if waited < min(INTERVAL + 0.05 * age, 1.0 if moved else 3.0) or len(self.trail) < (8 if age < 1.0 else 3):
+            return False
+        self.rounds += 1
+        self.searched_at = latest.time
+        rng = np.random.default_rng([self.seed, self.rounds])
+        found = self.found = search(self.trail, self.landmarks, self.odometry, self.motion.guess(), earlier, rng)
+        if self.phase == DOUBTING and not found.refutes_guess:
+            self.enter(FOUND)
+            self.calm_until = latest.time + RESPITE
+            self.ever_found = True
+            return False
+        self.phase = SEARCHING
+        self.agreeing = self.agreeing + 1 if found.position_known else 0
+        if self.agreeing < (2 if found.share > 0.98 else 8):
+            return False
+        return found.heading_known or not self.needs_heading or not moved or not self.odometry
+
+    def hand_over(self, found: Found) -> None:
+        if found.heading_known or not self.odometry:
+            self.enter(FOUND)
+        else:
+            self.phase = PARKED
+        self.ever_found = True
+
+    def read(self, found: Found, estimate: Estimate) -> None:
+        """Replace the filter's pose with the search's, moved on by the odometry since."""
+        at, spread = found.at, found.spread.copy()
+        x, y, yaw = self.motion.local_pose()
+        travel = complex(x - at.x, y - at.y) * cmath.exp(-1j * at.yaw) if self.odometry else 0j
+        place = complex(found.pose[0], found.pose[1]) + found.facing * travel
+        doubt = abs(travel) ** 2 * (min(spread[2, 2], 1.0) + 0.01)
+        spread[[0, 1], [0, 1]] += doubt if self.odometry else (UNKNOWN_SPEED * (estimate.stamp - at.time)) ** 2
+        self.motion.show(estimate, np.array([place.real, place.imag, found.pose[2] + yaw - at.yaw]), spread)
+
+    def particles(self) -> Array | None:
+        return self.found.particles if self.found and self.phase == SEARCHING else None
+
+    def remember(self, tape: Tape) -> None:
+        self.phase = tape.count(self.phase)
+        self.trail = tape.constant(self.trail)
+        self.found = tape.constant(self.found)
+        self.began_at = tape.number(self.began_at)
+        self.searched_at = tape.number(self.searched_at)
+        self.calm_until = tape.number(self.calm_until)
+        self.rounds = tape.count(self.rounds)
+        self.agreeing = tape.count(self.agreeing)
+        self.ever_found = tape.flag(self.ever_found)

@@ -1,0 +1,62 @@
+"""First guesses at the pose, drawn from what was measured rather than from the whole map."""
+
+import numpy as np
+
+from kbf_localization.filters.arrays import Array
+from kbf_localization.filters.least_squares import iterative_least_squares
+from kbf_localization.fusion.finding.clues import RECENT, UNIDENTIFIED, Clues
+
+TRILATERATED_SHARE = 0.1
+
+
+def propose(clues: Clues, count: int, rng: np.random.Generator) -> Array:
+    """Rows of x, y, yaw: on the ring that each range draws round its landmark, and where the rings meet."""
+    table, marks = clues.table, clues.landmarks
+    clue = rng.integers(max(0, len(table) - RECENT), len(table), count)
+    unnamed = table.landmark[clue] == UNIDENTIFIED
+    landmark = np.where(unnamed, rng.integers(0, len(marks), count), table.landmark[clue])
+    stddev = np.sqrt(clues.white[clue] + table.shared[clue])
+    radius = clues.flat_range(clue, marks[landmark, 2]) + stddev * rng.standard_normal(count)
+    toward = rng.uniform(-np.pi, np.pi, count)
+    bearing = table.bearing[clue] + clues.turns[clue]
+    paired = unnamed & np.isfinite(bearing)
+    if paired.any() and len(marks) > 1:
+        toward[paired] = pair_up(clues, clue[paired], landmark[paired], rng) + bearing[paired]
+    yaw = np.where(np.isfinite(bearing), toward - bearing, rng.uniform(-np.pi, np.pi, count))
+    centre = marks[landmark, 0] + 1j * marks[landmark, 1]
+    sensor = centre - radius * np.exp(1j * toward)
+    met = trilaterate(clues)
+    if met is not None:
+        some = int(TRILATERATED_SHARE * count)
+        sensor[:some] = met + stddev[:some] * (rng.standard_normal(some) + 1j * rng.standard_normal(some))
+    base = sensor - clues.sensors[clue] * np.exp(1j * yaw)
+    return np.column_stack([base.real, base.imag, yaw])
+
+
+def pair_up(clues: Clues, clue: Array, landmark: Array, rng: np.random.Generator) -> Array:
+    """Headings that lay a second sighting on a landmark at the right distance from the first one's."""
+    points, marks = clues.sensors + clues.reaches(), clues.landmarks[:, 0] + 1j * clues.landmarks[:, 1]
+    gap = points[rng.choice(np.flatnonzero(clues.with_bearing)[-RECENT:], len(clue))] - points[clue]
+    others = marks[rng.permutation(len(marks))[:1000]] - marks[landmark, None]
+    mismatch = np.abs(np.abs(others) - np.abs(gap)[:, None]) + 0.3 * rng.random(others.shape)
+    partner = others[np.arange(len(clue)), np.argmin(mismatch, axis=1)]
+    return np.where(np.abs(gap) > 0.5, np.angle(partner * np.conj(gap)), rng.uniform(-np.pi, np.pi, len(clue)))
+
+
+def trilaterate(clues: Clues) -> complex | None:
+    """Where the latest ranges meet, if their landmarks are spread widely enough to leave no mirror image."""
+    latest = {int(landmark): k for k, landmark in enumerate(clues.table.landmark) if landmark != UNIDENTIFIED}
+    if len(latest) < 3:
+        return None
+    marks = clues.landmarks[list(latest)]
+    anchors = marks[:, :2]
+    widest, narrowest = np.linalg.svd(anchors - anchors.mean(axis=0), compute_uv=False)
+    if narrowest <= 0.2 * widest:
+        return None
+
+    def predict(point: Array) -> tuple[Array, Array]:
+        distances = np.linalg.norm(point - anchors, axis=1) + 1e-9
+        return distances, (point - anchors) / distances[:, None]
+
+    ranges = clues.flat_range(np.array(list(latest.values())), marks[:, 2])
+    return complex(*iterative_least_squares(ranges, predict, anchors.mean(axis=0), iterations=8))

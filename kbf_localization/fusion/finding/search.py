@@ -1,0 +1,77 @@
+"""One round of Monte Carlo localization from scratch, on the recent clues."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbf_localization.filters.angles import wrapped
+from kbf_localization.filters.annealing import anneal
+from kbf_localization.filters.arrays import Array
+from kbf_localization.filters.modes import dominant_mode
+from kbf_localization.fusion.finding.clues import Clue, Clues
+from kbf_localization.fusion.finding.proposals import propose
+
+PARTICLES = 1000
+PARTICLES_WITHOUT_IDS = 4000
+KNOWN_HEADING = 0.3**2  # rad²
+REFUTING_EVIDENCE = 8.0  # log-likelihood by which some other pose must beat the tracked one
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """`pose` and `covariance` are the dominant mode's, which holds `share` of the particles. `spread` is the
+    whole cloud's second moment about that pose, so it covers a mirror image too. `at` is the clue that it was for.
+    """
+
+    at: Clue
+    particles: Array
+    pose: Array
+    covariance: Array
+    spread: Array
+    share: float
+    compact: bool
+    facing: complex  # the mode's mean of exp(i yaw): short while the heading is unknown
+    noise: float
+    refutes_guess: bool
+
+    @property
+    def position_known(self) -> bool:
+        return self.compact and self.share > 0.85
+
+    @property
+    def heading_known(self) -> bool:
+        return bool(self.covariance[2, 2] < KNOWN_HEADING)
+
+
+def search(
+    trail: Sequence[Clue],
+    landmarks: Array,
+    odometry: bool,
+    guess: tuple[Array, Array],
+    earlier: Found | None,
+    rng: np.random.Generator,
+) -> Found:
+    """`guess` is the mean and covariance of the pose that is being tracked, which the search puts to the test."""
+    clues = Clues(trail, landmarks, odometry, earlier.noise if earlier and odometry else 0.0)
+    count = PARTICLES if clues.identified.all() else PARTICLES_WITHOUT_IDS
+    particles, scores = anneal(propose(clues, count, rng), clues.log_likelihood, 2, rng)
+    guesses = rng.multivariate_normal(guess[0], guess[1], 50, check_valid="ignore")
+    members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
+    facing = complex(np.exp(1j * particles[members, 2]).mean())
+    pose = np.append(particles[members, :2].mean(axis=0), np.angle(facing) if abs(facing) > 0.3 else guess[0][2])
+    offsets = particles - pose
+    offsets[:, 2] = wrapped(offsets[:, 2])
+    covariance = offsets[members].T @ offsets[members] / members.sum() + 1e-6 * np.eye(3)
+    return Found(
+        at=trail[-1],
+        particles=particles,
+        pose=pose,
+        covariance=covariance,
+        spread=offsets.T @ offsets / count + 1e-6 * np.eye(3),
+        share=float(members.mean()),
+        compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(clues.table.range)) ** 2),
+        facing=facing,
+        noise=clues.noise(particles[np.argmax(scores)]),
+        refutes_guess=bool(np.median(scores) - clues.log_likelihood(guesses).max() > REFUTING_EVIDENCE),
+    )

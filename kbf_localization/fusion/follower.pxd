@@ -1,0 +1,10 @@
+from kbf_localization.filters.model cimport Model
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
+
+
+cdef class Follower:
+    cdef void start(self, particles)
+    cdef void observe(self, Model model, double reading, double noise, double blocked)
+    cdef void read(self, Estimate estimate)
+    cdef void remember(self, Tape tape)
