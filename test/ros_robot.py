@@ -1,10 +1,11 @@
 """A robot that drives a circle under simulated time, one tick at a time."""
 
 import math
+import time
 
 from geometry_msgs.msg import Transform, TransformStamped
 from nav_msgs.msg import Odometry
-from ros_probe import seconds, stamp
+from ros_probe import TIMEOUT, seconds, stamp
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Range
 from std_msgs.msg import Header
@@ -46,6 +47,7 @@ class Robot:
 
     def __init__(self, probe, *arguments):
         self.probe, self.ticks, self.driver_frame, self.driver = probe, 0, None, None
+        self._answered = False
         self.poses, self.transforms = probe.listen(Odometry, "odometry/filtered"), probe.listen(TFMessage, "/tf")
         files = ("--params-file", write_files(probe.folder), "-p", "use_sim_time:=true")
         self.process = probe.start("ekf_node", *files, *arguments)
@@ -63,19 +65,23 @@ class Robot:
         return [each for message in self.transforms for each in message.transforms if each.child_frame_id == child]
 
     def drive_until(self, condition, ranges=True):
+        deadline = time.monotonic() + TIMEOUT
         while not condition():
-            assert self.ticks < 5000, self.probe.log
+            assert time.monotonic() < deadline, self.probe.log
             self.drive(1, ranges)
 
     def drive(self, ticks, ranges=True):
         for _ in range(ticks):
-            self.ticks += 1
+            self._answered = self._answered or bool(self.poses)
+            # The first tick is repeated until it gets through: the node may find a publisher after that found it.
+            self.ticks = self.ticks + 1 if self._answered else 1
             self._sense(self.now - 0.01, ranges)
             self.clock.publish(Clock(clock=stamp(self.now)))
             if self.poses:
                 self.probe.until(lambda: abs(seconds(self.poses[-1]) - self.now) < 1e-5)
             else:
-                self.probe.executor.spin_once(timeout_sec=STEP)
+                again = time.monotonic() + STEP
+                self.probe.until(lambda again=again: self.poses or time.monotonic() > again)
 
     def _sense(self, at, ranges):
         yaw = 0.5 * (at - 100)
