@@ -13,12 +13,17 @@ MOST_STAGES = 16
 
 
 def anneal(
-    particles: Array, log_likelihood: Callable[[Array], Array], angle: int, rng: np.random.Generator
+    particles: Array,
+    log_likelihood: Callable[[Array], Array],
+    angle: int,
+    reflect: Callable[[Array], Array] | None,
+    rng: np.random.Generator,
 ) -> tuple[Array, Array]:
     """Equally weighted particles and their log-likelihoods, from rough proposals. Column `angle` wraps.
 
     The likelihood is brought in by stages, each as far as the effective sample size allows. After each
     resampling, Metropolis moves give the copies lives of their own, so no peak is lost to impoverishment.
+    `reflect` is a near symmetry, if there is one: moves along it keep twin peaks at their right weights.
     """
     scores, power = log_likelihood(particles), 0.0
     for stage in range(MOST_STAGES):
@@ -27,8 +32,11 @@ def anneal(
         drawn = resample(np.exp(step * (scores - scores.max())), len(particles), rng)
         particles, scores = particles[drawn], scores[drawn]
         done = power > 1.0 - 1e-9
-        for _ in range(4 if done else 2):
+        for move in range(4 if done else 2):
             moved = propose(particles, angle, rng)
+            if reflect is not None and move % 2 == 0:
+                flipped = rng.random(len(particles)) < 0.5
+                moved[flipped] = reflect(particles[flipped])
             moved_scores = log_likelihood(moved)
             accepted = np.log(rng.random(len(particles))) < power * (moved_scores - scores)
             particles[accepted], scores[accepted] = moved[accepted], moved_scores[accepted]

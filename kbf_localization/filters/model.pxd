@@ -8,6 +8,7 @@ cdef enum:
 
 cdef class Model(Arena):
     cdef readonly Py_ssize_t arity, outputs
+    cdef Py_ssize_t heading
     cdef bint angular
     cdef Py_ssize_t* index
     cdef double* argument

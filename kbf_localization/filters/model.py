@@ -16,7 +16,8 @@ class Model(Arena):
 
     Argument k is state `index[k]`, or, where that is FIXED, a constant that the caller left in `argument[k]`. So
     one model serves whether a landmark or a calibration term is being estimated or is given. Matrices are by rows.
-    `spread` is the covariance of the values that a linear fit leaves unexplained. `angular` values wrap.
+    `spread` is the covariance of the values that a linear fit leaves unexplained. `angular` values wrap,
+    and `heading` is the argument, if any, that can be an angle of any size.
     """
 
     def __init__(self, arity: int, outputs: int) -> None:
@@ -24,6 +25,7 @@ class Model(Arena):
         self.arity = arity
         self.outputs = outputs
         self.angular = False
+        self.heading = FIXED
         self.index = self.new_indices(arity)
         self.argument = self.new_doubles(arity)
         self.value = self.new_doubles(outputs)

@@ -1,3 +1,5 @@
+cimport cython
+
 from kbf_localization.filters.angles cimport wrap
 from kbf_localization.filters.arrays cimport Arena
 from kbf_localization.filters.extended cimport Extended
@@ -17,6 +19,8 @@ cdef class Unscented(Extended):
     cdef void reserve(self, Py_ssize_t size)
     cdef void linearize(self, Model model)
     cdef Py_ssize_t factor(self, Model model) noexcept
+    @cython.locals(is_angle=bint)
+    cdef double step(self, Model model, Py_ssize_t count, Py_ssize_t column) noexcept
     cdef void sample(self, Model model, Py_ssize_t count, Py_ssize_t column, double step, double* offset)
     cdef void regress(self, Model model, Py_ssize_t count, Py_ssize_t output) noexcept
 

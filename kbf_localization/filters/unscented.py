@@ -57,8 +57,8 @@ class Unscented(Extended):
         for r in range(outputs):
             self.centre[r] = model.value[r]
             self.shift[r] = 0.0
-        step = sqrt(self.reach)
         for j in range(count):
+            step = self.step(model, count, j)
             odd, even = cython.address(self.odd[j * outputs]), cython.address(self.even[j * outputs])
             self.sample(model, count, j, step, odd)
             self.sample(model, count, j, -step, even)
@@ -90,6 +90,14 @@ class Unscented(Extended):
                 ]
         cholesky(root, count)
         return count
+
+    def step(self, model: Model, count: int, column: int) -> float:
+        """How far out a pair of sigma points lies. Angles stay within a radian, or the two would meet round the back."""
+        for i in range(column, count):
+            is_angle = self.free[i] == model.heading or (model.angular and model.heading == FIXED)
+            if is_angle and self.root[i * count + column] ** 2 * self.reach > 1.0:
+                return 1.0 / abs(self.root[i * count + column])
+        return sqrt(self.reach)
 
     def sample(self, model: Model, count: int, column: int, step: float, offset: Doubles) -> None:
         """The model's offset from the centre at one sigma point. Leaves the arguments at the mean."""

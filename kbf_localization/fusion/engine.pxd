@@ -26,12 +26,12 @@ cdef class Engine:
     cdef double started_at, lesson_at
     cdef Py_ssize_t fixes
     cdef readonly Finder finder
-    @cython.locals(sensor=Sensor)
+    @cython.locals(sensor=Sensor, due=bint, informed=bint)
     cpdef str fuse(self, Measurement measurement)
     @cython.locals(sensor=Sensor)
     cdef void move_to(self, pose, covariance, particles)
     cpdef str status(self, double time)
-    @cython.locals(sensor=Sensor)
+    @cython.locals(sensor=Sensor, searching=bint)
     cpdef Estimate estimate(self, double time)
     @cython.locals(sensor=Sensor)
     cdef void remember(self, Tape tape)

@@ -31,7 +31,8 @@ if not cython.compiled:
 KINDS = ("imu", "odometry", "range")
 SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning, at first and later
 LESSON_FIXES = 30
-HANDOVER_MARGIN = 3.0  # the search does not know how its error is tied to the calibration's
+HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
+VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 NOWHERE = np.diag([1e4, 1e4, np.pi**2 / 3.0])
 LONGEST_JOURNAL = 1 << 20  # numbers
 
@@ -94,12 +95,15 @@ class Engine:
             covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, np.pi**2 / 3.0
         self.move_to(found.pose, covariance, found.particles)
         for sensor in self.sensors:
-            sensor.expect_noise(found.noise)
+            sensor.heed(found.noise, found.blocked)
         self.finder.hand_over(found)
 
     def place(self, pose: Array, covariance: Array, trusted: bool = True) -> None:
         """Start from x, y, yaw. A pose that is not `trusted` must first stand up to the sightings."""
         self.move_to(pose, covariance, None)
+        if self.motion.tied_to_map and covariance[0][0] + covariance[1][1] > VAGUEST_START:
+            self.finder.enter(SEARCHING)
+            return
         self.finder.ever_found = trusted or not self.motion.tied_to_map
         self.finder.enter(FOUND if self.finder.ever_found else DOUBTING)
 

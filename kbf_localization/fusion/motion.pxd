@@ -34,7 +34,7 @@ cdef class Motion(Arena):
     cdef Py_ssize_t add_travel(self, Py_ssize_t axis) except -1
     cdef bint claim(self, Py_ssize_t axis, Py_ssize_t rank, double now, double until) noexcept
     cdef void advance(self, double time)
-    cdef void agitate(self, double dt) noexcept
+    cdef void agitate(self, double start, double dt) noexcept
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
     cdef void nudge(self, Py_ssize_t axis, double travel, double variance)

@@ -84,23 +84,23 @@ class Motion(Arena):
             steps = cython.cast(cython.Py_ssize_t, min(ceil(span / LONGEST_STEP), MOST_STEPS))
             dt = min(span / steps, 10.0 * COASTING_TIME)
             for _ in range(steps):
-                self.agitate(0.5 * dt)
+                self.agitate(self.time, 0.5 * dt)
                 self.step(dt)
-                self.agitate(0.5 * dt)
+                self.agitate(self.time + 0.5 * dt, 0.5 * dt)
                 self.time += span / steps
         self.time = time
 
-    def agitate(self, dt: float) -> None:
+    def agitate(self, start: float, dt: float) -> None:
         for axis in range(AXES):
             velocity = self.velocity_index[axis]
             if velocity == FIXED:
                 continue
-            if self.time < self.led_until[axis]:
-                self.state.widen(velocity, self.agility[axis] * dt)
-                continue
-            if axis >= 3 or self.time > self.fixed_at + FIX_LIFE:
-                self.state.scale(velocity, exp(-dt / COASTING_TIME))
-            self.learner.disturb(velocity, self.free_speed if axis < 3 else self.free_turn, dt)
+            free = min(max(start + dt - self.led_until[axis], 0.0), dt)
+            self.state.widen(velocity, self.agility[axis] * (dt - free))
+            if free > 0.0:
+                if axis >= 3 or start > self.fixed_at + FIX_LIFE:
+                    self.state.scale(velocity, exp(-free / COASTING_TIME))
+                self.learner.disturb(velocity, self.free_speed if axis < 3 else self.free_turn, free)
 
     def calibrate(self, terms: Terms, axis: int, gyro: bool) -> None:
         """Add the calibration of the sensor whose units an axis is in."""

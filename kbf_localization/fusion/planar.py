@@ -109,7 +109,8 @@ class Planar(Motion):
         state.widen(X, BANANA * self.sag * sag)
         state.widen(Y, BANANA * self.sag * sag)
         if doubt > 1.01 * UNKNOWN_HEADING:
-            state.scale(YAW, sqrt(UNKNOWN_HEADING / doubt))
+            state.scale(YAW, 0.7 * sqrt(UNKNOWN_HEADING / doubt))  # a heading that has wrapped forgets its causes
+            state.widen(YAW, 0.51 * UNKNOWN_HEADING)
         state.mean[YAW] = yaw
 
     def nudge(self, axis: int, travel: float, variance: float) -> None:

@@ -24,7 +24,7 @@ cdef class Rewinder:
     @cython.locals(oldest=Checkpoint)
     cdef bint insert(self, Measurement measurement) except -1
     cdef bint precedes(self, Measurement first, Measurement second) except -1
-    @cython.locals(measurement=Measurement, health=Health, last=Checkpoint)
+    @cython.locals(measurement=Measurement, health=Health, last=Checkpoint, costly=bint)
     cdef void settle(self)
     @cython.locals(checkpoint=Checkpoint)
     cdef void rewind(self, Py_ssize_t position)

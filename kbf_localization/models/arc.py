@@ -29,6 +29,7 @@ class Arc(Model):
 
     def __init__(self, dt: float = 0.0, steered: bool = True) -> None:
         super().__init__(ARC_ARITY, 3)
+        self.heading = YAW
         self.dt = dt
         self.steered = steered
         self.moving = 1.0

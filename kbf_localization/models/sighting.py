@@ -39,6 +39,7 @@ class Sighting(Model):
     def __init__(self, angular: bool = False) -> None:
         super().__init__(SIGHTING_ARITY, 1)
         self.angular = angular
+        self.heading = TURN + 2
         self.argument[SCALE] = 1.0
         exponential(0.0, 0.0, 0.0, self.reference)
         exponential(0.0, 0.0, 0.0, self.facing)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbf_localization.filters.angles import wrapped
 from kbf_localization.filters.arrays import Array
@@ -35,40 +36,65 @@ class Clue(NamedTuple):
     bearing_variance: float
 
 
+class Foothold(NamedTuple):
+    """Where the base was known to stand, in the map, at the time of a clue."""
+
+    at: Clue
+    position: complex
+    variance: float
+
+
 class Clues:
     """Scores particles: rows of x, y, yaw now.
 
-    The ranges to one landmark share an offset, which is small on a clear path and long on a blocked one. About that
-    offset they scatter with heavy tails. So a bias does not count again with every reading, yet the change in range
-    as the base moves still shows its heading.
+    A stretch of ranges to one landmark shares an offset, which is small on a clear path and long on a blocked one.
+    About that offset they scatter with heavy tails. So a bias does not count again with every reading, yet the
+    change in range as the base moves still shows its heading. `noise` is the least variance of one range.
     """
 
-    def __init__(self, trail: Sequence[Clue], landmarks: Array, odometry: bool, noise: float = 0.0) -> None:
-        now = trail[-1]
+    def __init__(
+        self, trail: Sequence[Clue], landmarks: Array, odometry: bool, noise: float, foothold: Foothold | None
+    ) -> None:
+        self.now = now = trail[-1]
         older = [c for c in trail[:-RECENT] if odometry and 0.1 < now.distance - c.distance < LOOK_BACK]
         if len(older) > OLDER:
             older = [older[k] for k in np.linspace(0, len(older) - 1, OLDER).astype(int)]
-        self.table = table = np.rec.fromrecords(older + list(trail[-RECENT:]), names=Clue._fields)
+        self.table = table = np.rec.array(older + list(trail[-RECENT:]), names=Clue._fields)  # type: ignore[call-overload]
         self.landmarks = landmarks
+        self.foothold = foothold
         self.turns = wrapped(table.yaw - now.yaw) * odometry
-        places = ((table.x - now.x) + 1j * (table.y - now.y)) * np.exp(-1j * now.yaw) * odometry
-        self.sensors = places + (table.arm_x + 1j * table.arm_y) * np.exp(1j * self.turns)
-        slack = (
-            ODOMETRY_ERROR * (now.distance - table.distance) if odometry else UNKNOWN_SPEED * (now.time - table.time)
-        )
+        self.sensors = self.from_here(table.x, table.y) * odometry
+        self.sensors += (table.arm_x + 1j * table.arm_y) * np.exp(1j * self.turns)
+        since = now.distance - table.distance if odometry else now.time - table.time
+        slack = (ODOMETRY_ERROR if odometry else UNKNOWN_SPEED) * since
         self.white = np.maximum(table.white, noise) + slack**2
-        self.bearing_variance = (
-            table.bearing_variance + (2 * ODOMETRY_ERROR * self.turns) ** 2 + (slack / table.range) ** 2
-        )
+        self.bearing_variance = table.bearing_variance + (2 * ODOMETRY_ERROR * self.turns) ** 2
+        self.bearing_variance += (slack / np.maximum(table.range, 0.1)) ** 2
         self.with_bearing = np.isfinite(table.bearing)
         self.identified = table.landmark != UNIDENTIFIED
-        keys = np.where(self.identified, table.landmark, -1 - np.arange(len(table)))
-        self.seen, self.group = np.unique(keys, return_inverse=True)
-        self.membership = np.eye(len(self.seen), dtype=np.float32)[self.group]
+        self.seen = np.unique(table.landmark[self.identified])
+        self.stretch = self.find_stretches()
+        self.membership = np.eye(self.stretch.max() + 1, dtype=np.float32)[self.stretch]
         self.offset_variance = (table.shared @ self.membership) / self.membership.sum(axis=0)
         self.offset_variance += 1.0 / ((1.0 / self.white) @ self.membership)
         # With few landmarks there is nothing to check them against, so all must be believed.
         self.blocked_prior = {1: 0.001, 2: 0.001, 3: 0.003, 4: 0.03}.get(len(self.seen), 0.1)
+
+    def from_here(self, x: Array | float, y: Array | float) -> Array:
+        """Points of the odom frame, in the present base frame."""
+        return ((x - self.now.x) + 1j * (y - self.now.y)) * np.exp(-1j * self.now.yaw)
+
+    def find_stretches(self) -> NDArray[np.intp]:
+        """Number the stretches. One ends where its range jumps by more than the sensor has moved."""
+        stretch, latest = np.arange(len(self.table)), {}
+        ranges, sensors, white = self.table.range.tolist(), self.sensors.tolist(), self.white.tolist()
+        for k, landmark in enumerate(self.table.landmark.tolist()):
+            if landmark in latest and landmark != UNIDENTIFIED:
+                j = latest[landmark]
+                if abs(ranges[k] - ranges[j]) < abs(sensors[k] - sensors[j]) + 2.5 * (white[k] + white[j]) ** 0.5:
+                    stretch[k] = stretch[j]
+            latest[landmark] = k
+        return np.unique(stretch, return_inverse=True)[1]
 
     def residuals(self, particles: Array) -> tuple[Array, Array]:
         """Range and bearing residuals, a row for each particle."""
@@ -107,7 +133,7 @@ class Clues:
         return flat * np.exp(1j * (self.table.bearing + self.turns))
 
     def split(self, residuals: Array) -> tuple[Array, Array]:
-        """Each landmark's offset, as a robust mean, and the scatter that is left."""
+        """Each stretch's offset, as a robust mean, and the scatter that is left."""
         precision = (1.0 / self.white).astype(np.float32)
         weights = np.broadcast_to(precision, residuals.shape)
         for _ in range(3):
@@ -124,10 +150,21 @@ class Clues:
         faulty = 0.05 / (1.0 + offsets**2)
         score = np.log(clear + self.blocked_prior * (blocked + faulty)).sum(axis=1)
         score -= 2.5 * np.log1p(scatter**2 * (0.25 / self.white).astype(np.float32)).sum(axis=1)
+        if self.foothold is not None:
+            at, position, variance = self.foothold
+            then = particles[:, 0] + 1j * particles[:, 1] + np.exp(1j * particles[:, 2]) * self.from_here(at.x, at.y)
+            variance += (ODOMETRY_ERROR * (self.now.distance - at.distance)) ** 2
+            score += np.log(np.exp(-0.5 * np.abs(then - position) ** 2 / variance) + 1e-6)
         return score - 2.5 * np.log1p(0.25 * bearings**2 / self.bearing_variance[self.with_bearing]).sum(axis=1)
 
-    def noise(self, particle: Array) -> float:
-        """The variance of a range, judged by the scatter at this pose; 0 if no landmark was seen often enough."""
-        scatter = self.split(self.residuals(particle[None])[0])[1][0, -RECENT:]
-        repeated = (self.membership.sum(axis=0)[self.group] >= 3)[-RECENT:]
-        return float(1.7 * np.median(np.abs(scatter[repeated]))) ** 2 if repeated.sum() >= 8 else 0.0
+    def noise(self) -> float:
+        """The variance of a range, from second differences; 0 if no landmark was seen often enough."""
+        bends = [np.diff(self.table.range[-RECENT:][self.table.landmark[-RECENT:] == one], 2) for one in self.seen]
+        sizes = np.abs(np.concatenate([[], *bends]))
+        return float(np.quantile(sizes, 0.4) / 1.28) ** 2 if len(sizes) >= 8 else 0.0
+
+    def blocked(self, pose: Array) -> tuple[int, ...]:
+        """The landmarks whose latest ranges read long from this pose."""
+        long = self.split(self.residuals(pose[None])[0])[0][0] > 2.5 * np.sqrt(self.offset_variance)
+        latest = dict(zip(self.table.landmark.tolist(), long[self.stretch], strict=True))
+        return tuple(landmark for landmark in self.seen.tolist() if latest[landmark])

@@ -9,7 +9,7 @@ from cython.cimports.libc.math import INFINITY
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.fusion.finding.clues import LOOK_BACK, RECENT, UNKNOWN_SPEED, Clue
+from kbf_localization.fusion.finding.clues import LOOK_BACK, RECENT, UNKNOWN_SPEED, Clue, Foothold
 from kbf_localization.fusion.finding.search import Found, search
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.models.landmarks import Landmarks
@@ -55,8 +55,10 @@ class Finder:
         self.phase = phase
         self.trail: tuple[Clue, ...] = ()
         self.found: Found | None = None
+        self.foothold: Foothold | None = None
         self.began_at = self.searched_at = INFINITY
         self.agreeing = 0
+        self.fresh = False
 
     def doubt(self) -> None:
         if self.phase == FOUND and self.motion.time >= self.calm_until:
@@ -82,15 +84,19 @@ class Finder:
         moved = earlier is None or not self.odometry or latest.distance - earlier.at.distance > PARKED_TRAVEL
         if self.phase == PARKED:
             if not moved:
+                pose, covariance = self.motion.guess()
+                variance = 0.5 * np.trace(covariance[:2, :2]) + 0.5 * (latest.arm_x**2 + latest.arm_y**2) + 0.01
+                self.foothold = Foothold(latest, complex(pose[0], pose[1]), variance)
                 return False
-            self.phase = SEARCHING
+            self.phase, self.began_at = SEARCHING, latest.time
         waited, age = latest.time - self.searched_at, latest.time - self.began_at
         if waited < min(INTERVAL + 0.05 * age, 1.0 if moved else 3.0) or len(self.trail) < (8 if age < 1.0 else 3):
             return False
         self.rounds += 1
         self.searched_at = latest.time
         rng = np.random.default_rng([self.seed, self.rounds])
-        found = self.found = search(self.trail, self.landmarks, self.odometry, self.motion.guess(), earlier, rng)
+        guess = self.motion.guess()
+        found = self.found = search(self.trail, self.landmarks, self.odometry, guess, earlier, self.foothold, rng)
         if self.phase == DOUBTING and not found.refutes_guess:
             self.enter(FOUND)
             self.calm_until = latest.time + RESPITE
@@ -98,7 +104,7 @@ class Finder:
             return False
         self.phase = SEARCHING
         self.agreeing = self.agreeing + 1 if found.position_known else 0
-        if self.agreeing < (2 if found.share > 0.98 else 8):
+        if self.agreeing < (2 if found.share > 0.98 else 8) or (found.straddles and self.odometry):
             return False
         return found.heading_known or not self.needs_heading or not moved or not self.odometry
 
@@ -126,6 +132,7 @@ class Finder:
         self.phase = tape.count(self.phase)
         self.trail = tape.constant(self.trail)
         self.found = tape.constant(self.found)
+        self.foothold = tape.constant(self.foothold)
         self.began_at = tape.number(self.began_at)
         self.searched_at = tape.number(self.searched_at)
         self.calm_until = tape.number(self.calm_until)

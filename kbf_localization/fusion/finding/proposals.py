@@ -9,8 +9,11 @@ from kbf_localization.fusion.finding.clues import RECENT, UNIDENTIFIED, Clues
 TRILATERATED_SHARE = 0.1
 
 
-def propose(clues: Clues, count: int, rng: np.random.Generator) -> Array:
-    """Rows of x, y, yaw: on the ring that each range draws round its landmark, and where the rings meet."""
+def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator) -> Array:
+    """Rows of x, y, yaw: on the ring that each range draws round its landmark, and where the rings meet.
+
+    They meet in one place only if the landmarks are `spread_out`.
+    """
     table, marks = clues.table, clues.landmarks
     clue = rng.integers(max(0, len(table) - RECENT), len(table), count)
     unnamed = table.landmark[clue] == UNIDENTIFIED
@@ -25,9 +28,8 @@ def propose(clues: Clues, count: int, rng: np.random.Generator) -> Array:
     yaw = np.where(np.isfinite(bearing), toward - bearing, rng.uniform(-np.pi, np.pi, count))
     centre = marks[landmark, 0] + 1j * marks[landmark, 1]
     sensor = centre - radius * np.exp(1j * toward)
-    met = trilaterate(clues)
-    if met is not None:
-        some = int(TRILATERATED_SHARE * count)
+    if spread_out:
+        met, some = trilaterate(clues), int(TRILATERATED_SHARE * count)
         sensor[:some] = met + stddev[:some] * (rng.standard_normal(some) + 1j * rng.standard_normal(some))
     base = sensor - clues.sensors[clue] * np.exp(1j * yaw)
     return np.column_stack([base.real, base.imag, yaw])
@@ -43,16 +45,11 @@ def pair_up(clues: Clues, clue: Array, landmark: Array, rng: np.random.Generator
     return np.where(np.abs(gap) > 0.5, np.angle(partner * np.conj(gap)), rng.uniform(-np.pi, np.pi, len(clue)))
 
 
-def trilaterate(clues: Clues) -> complex | None:
-    """Where the latest ranges meet, if their landmarks are spread widely enough to leave no mirror image."""
+def trilaterate(clues: Clues) -> complex:
+    """Where the latest ranges meet."""
     latest = {int(landmark): k for k, landmark in enumerate(clues.table.landmark) if landmark != UNIDENTIFIED}
-    if len(latest) < 3:
-        return None
     marks = clues.landmarks[list(latest)]
     anchors = marks[:, :2]
-    widest, narrowest = np.linalg.svd(anchors - anchors.mean(axis=0), compute_uv=False)
-    if narrowest <= 0.2 * widest:
-        return None
 
     def predict(point: Array) -> tuple[Array, Array]:
         distances = np.linalg.norm(point - anchors, axis=1) + 1e-9

@@ -9,7 +9,8 @@ from kbf_localization.filters.angles import wrapped
 from kbf_localization.filters.annealing import anneal
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.modes import dominant_mode
-from kbf_localization.fusion.finding.clues import Clue, Clues
+from kbf_localization.fusion.finding.clues import Clue, Clues, Foothold
+from kbf_localization.fusion.finding.mirror import Mirror
 from kbf_localization.fusion.finding.proposals import propose
 
 PARTICLES = 1000
@@ -32,7 +33,9 @@ class Found:
     share: float
     compact: bool
     facing: complex  # the mode's mean of exp(i yaw): short while the heading is unknown
+    straddles: bool
     noise: float
+    blocked: tuple[int, ...]
     refutes_guess: bool
 
     @property
@@ -50,12 +53,17 @@ def search(
     odometry: bool,
     guess: tuple[Array, Array],
     earlier: Found | None,
+    foothold: Foothold | None,
     rng: np.random.Generator,
 ) -> Found:
     """`guess` is the mean and covariance of the pose that is being tracked, which the search puts to the test."""
-    clues = Clues(trail, landmarks, odometry, earlier.noise if earlier and odometry else 0.0)
+    clues = Clues(trail, landmarks, odometry, earlier.noise if earlier else 0.0, foothold)
+    mirror = Mirror(landmarks[clues.seen, :2]) if len(clues.seen) >= 2 and not clues.with_bearing.any() else None
+    reflect = mirror.reflect if mirror and mirror.narrow else None
     count = PARTICLES if clues.identified.all() else PARTICLES_WITHOUT_IDS
-    particles, scores = anneal(propose(clues, count, rng), clues.log_likelihood, 2, rng)
+    particles, scores = anneal(
+        propose(clues, bool(mirror) and not reflect, count, rng), clues.log_likelihood, 2, reflect, rng
+    )
     guesses = rng.multivariate_normal(guess[0], guess[1], 50, check_valid="ignore")
     members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
     facing = complex(np.exp(1j * particles[members, 2]).mean())
@@ -72,6 +80,8 @@ def search(
         share=float(members.mean()),
         compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(clues.table.range)) ** 2),
         facing=facing,
-        noise=clues.noise(particles[np.argmax(scores)]),
+        straddles=mirror is not None and mirror.straddled(pose, covariance),
+        noise=clues.noise() * odometry,
+        blocked=clues.blocked(particles[np.argmax(scores)]),
         refutes_guess=bool(np.median(scores) - clues.log_likelihood(guesses).max() > REFUTING_EVIDENCE),
     )

@@ -22,5 +22,6 @@ cdef class Channel:
     cdef Noise white, per_metre, per_radian
     cdef double default_variance, given_variance, stated_variance
     cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
+    @cython.locals(averaged=bint, noticeable=bint, informative=bint)
     cdef bint fuse(self, double interval, double forward, double speed, double turn_rate, bint at_rest) except -1
     cdef void restart(self) noexcept

@@ -84,7 +84,10 @@ class Channel:
         model.interval, model.speed = interval if averaged else 1.0, 0.0 if at_rest else forward
         travel = state.mean[model.index[TRAVEL]]
         if self.scale != FIXED:  # a scale fitted to noise, or to nothing but the motion model, would shrink
-            informative = not self.leads and travel * travel > 25.0 * self.signal.jitter * model.interval**2
+            noticeable = min(abs(travel) / model.interval, abs(self.signal.trend)) ** 2 > max(
+                25.0 * self.signal.jitter, 1e-3
+            )
+            informative = noticeable and not self.leads and not at_rest
             model.index[RATE_SCALE] = self.scale if informative else FIXED
             model.argument[RATE_SCALE] = state.mean[self.scale]
         slipping = sensor.learn / (max(interval, 0.5 * sensor.period) or 1.0)

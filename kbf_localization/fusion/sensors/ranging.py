@@ -278,9 +278,11 @@ class Ranging(Sensor):
         self.slots.acquit()
         self.strangers = 0.0
 
-    def expect_noise(self, variance: float) -> None:
+    def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
         if self.learn and self.ranges.white.weight == 0.0:
-            self.ranges.white.level = max(self.ranges.white.level, variance)
+            self.ranges.white.level = max(self.ranges.white.level, noise)
+        for landmark in blocked:
+            self.visit(landmark).blocked = 1.0
 
     def add_unseen(self, estimate: Estimate) -> None:
         """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
@@ -324,7 +326,9 @@ class Ranging(Sensor):
 
 def chance_blocked(prior: float, residual: float, variance: float) -> float:
     """A clear path's residual is Gaussian. A blocked one is long, by an exponential detour."""
-    stddev = sqrt(variance)
-    clear = (1.0 + residual * residual / (variance * NU)) ** (-0.5 * (NU + 1.0)) / (sqrt(2.0 * M_PI) * stddev) + 1e-4
-    blocked = 0.5 * erfc((2.0 * stddev - residual) / (stddev * sqrt(2.0))) * exp(-max(residual, 0.0) / DETOUR) / DETOUR
+    stddev, detour = sqrt(variance), sqrt(DETOUR * DETOUR + variance)
+    clear = (1.0 + residual * residual / (variance * NU)) ** (-0.5 * (NU + 1.0)) / (
+        sqrt(2.0 * M_PI) * stddev
+    ) + 1e-4 / detour
+    blocked = 0.5 * erfc((2.0 * stddev - residual) / (stddev * sqrt(2.0))) * exp(-max(residual, 0.0) / detour) / detour
     return prior * blocked / (prior * blocked + (1.0 - prior) * clear)

@@ -10,8 +10,9 @@ cdef class RateSensor(Sensor):
     cdef readonly list channels
     cdef bint gyro, senses_rest
     cdef double[6] twist, twist_variance
+    @cython.locals(unmeasured=bint)
     cdef void to_base(self, double* values, double* variances, Py_ssize_t first) noexcept
-    @cython.locals(channel=Channel, reason=str, at_rest=bint, heard=Py_ssize_t)
+    @cython.locals(channel=Channel, reason=str, at_rest=bint, heard=Py_ssize_t, overdue=bint, averaged=bint)
     cdef str fuse_twist(self, double stamp, bint spans_gaps)
     @cython.locals(channel=Channel, reason=str)
     cdef str fuse_channels(self, double interval, bint at_rest)

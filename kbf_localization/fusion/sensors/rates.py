@@ -56,6 +56,8 @@ class RateSensor(Sensor):
     def fuse_twist(self, stamp: float, spans_gaps: bool) -> str | None:
         """After a gap a twist is taken as the rate now, unless it `spans_gaps`, as a difference of poses does."""
         overdue = stamp > self.overdue_at()
+        if overdue:  # the gap is crossed without this sensor
+            self.motion.advance(stamp)
         interval = self.hear(stamp)
         reason, heard, at_rest = None, 0, self.senses_rest
         for channel in self.channels:

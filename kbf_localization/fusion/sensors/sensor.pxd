@@ -39,6 +39,7 @@ cdef class Sensor:
     cdef str fuse(self, Measurement measurement)
     cdef double hear(self, double stamp) noexcept
     cpdef double overdue_at(self) noexcept
+    @cython.locals(fused=bint)
     cdef double discount(self, double residual, double variance) noexcept
     cdef bint fuse_scalar(self, Model model, double reading, Noise noise, double amount) except -1
     cdef void add_unseen(self, Estimate estimate)

@@ -115,8 +115,8 @@ class Sensor:
     def displaced(self) -> None:
         """The pose has been replaced."""
 
-    def expect_noise(self, variance: float) -> None:
-        """Before anything was learned, a search has seen this much noise in a range."""
+    def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
+        """A search has found the pose. It saw this variance in a range, and these landmarks' paths blocked."""
 
     def noise(self) -> dict[str, float]:
         return {}
