@@ -13,6 +13,7 @@ from kbf_localization.filters.tape import Tape
 from kbf_localization.filters.unscented import Unscented
 from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING, Estimate
 from kbf_localization.fusion.finding.finder import Finder
+from kbf_localization.fusion.particles import Particles
 from kbf_localization.fusion.planar import Planar
 from kbf_localization.fusion.sensors.imu import Imu
 from kbf_localization.fusion.sensors.odometry import Odometry
@@ -46,6 +47,8 @@ class Engine:
         self.learner = Learner(self.state, self.journal)
         kalman = Unscented(self.state) if settings.filter == "ukf" else Extended(self.state)
         self.motion = Planar(kalman, self.learner, settings)
+        if settings.filter == "particle" and settings.tied_to_map:
+            self.motion.follower = Particles(self.motion, settings)
         self.finder = Finder(self.motion, settings, landmarks)
         self.ranks = ranks(settings)
         self.sensors = self.build_sensors(settings, landmarks)
@@ -72,6 +75,7 @@ class Engine:
         sensor = self.sensors[measurement.sensor]
         sensor.residuals.counting = not measurement.judged
         reason = sensor.fuse(measurement)
+        self.motion.follower.settle()
         if self.finder.phase != FOUND and self.finder.follow():
             self.take_found()
         now = measurement.stamp

@@ -18,6 +18,9 @@ class Follower:
         `noise` is the reading's own variance, and `blocked` the prior chance that it reads long.
         """
 
+    def settle(self) -> None:
+        """The Gaussian has taken, or refused, the readings that were observed, and has not moved on."""
+
     def read(self, estimate: Estimate) -> None:
         """Replace the Gaussian's pose, which stands at the estimate's time. Changes nothing."""
 

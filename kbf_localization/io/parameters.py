@@ -156,6 +156,10 @@ def _consistent(settings: Settings) -> Settings:
     for sensor in settings.sensors:
         if sensor.kind == "range" and not settings.landmarks:
             raise InputError(f"sensors.{sensor.name} needs landmarks to range to. Set `landmarks` to a CSV of id,x,y.")
+    if settings.filter == "particle" and settings.motion != "planar":
+        raise InputError("the particle filter is planar. Set `motion: planar`, or use the ekf or the ukf.")
+    if settings.min_particles > settings.max_particles:
+        raise InputError("min_particles is above max_particles. Lower it, or set `particles` to fix the count.")
     if settings.base_frame in (settings.map_frame, settings.odom_frame) or settings.map_frame == settings.odom_frame:
         raise InputError("map_frame, odom_frame and base_frame must differ. Rename one.")
     return settings

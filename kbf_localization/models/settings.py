@@ -13,6 +13,7 @@ def parameter(default: Any, help: str, **about: Any) -> Any:
 
 
 RANGE_ONLY = ("range",)
+PARTICLE_COUNTS = (100, 1_000_000)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +91,7 @@ class SensorSettings:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     sensors: tuple[SensorSettings, ...] = parameter(MISSING, "The sensors, each under a name of your choice.")
-    filter: str = parameter("ekf", "The filter; a node's executable sets its own.", choices=("ekf", "ukf"))
+    filter: str = parameter("ekf", "The filter; a node's executable sets its own.", choices=("ekf", "ukf", "particle"))
     motion: str = parameter("planar", "The motion model.", choices=("planar",))
     rate: float = parameter(50.0, "Output rate.", unit="Hz", range=(0.1, 1000.0), live=True)
     landmarks: str | None = parameter(None, "CSV (`id,x,y` and optionally `z`) or YAML file.", path=True)
@@ -104,6 +105,16 @@ class Settings:
     )
     rewind_window: float = parameter(
         2.0, "How late a measurement may come and still be fused at its stamp.", unit="s", range=(0.0, 60.0)
+    )
+    particles: int | None = parameter(
+        None, "Fixes the particle filter's count. Default: it adapts to the spread.", range=PARTICLE_COUNTS
+    )
+    min_particles: int = parameter(1000, "The least that the count adapts to.", range=PARTICLE_COUNTS)
+    max_particles: int = parameter(20000, "The most that the count adapts to.", range=PARTICLE_COUNTS)
+    resampling: str = parameter(
+        "systematic",
+        "How the particle filter resamples.",
+        choices=("systematic", "stratified", "residual", "multinomial"),
     )
     seed: int = parameter(0, "Seeds the particles, so that a run repeats.", range=(0, 2**32 - 1))
     map_frame: str = parameter("map", "The frame that the landmarks are in.")

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from kbf_localization.filters.angles import wrapped
 from kbf_localization.filters.arrays import Array
+from kbf_localization.models.readings import MEAN_DETOUR as DETOUR
 
 UNIDENTIFIED = -1
 RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from further back
 LOOK_BACK = 12.0  # m of travel
 ODOMETRY_ERROR = 0.04  # of the distance or the turn since a clue
 UNKNOWN_SPEED = 1.0  # m/s, where nothing measures it
-DETOUR = 1.2  # m that a blocked path adds, on average
 
 
 class Clue(NamedTuple):
