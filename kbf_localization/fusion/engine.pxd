@@ -12,7 +12,7 @@ from kbf_localization.fusion.sensors.sensor cimport Sensor
 from kbf_localization.models.measurement cimport Measurement
 
 cdef double SHORTEST_LESSON, LONGEST_LESSON, LESSON_FIXES
-cdef Py_ssize_t LONGEST_JOURNAL
+cdef Py_ssize_t LONGEST_JOURNAL, PROOF
 
 
 @cython.final
@@ -24,12 +24,13 @@ cdef class Engine:
     cdef readonly list sensors, ranks
     cdef Tape present
     cdef double started_at, lesson_at
-    cdef Py_ssize_t fixes
+    cdef Py_ssize_t fixes, proven_fixes
     cdef readonly Finder finder
     @cython.locals(sensor=Sensor, due=bint, informed=bint)
     cpdef str fuse(self, Measurement measurement)
     @cython.locals(sensor=Sensor)
     cdef void move_to(self, pose, covariance, particles)
+    cdef void follow_search(self)
     cpdef str status(self, double time)
     @cython.locals(sensor=Sensor, searching=bint)
     cpdef Estimate estimate(self, double time)

@@ -34,12 +34,14 @@ SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning
 LESSON_FIXES = 30
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
+PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 NOWHERE = np.diag([1e4, 1e4, np.pi**2 / 3.0])
 LONGEST_JOURNAL = 1 << 20  # numbers
 
 
 class Engine:
     fixes: int
+    proven_fixes: int
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.state = Gaussian()
@@ -76,12 +78,13 @@ class Engine:
         sensor.residuals.counting = not measurement.judged
         reason = sensor.fuse(measurement)
         self.motion.follower.settle()
-        if self.finder.phase != FOUND and self.finder.follow():
-            self.take_found()
+        if self.finder.phase != FOUND:
+            self.follow_search()
         now = measurement.stamp
         if self.started_at == INFINITY:
             self.started_at = self.lesson_at = now
         self.fixes += self.motion.fixed_at == now
+        self.proven_fixes += self.motion.fixed_at == now and self.finder.phase == FOUND
         due = now - self.lesson_at >= min(SHORTEST_LESSON + 0.1 * (now - self.started_at), LONGEST_LESSON)
         informed = self.fixes >= LESSON_FIXES or not self.motion.tied_to_map
         if (due and informed) or self.journal.end() - self.learner.block_start > LONGEST_JOURNAL:
@@ -90,6 +93,14 @@ class Engine:
                 sensor.terms.wander(now - self.lesson_at)
             self.lesson_at, self.fixes = now, 0
         return reason
+
+    def follow_search(self) -> None:
+        doubting = self.finder.phase == DOUBTING
+        if self.finder.follow():
+            self.take_found()
+        elif doubting and self.finder.phase == SEARCHING and self.proven_fixes < PROOF:
+            for sensor in self.sensors:  # the pose was never right, so what was learned from it is wrong
+                sensor.forget()
 
     def take_found(self) -> None:
         found = self.finder.found
@@ -165,6 +176,7 @@ class Engine:
             sensor.remember(tape)
         self.started_at = tape.number(self.started_at)
         self.lesson_at = tape.number(self.lesson_at)
+        self.proven_fixes = tape.count(self.proven_fixes)
         self.fixes = tape.count(self.fixes)
         self.finder.remember(tape)
         self.motion.follower.remember(tape)

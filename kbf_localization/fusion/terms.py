@@ -33,6 +33,11 @@ class Terms:
         for index, variance in self.walks:
             self.state.widen(index, variance * seconds)
 
+    def forget(self) -> None:
+        for index, mean, stddev in self.priors.values():
+            if index != FIXED:
+                self.state.reset(index, mean, stddev * stddev)
+
     def report(self) -> dict[str, Term]:
         return {
             name: Term(mean, 0.0, False)

@@ -31,9 +31,10 @@ class Clue(NamedTuple):
     landmark: int
     range: float
     bearing: float
-    white: float  # variances: of this range alone, of the offset that all ranges to its landmark share, of the bearing
-    shared: float
-    bearing_variance: float
+    white: float  # variances: of this range alone,
+    shared: float  # of the offset that all ranges to its landmark share,
+    common: float  # of the scale and bias that all landmarks share,
+    bearing_variance: float  # and of the bearing
 
 
 class Foothold(NamedTuple):
@@ -45,7 +46,7 @@ class Foothold(NamedTuple):
 
 
 class Clues:
-    """Scores particles: rows of x, y, yaw now.
+    """Scores particles: rows of x, y, yaw now, and the ranges' common error in standard deviations.
 
     A stretch of ranges to one landmark shares an offset, which is small on a clear path and long on a blocked one.
     About that offset they scatter with heavy tails. So a bias does not count again with every reading, yet the
@@ -105,6 +106,7 @@ class Clues:
         lines = (self.landmarks[seen, 0] + 1j * self.landmarks[seen, 1] - sensors).astype(np.complex64)
         rise = np.nan_to_num(self.landmarks[seen, 2] - table.height).astype(np.float32)
         ranges = table.range.astype(np.float32) - np.sqrt(lines.real**2 + lines.imag**2 + rise**2)
+        ranges -= (particles[:, 3:] * np.sqrt(table.common)).astype(np.float32)
         which = self.with_bearing
         expected = np.arctan2(lines.imag[:, which], lines.real[:, which]) - particles[:, 2:3] - self.turns[which]
         return ranges, wrapped(table.bearing[which] - expected)
@@ -148,7 +150,7 @@ class Clues:
         clear = np.exp(-0.5 * offsets**2 / self.offset_variance) / np.sqrt(2.0 * np.pi * self.offset_variance)
         blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / DETOUR) / DETOUR
         faulty = 0.05 / (1.0 + offsets**2)
-        score = np.log(clear + self.blocked_prior * (blocked + faulty)).sum(axis=1)
+        score = np.log(clear + self.blocked_prior * (blocked + faulty)).sum(axis=1) - 0.5 * particles[:, 3] ** 2
         score -= 2.5 * np.log1p(scatter**2 * (0.25 / self.white).astype(np.float32)).sum(axis=1)
         if self.foothold is not None:
             at, position, variance = self.foothold

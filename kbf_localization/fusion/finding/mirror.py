@@ -19,9 +19,9 @@ class Mirror:
         self.narrow = bool(spreads[0] <= NARROW**2 * spreads[1])
 
     def reflect(self, poses: Array) -> Array:
-        """The mirror images of rows of x, y, yaw."""
+        """The mirror images of rows that start with x, y, yaw."""
         images = self.centre + np.conj(poses[:, 0] + 1j * poses[:, 1] - self.centre) * np.exp(2j * self.direction)
-        return np.column_stack([images.real, images.imag, wrapped(2.0 * self.direction - poses[:, 2])])
+        return np.column_stack([images.real, images.imag, wrapped(2.0 * self.direction - poses[:, 2]), poses[:, 3:]])
 
     def straddled(self, pose: Array, covariance: Array) -> bool:
         """Whether a Gaussian covers its own mirror image, so that a Kalman filter might slide to either."""

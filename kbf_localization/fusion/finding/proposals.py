@@ -10,7 +10,7 @@ TRILATERATED_SHARE = 0.1
 
 
 def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator) -> Array:
-    """Rows of x, y, yaw: on the ring that each range draws round its landmark, and where the rings meet.
+    """Particles on the ring that each range draws round its landmark, and where the rings meet.
 
     They meet in one place only if the landmarks are `spread_out`.
     """
@@ -19,7 +19,9 @@ def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator
     unnamed = table.landmark[clue] == UNIDENTIFIED
     landmark = np.where(unnamed, rng.integers(0, len(marks), count), table.landmark[clue])
     stddev = np.sqrt(clues.white[clue] + table.shared[clue])
-    radius = clues.flat_range(clue, marks[landmark, 2]) + stddev * rng.standard_normal(count)
+    common = rng.standard_normal(count)
+    radius = clues.flat_range(clue, marks[landmark, 2]) - common * np.sqrt(table.common[clue])
+    radius += stddev * rng.standard_normal(count)
     toward = rng.uniform(-np.pi, np.pi, count)
     bearing = table.bearing[clue] + clues.turns[clue]
     paired = unnamed & np.isfinite(bearing)
@@ -32,7 +34,7 @@ def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator
         met, some = trilaterate(clues), int(TRILATERATED_SHARE * count)
         sensor[:some] = met + stddev[:some] * (rng.standard_normal(some) + 1j * rng.standard_normal(some))
     base = sensor - clues.sensors[clue] * np.exp(1j * yaw)
-    return np.column_stack([base.real, base.imag, yaw])
+    return np.column_stack([base.real, base.imag, yaw, common])
 
 
 def pair_up(clues: Clues, clue: Array, landmark: Array, rng: np.random.Generator) -> Array:

@@ -16,6 +16,7 @@ from kbf_localization.fusion.finding.proposals import propose
 PARTICLES = 1000
 PARTICLES_WITHOUT_IDS = 4000
 KNOWN_HEADING = 0.3**2  # rad²
+GUESS_SLACK = np.diag([0.03**2, 0.03**2, 0.02**2])
 REFUTING_EVIDENCE = 8.0  # log-likelihood by which some other pose must beat the tracked one
 
 
@@ -64,7 +65,9 @@ def search(
     particles, scores = anneal(
         propose(clues, bool(mirror) and not reflect, count, rng), clues.log_likelihood, 2, reflect, rng
     )
-    guesses = rng.multivariate_normal(guess[0], guess[1], 50, check_valid="ignore")
+    blocked, particles = clues.blocked(particles[np.argmax(scores)]), particles[:, :3]
+    guesses = rng.multivariate_normal(guess[0], guess[1] + GUESS_SLACK, 100, check_valid="ignore")
+    guesses = np.column_stack([guesses, rng.standard_normal(100)])
     members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
     facing = complex(np.exp(1j * particles[members, 2]).mean())
     pose = np.append(particles[members, :2].mean(axis=0), np.angle(facing) if abs(facing) > 0.3 else guess[0][2])
@@ -82,6 +85,6 @@ def search(
         facing=facing,
         straddles=mirror is not None and mirror.straddled(pose, covariance),
         noise=clues.noise() * odometry,
-        blocked=clues.blocked(particles[np.argmax(scores)]),
+        blocked=blocked,
         refutes_guess=bool(np.median(scores) - clues.log_likelihood(guesses).max() > REFUTING_EVIDENCE),
     )

@@ -76,7 +76,7 @@ class Ranging(Sensor):
         self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
         self.blocked_share = 0.05
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
-        ranges[SCALE] = terms.add("range_scale", 1.0, 0.03, 0.0)
+        ranges[SCALE] = terms.add("range_scale", 1.0, 0.04, 0.0)
         ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
         if self.has_bearings:
             bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
@@ -254,8 +254,9 @@ class Ranging(Sensor):
         self.ranges.deselect()
         self.kalman.gather(model)
         scale = model.argument[SCALE] * (1.0 - model.argument[DEPTH] * model.off_axis)
+        common = 0.0
         if self.learn:
-            shared += state.variance(model.index[COMMON_BIAS]) + state.variance(model.index[SCALE]) * self.range**2
+            common = state.variance(model.index[COMMON_BIAS]) + state.variance(model.index[SCALE]) * self.range**2
             if model.index[DEPTH] != FIXED:
                 shared += state.variance(model.index[DEPTH]) * (self.range * model.off_axis) ** 2
         toward = cython.declare(cython.double[3])
@@ -271,12 +272,17 @@ class Ranging(Sensor):
             atan2(toward[1], toward[0]),
             self.ranges.white.level + self.proportional.level * self.range**2 + self.ranges.drift.level + 1e-4,
             shared + self.ranges.drift.level,
+            common,
             self.bearings.white.level + self.bearings.drift.level + 4e-4,
         )
 
     def displaced(self) -> None:
         self.slots.acquit()
         self.strangers = 0.0
+
+    def forget(self) -> None:
+        Sensor.forget(self)
+        self.slots.forget()
 
     def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
         if self.learn and self.ranges.white.weight == 0.0:

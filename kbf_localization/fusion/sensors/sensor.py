@@ -115,6 +115,10 @@ class Sensor:
     def displaced(self) -> None:
         """The pose has been replaced."""
 
+    def forget(self) -> None:
+        """Go back to the prior calibration."""
+        self.terms.forget()
+
     def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
         """A search has found the pose. It saw this variance in a range, and these landmarks' paths blocked."""
 

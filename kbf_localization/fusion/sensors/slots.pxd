@@ -32,6 +32,8 @@ cdef class Slots:
     cdef bint at_odds(self, double since) except -1
     @cython.locals(slot=Slot)
     cdef void acquit(self)
+    @cython.locals(slot=Slot)
+    cdef void forget(self)
     cdef tuple bias(self, Py_ssize_t landmark)
     cdef tuple archived(self, Py_ssize_t landmark)
     cdef void file_away(self, Slot slot)

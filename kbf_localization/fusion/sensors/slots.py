@@ -92,6 +92,12 @@ class Slots:
                 too_short += slot.misfits >= 2 and slot.too_short
         return too_short >= 2 or (off >= 2 and 2 * off > seen)
 
+    def forget(self) -> None:
+        for k in range(self.count if self.width else 0):
+            slot = self.slots[k]
+            self.state.reset(slot.first, 0.0, self.bias_variance)
+            slot.seen_at = -INFINITY
+
     def acquit(self) -> None:
         """What was held against the landmarks was the fault of the pose."""
         for slot in self.slots:
