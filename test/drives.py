@@ -16,7 +16,7 @@ from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.recording import in_arrival_order, wrapped
 
 KALMAN_FILTERS = ["ekf", "ukf"]
-FILTERS = [*KALMAN_FILTERS]
+FILTERS = [*KALMAN_FILTERS, "particle"]
 every_filter = pytest.mark.parametrize("filter", FILTERS)
 every_kalman_filter = pytest.mark.parametrize("filter", KALMAN_FILTERS)
 needs_logs = pytest.mark.skipif(

@@ -38,7 +38,7 @@ cdef class Particles(Follower):
     cdef void plan(self) noexcept
     cdef void carry(self, double* offset, double* moved) noexcept
     cdef void carry_covariance(self, double* covariance, double* moved) noexcept
-    cdef void find_mode(self)
+    cdef void find_mode(self, favourite)
     cdef void read(self, Estimate estimate)
     cdef void remember(self, Tape tape)
 

@@ -101,6 +101,9 @@ class Particles(Follower):
         cloud = self.cloud
         self.follow_gaussian()
         self.renewal, self.unsettled = 0.0, False
+        earlier = cython.declare(cython.double[3])
+        self.carry(self.mode, earlier)
+        was_split = self.mode[0] != self.centre[0]
         gap, both = cython.declare(cython.double[3]), cython.declare(cython.double[9])
         for k in range(3):
             shift = self.guide[k] - self.origin[k]
@@ -113,20 +116,21 @@ class Particles(Follower):
             self.start(None)
             return
         if self.spread[0] + self.spread[4] > WIDE:
-            self.find_mode()
+            self.find_mode(np.array([earlier[0], earlier[1]]) if was_split else None)
         if cloud.effective < RESAMPLE_SHARE * cloud.count:
             needed = kld_count(occupied(cloud.sample(cloud.count), KLD_CELL)) if self.fewest < self.most else 0
             cloud.resample(min(max(needed, self.fewest), self.most), self.scheme)
-            self.renewal = RENEWAL
+            width = self.guide_covariance[0] + self.guide_covariance[4]
+            self.renewal = RENEWAL * min(WIDE / width, 1.0)  # so as not to blur a wide cloud's modes into one
 
     def follow_gaussian(self) -> None:
         copy_pose_covariance(self.state, self.guide_covariance)
         for k in range(3):
             self.guide[k] = self.state.mean[k]
 
-    def find_mode(self) -> None:
+    def find_mode(self, favourite: Array | None) -> None:
         points = self.cloud.sample(400)
-        members = dominant_mode(points[:, :2])
+        members = dominant_mode(points[:, :2], favourite)
         if members.mean() < 0.9:
             shift = points[members].mean(axis=0) - points.mean(axis=0)
             for k in range(3):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import cython
-from cython.cimports.libc.math import M_PI, atan2, sqrt, sqrtf
+from cython.cimports.libc.math import M_PI, atan2, fabsf, sqrt, sqrtf
 
 from kbf_localization.filters.arrays import Buffer, Doubles
 from kbf_localization.filters.cloud import BlockModel
@@ -127,14 +127,10 @@ def multiply_likelihood(entry: Doubles, residuals: Floats, product: Floats, coun
     """
     precision, fade, floor = f32(1.0 / entry[STDDEV]), f32(0.25 / DETOUR * entry[STDDEV]), f32(FLOOR)
     clear = f32(1.0 - entry[BLOCKED])
-    blocked = f32(0.5 * entry[BLOCKED] * min(entry[STDDEV] * sqrt(2.0 * M_PI) / DETOUR, 100.0))
+    blocked = f32(0.25 * entry[BLOCKED] * min(entry[STDDEV] * sqrt(2.0 * M_PI) / DETOUR, 100.0))
     for i in range(count):
         z = residuals[i] * precision
-        square = min(z * z, f32(1e4))
-        scatter = f32(1.0) + square * f32(1.0 / 7.0)
-        excess = max(z, f32(1.0))
-        detour = min(f32(1.0) + excess * fade, f32(100.0))
+        scatter, detour = f32(7.0) / (f32(7.0) + z * z), f32(1.0) / (f32(1.0) + fabsf(z) * fade)
         scatter_2, detour_2 = scatter * scatter, detour * detour
-        scatter_4, detour_4 = scatter_2 * scatter_2, detour_2 * detour_2
-        onset = min(excess - f32(1.0), f32(2.0))
-        product[i] *= (clear * detour_4 + blocked * onset * scatter_4) / (scatter_4 * detour_4) + floor
+        onset = fabsf(z - f32(1.0)) - fabsf(z - f32(3.0)) + f32(2.0)  # a clamp, but cheaper than min and max
+        product[i] *= clear * (scatter_2 * scatter_2) + blocked * onset * (detour_2 * detour_2) + floor
