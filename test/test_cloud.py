@@ -76,7 +76,7 @@ def test_particles_expect_what_the_sighting_model_does(angular, seed, level):
     pose = np.array([5e5, 4e6, 0.0, 0.0, 0.0, rng.uniform(-3.0, 3.0)])
     rest = [*(pose[:3] + rng.choice([-1, 1], 3) * rng.uniform(3, 9, 3)), 0.0, 0.0, 1.03, 0.4, 0.1, -0.05, 0.02]
     points, slope = rng.uniform((-1, -1, -np.pi), (1, 1, np.pi), (37, 3)), rng.normal(0.0, 0.1, 3)
-    values = np.array([model.at([*(pose + (x, y, 0, 0, 0, yaw)), *rest])[0][0] for x, y, yaw in points])
+    values = np.array([model.at([*np.add(pose, (x, y, 0, 0, 0, yaw)), *rest])[0][0] for x, y, yaw in points])
     reading, blocked, readings = model.at([*pose, *rest])[0][0] + 0.2, 0.0 if angular else 0.3, Readings()
     readings.add(model, reading, 0.2**2, blocked, slope)
     residuals = reading - values - points @ slope
