@@ -7,12 +7,14 @@ from launch.substitutions import PathJoinSubstitution
 from launch_ros.actions import Node
 from launch_ros.substitutions import FindPackageShare
 
+from kbf_localization.io.parameter_sections import NODE_NAMES
+
 PACKAGE = "kbf_localization"
 
 
 def nodes(context):
     given = context.launch_configurations
-    name = f"{given['filter']}_node"
+    name = NODE_NAMES[given["filter"]]
     clock = ["-p", f"use_sim_time:={given['use_sim_time']}"] if given["use_sim_time"] else []
     return [
         Node(
@@ -30,7 +32,7 @@ def nodes(context):
             namespace=given["namespace"] or None,
             arguments=["-d", PathJoinSubstitution([FindPackageShare(PACKAGE), "config", "localization.rviz"])],
             ros_arguments=clock,
-            remappings=[("landmarks", f"{name}/landmarks")],
+            remappings=[(topic, f"{name}/{topic}") for topic in ("landmarks", "particles")],
             condition=IfCondition(given["rviz"]),
         ),
     ]
@@ -40,7 +42,7 @@ def generate_launch_description():
     return LaunchDescription(
         [
             DeclareLaunchArgument("params_file", description="The parameter file."),
-            DeclareLaunchArgument("filter", default_value="ekf", choices=["ekf", "ukf"], description="The filter."),
+            DeclareLaunchArgument("filter", default_value="ekf", choices=list(NODE_NAMES), description="The filter."),
             DeclareLaunchArgument("namespace", default_value="", description="The node's namespace."),
             DeclareLaunchArgument("use_sim_time", default_value="", description="Default: as in the parameter file."),
             DeclareLaunchArgument("rviz", default_value="false", description="Whether to start RViz."),

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from transforms3d.affines import compose
-from transforms3d.euler import euler2mat
 
+from benchmarks.finding import start, ticks
 from kbf_localization.fusion.localizer import Localizer
 from kbf_localization.models.measurement import LINEAR
 from kbf_localization.simulation import Recording, Scenario, simulate
@@ -63,25 +62,9 @@ def with_second(recording, other, name):
     return both.with_settings(sensors=(*sensors, replace(sensor, name=f"{name}2", topic=f"{sensor.topic}2")))
 
 
-def start(recording):
-    """A Localizer that knows the mounts and has heard nothing."""
-    localizer = Localizer(recording.settings, recording.landmarks)
-    for number, sensor in enumerate(recording.settings.sensors):
-        if sensor.mount:
-            localizer.set_mount(number, compose(sensor.mount[:3], euler2mat(*sensor.mount[3:]), np.ones(3)))
-    return localizer
-
-
 def run(recording, rate=5.0):
-    """Feeds the measurements as they arrive, and asks for an estimate `rate` times a second."""
-    localizer, estimates = start(recording), []
-    tick = np.ceil(recording.measurements[0].received * rate).item()
-    for measurement in recording.measurements:
-        while tick / rate < measurement.received:
-            estimates.append(localizer.estimate(tick / rate))
-            tick += 1
-        localizer.add(measurement)
-    return Run(recording, localizer, [each for each in estimates if each is not None])
+    localizer = start(recording)
+    return Run(recording, localizer, [each for _, each in ticks(recording, localizer, rate) if each is not None])
 
 
 def numbers(estimate):

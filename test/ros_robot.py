@@ -45,12 +45,12 @@ def link(parent, child, at, x, y, yaw):
 class Robot:
     """Its wheel driver has an origin of its own, and sends odom→`driver_frame` if that is set."""
 
-    def __init__(self, probe, *arguments):
+    def __init__(self, probe, *arguments, node="ekf_node", parameters=PARAMETERS):
         self.probe, self.ticks, self.driver_frame, self.driver = probe, 0, None, None
-        self._answered = False
+        self._answered = "initial_pose" not in parameters  # a search needs time to pass before it answers
         self.poses, self.transforms = probe.listen(Odometry, "odometry/filtered"), probe.listen(TFMessage, "/tf")
-        files = ("--params-file", write_files(probe.folder), "-p", "use_sim_time:=true")
-        self.process = probe.start("ekf_node", *files, *arguments)
+        files = ("--params-file", write_files(probe.folder, parameters), "-p", "use_sim_time:=true")
+        self.process = probe.start(node, *files, *arguments)
         self.wheels, self.ranges = probe.publisher(Odometry, "odom"), probe.publisher(Range, "ranges")
         self.clock = probe.publisher(Clock, "/clock")
 

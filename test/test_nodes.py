@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter, parameter_value_to_python
@@ -51,18 +50,9 @@ def test_silence_is_explained_and_two_signals_end_it_cleanly(probe):
     assert probe.stop(process, (signal.SIGTERM, signal.SIGINT, signal.SIGINT)) == 0
 
 
-def test_poses_services_and_a_clock_that_jumps_back(probe):
+def test_services_and_a_clock_that_jumps_back(probe):
     robot = Robot(probe)
     robot.drive_until(lambda: robot.poses)
-    for topic, x in (("initialpose", 30.0), ("set_pose", -30.0)):
-        pose = PoseWithCovarianceStamped(header=Header(frame_id="map"))
-        pose.pose.pose.position.x = x
-        probe.publisher(PoseWithCovarianceStamped, topic).publish(pose)
-        robot.drive_until(lambda x=x: abs(robot.poses[-1].pose.pose.position.x - x) < 1, ranges=False)
-    pose.header.frame_id = "camera"
-    probe.publisher(PoseWithCovarianceStamped, "set_pose").publish(pose)
-    probe.until(lambda: "A pose was ignored: it is in the frame 'camera'" in probe.log)
-
     for service in ("reinitialize_global_localization", "reset"):
         probe.call(Empty, service)
     robot.poses.clear()

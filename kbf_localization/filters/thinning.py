@@ -2,7 +2,16 @@
 
 from typing import Generic, TypeVar
 
+import numpy as np
+
+from kbf_localization.filters.arrays import Array
+
 T = TypeVar("T")
+
+
+def at_most(count: int, rows: Array) -> Array:
+    """A copy of so many rows, evenly spaced."""
+    return rows[np.linspace(0, len(rows), min(count, len(rows)), endpoint=False, dtype=int)]
 
 
 class Thinned(Generic[T]):

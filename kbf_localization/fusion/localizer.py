@@ -10,6 +10,7 @@ from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.health import Health
+from kbf_localization.fusion.resume import Keepsake, keep, resume
 from kbf_localization.fusion.rewinder import Rewinder
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
@@ -90,6 +91,16 @@ class Localizer:
         """Forget the pose, and find it again from the measurements."""
         self.rewinder.settle()
         self.engine.search()
+        self.rewinder.forget()
+
+    def keep(self, estimate: Estimate) -> Keepsake:
+        """What a later run needs to `resume` from this estimate."""
+        self.rewinder.settle()
+        return keep(self.engine, self.settings, estimate)
+
+    def resume(self, kept: Keepsake) -> None:
+        """Call it before the first measurement. `initial_pose` beats the kept pose."""
+        resume(self.engine, self.settings, kept)
         self.rewinder.forget()
 
     def particles(self) -> Array | None:

@@ -1,5 +1,6 @@
 """Results appear whole or not at all, and no other file is touched."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,8 +19,10 @@ def staged_folder(out: Path | str) -> Iterator[Path]:
 
 
 def write_file(path: Path | str, text: str) -> None:
-    with _staged(Path(path)) as stage:
-        stage.write_text(text, encoding="utf-8", newline="")
+    with _staged(Path(path)) as stage, stage.open("w", encoding="utf-8", newline="") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from kbf_localization.models.settings import Settings
 
 MARKER = "ros__parameters"
 OWN_KEYS = [field.name for field in fields(Settings)]
-OWN_NODES = ("ekf_node", "ukf_node", "mcl_node")
+NODE_NAMES = {"ekf": "ekf_node", "ukf": "ukf_node", "particle": "mcl_node"}
+OWN_NODES = tuple(NODE_NAMES.values())
 WILDCARDS = {"**": "(/[^/]+)*", "*": "/[^/]+"}
 
 
@@ -65,7 +66,7 @@ def _sections(value: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _configured_node(sections: list[tuple[str, dict[str, Any]]], filter_name: str) -> str:
     keys = [key for key, section in sections if key != "/**" and (_has_sensors(section) or key.endswith(OWN_NODES))]
-    keys = [key for key in keys if key.endswith(f"/{filter_name}_node")] or keys
+    keys = [key for key in keys if key.endswith(f"/{NODE_NAMES.get(filter_name)}")] or keys
     keys = [key for key in keys if not all(_matches(key, other) for other in keys)] or keys[:1]
     if len(set(keys)) > 1:
         raise InputError(f"configures several nodes: {', '.join(keys)}. Give a file with just one of them.")

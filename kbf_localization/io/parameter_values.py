@@ -41,6 +41,10 @@ def convert(field: Field, value: Any, origin: Path | None, kind: str | None = No
     value = _scalar(member_type, value, about)
     if field.name.endswith("frame"):
         return _text(value.lstrip("/"))
+    if about.get("written"):
+        if value.startswith("package://"):
+            raise InputError("a package's files are replaced by each build. Give a path such as ~/.ros/pose.yaml.")
+        return str(_places(value, origin)[0])
     path = about.get("path")
     return str(find_file(value, origin)) if path is True or (path and value.endswith(path)) else value
 
@@ -52,15 +56,19 @@ def find_file(name: str, origin: Path | None) -> Path:
         places = [Path(prefix, "share", name.removeprefix("package://")) for prefix in prefixes if prefix]
         hint = " Source the workspace that installs it."
     else:
-        folders = [origin.absolute().parent, origin.resolve().parent] if origin else [Path.cwd()]
-        # Path.expanduser raises for an unknown user; this leaves the name as it is.
-        places = [folder / os.path.expanduser(name.removeprefix("file://")) for folder in folders]  # noqa: PTH111
+        places = _places(name, origin)
     for place in places:
         if os.path.isfile(place):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
             return place.resolve()
     looked = ", ".join(dict.fromkeys(map(str, places))) or "AMENT_PREFIX_PATH, which is empty"
     hint = hint or " Give a path relative to the parameter file, an absolute one, or package://NAME/PATH."
     raise InputError(f"no file {shown(name)}. Looked at {looked}.{hint}")
+
+
+def _places(name: str, origin: Path | None) -> list[Path]:
+    folders = [origin.absolute().parent, origin.resolve().parent] if origin else [Path.cwd()]
+    # Path.expanduser raises for an unknown user; this leaves the name as it is.
+    return [folder / os.path.expanduser(name.removeprefix("file://")) for folder in folders]  # noqa: PTH111
 
 
 def finite_number(value: Any) -> float:

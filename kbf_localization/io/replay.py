@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kbf_localization.errors import InputError
+from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.io.bag_types import definitions_of
@@ -24,6 +25,8 @@ MAX_SILENCE = 600.0
 
 class Observer(Protocol):
     def add(self, estimate: Estimate, truth: Any, /) -> None: ...
+
+    def add_particles(self, particles: Callable[[], Array | None], /) -> None: ...
 
     def add_diagnostics(self, stamp: float, diagnostics: Diagnostics, /) -> None: ...
 
@@ -74,6 +77,7 @@ def replay(
                     write(estimate)
                     if observer is not None:
                         observer.add(estimate, pipeline.truth)
+                        observer.add_particles(pipeline.localizer.particles)
                         if ticks % ticks_a_second == 0:
                             observer.add_diagnostics(estimate.stamp, pipeline.diagnostics(due))
                 if progress is not None and ticks % ticks_a_second == 0:

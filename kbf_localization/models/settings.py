@@ -7,7 +7,7 @@ from typing import Any
 def parameter(default: Any, help: str, **about: Any) -> Any:
     """A field with its help and, optionally, its `unit`, inclusive `range`, `choices`, `lengths`, the sensor
     `kinds` it applies to, `kind_choices`, the keys it `excludes`, whether it is a file `path` (True, or the suffix
-    that makes it one), and whether it is `live` (can change in a running node).
+    that makes it one) or that of a file to be `written`, and whether it is `live` (can change in a running node).
     """
     return field(default=default, metadata={"help": help, **about})
 
@@ -98,6 +98,9 @@ class Settings:
     initial_pose: tuple[float, ...] | None = parameter(None, "x y yaw at the start.", unit="m, rad", lengths=(3,))
     initial_pose_stddev: tuple[float, ...] = parameter(
         (0.1, 0.1, 0.1), "How well `initial_pose` is known.", unit="m, rad", lengths=(3,), range=(0.0, 1e4)
+    )
+    save_pose: str | None = parameter(
+        None, "File in which a node keeps its pose and calibration, to resume from.", written=True
     )
     ground_truth: str | None = parameter(None, "Odometry or PoseStamped topic; feeds NEES, never the estimate.")
     gate: float = parameter(

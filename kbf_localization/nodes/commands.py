@@ -10,9 +10,8 @@ from rclpy.node import Node
 from std_srvs.srv import Empty
 from transforms3d.euler import quat2euler
 
+from kbf_localization.fusion.resume import PLANAR
 from kbf_localization.io.pipeline import Pipeline
-
-PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 
 
 class Commands:

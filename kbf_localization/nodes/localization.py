@@ -1,4 +1,4 @@
-"""`ekf_node` and `ukf_node`: the main thread ticks, and a second one sleeps until a service is called."""
+"""`ekf_node`, `ukf_node` and `mcl_node`: the main thread ticks, and a second one sleeps until a service is called."""
 
 import gc
 from threading import Lock, Thread

@@ -66,4 +66,5 @@ def _run(prepare: Callable[[], Any]) -> int:
 
 ekf_node = partial(_run, partial(_localization, "ekf_node", "ekf"))
 ukf_node = partial(_run, partial(_localization, "ukf_node", "ukf"))
+mcl_node = partial(_run, partial(_localization, "mcl_node", "particle"))
 sim_node = partial(_run, _simulation)

@@ -8,13 +8,16 @@ from typing import Any
 
 from rclpy.node import Node
 
+from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.models.settings import Settings
 from kbf_localization.nodes.broadcaster import Broadcaster
+from kbf_localization.nodes.cloud import Cloud
 from kbf_localization.nodes.commands import Commands
 from kbf_localization.nodes.health import Health
 from kbf_localization.nodes.inputs import Inputs
+from kbf_localization.nodes.keeper import Keeper
 from kbf_localization.nodes.markers import LandmarkMarkers
 from kbf_localization.nodes.outputs import Outputs
 from kbf_localization.nodes.timing import SimulatedTime, WallTime
@@ -29,6 +32,7 @@ class Session:
 
     def __init__(self, node: Node, settings: Settings, use_sim_time: bool, lock: Lock) -> None:
         self.active = False
+        self._estimate: Estimate | None = None
         landmarks = load_landmarks(settings.landmarks)
         self._pipeline = pipeline = Pipeline(settings, landmarks)
         with ExitStack() as parts:
@@ -40,6 +44,9 @@ class Session:
             self._broadcaster: Broadcaster = own(Broadcaster(node, pipeline))
             self._health: Health = own(Health(node, settings.tied_to_map))
             self._markers: LandmarkMarkers = own(LandmarkMarkers(node, landmarks, settings.map_frame))
+            self._cloud: Cloud = own(Cloud(node, pipeline.localizer.particles, self._outputs.frame))
+            self._keeper: Keeper = own(Keeper(node, pipeline.localizer))
+            parts.callback(lambda: self._keeper.save(self._estimate))
             timing = SimulatedTime if use_sim_time else WallTime
             self._time: SimulatedTime | WallTime = own(timing(node, settings.rate, self._tick))
             self._inputs: Inputs = own(Inputs(node, pipeline))
@@ -57,6 +64,9 @@ class Session:
             self._inputs.discover()
             self._broadcaster.discover()
             self._markers.publish()
+            if self.active and self._estimate:
+                self._cloud.publish(self._estimate.stamp)
+            self._keeper.save_if_due(self._estimate)
             self._outputs.publish_status(self._pipeline.localizer.status)
         if now >= self._diagnostics_due:
             self._diagnostics_due = max(self._diagnostics_due + DIAGNOSTICS_PERIOD, now)
@@ -68,7 +78,7 @@ class Session:
 
     def _tick(self, now: float) -> None:
         pipeline, broadcaster = self._pipeline, self._broadcaster
-        estimate = pipeline.tick(now)
+        estimate = self._estimate = pipeline.tick(now)
         if estimate is None or not self.active or -JUMP < estimate.stamp - self._last_stamp < 1e-6:
             return
         self._last_stamp = estimate.stamp
@@ -80,6 +90,6 @@ class Session:
 
     def _diagnose(self) -> None:
         diagnostics = self._pipeline.diagnostics(self._time.now)
-        diagnostics.findings += self._time.findings() + self._broadcaster.findings()
+        diagnostics.findings += self._time.findings() + self._broadcaster.findings() + self._keeper.findings()
         self._inputs.report(diagnostics)
         self._health.publish(self._time.now, diagnostics, self._pipeline.truth)

@@ -1,12 +1,12 @@
 """What the plots need of a run, in memory that does not grow with its length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kbf_localization.filters.thinning import Thinned
+from kbf_localization.filters.thinning import Thinned, at_most
 from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.truth import TruthMonitor
@@ -14,6 +14,8 @@ from kbf_localization.models.landmarks import Landmarks
 
 ESTIMATE_COLUMNS = ("t", "x", "y", "var_x", "cov_x_y", "var_y", "var_yaw")
 TRUTH_COLUMNS = ("t", "x", "y", "yaw", "error_x", "error_y", "error_yaw", "nees")
+CLOUD_GAPS = (0.0, 0.5, 1.0, 1.5, 3.0, 6.0)  # s from one snapshot of the particles to the next, at least
+CLOUD_SIZE = 300
 
 
 class Totals(NamedTuple):
@@ -32,6 +34,7 @@ class History:
     def __init__(self, landmarks: Landmarks) -> None:
         self.landmarks = landmarks
         self.statuses: list[tuple[float, str]] = []  # when each began
+        self.clouds: list[tuple[float, NDArray[np.float64]]] = []
         self.now = 0.0
         self._origin: float | None = None
         self._compared = 0
@@ -53,6 +56,14 @@ class History:
             self._compared = truth.samples
             if self._truths.due():
                 self._truths.keep((truth.stamp - self._origin, *truth.true_pose, *truth.error, truth.nees))
+
+    def add_particles(self, particles: Callable[[], NDArray[np.float64] | None]) -> None:
+        """They are asked for only when a snapshot is due."""
+        taken = len(self.clouds)
+        if taken == len(CLOUD_GAPS) or (taken and self.now - self.clouds[-1][0] < CLOUD_GAPS[taken]):
+            return
+        if (cloud := particles()) is not None:
+            self.clouds.append((self.now, at_most(CLOUD_SIZE, cloud)))
 
     def add_diagnostics(self, stamp: float, diagnostics: Diagnostics) -> None:
         """They are placed at the newest estimate, as `stamp` may be on another clock."""

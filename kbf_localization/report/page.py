@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kbf_localization.report import path_plot, tables, time_plots
+from kbf_localization.report import cloud_plot, path_plot, tables, time_plots
 from kbf_localization.report.history import History
 from kbf_localization.report.style import svg
 
@@ -40,6 +40,8 @@ def _plots(history: History) -> dict[str, str]:
     size = HALF if has_truth and judged else FULL, max(2.6, 0.5 + 0.9 * judged)
     if has_truth:
         plots["nees"] = svg(time_plots.nees, size, history)
+    if history.clouds:
+        plots["clouds"] = svg(cloud_plot.clouds, (FULL, 2.4), history)
     if judged:
         plots["nis"] = svg(time_plots.nis, size, history)
     return plots

@@ -18,6 +18,7 @@ class Scenario:
 
     drive: Literal["differential", "ackermann", "holonomic"] = "differential"
     speed: float = 1.2  # at most; 0 stays parked
+    circling: float | None = None  # a steady yaw rate at `speed`, in place of the tour
     stop_share: float = 0.25  # of the straights end in a stop
     carried_at: float | None = None  # when it is put down far away, unfelt by the wheels and the gyro
 
@@ -25,6 +26,7 @@ class Scenario:
     imu_rate: float = 100.0
     odometry_rate: float = 50.0
     range_rate: float = 20.0
+    scans: bool = False  # all anchors are read at the same instant
     truth_rate: float = 50.0
     jitter: float = 0.1  # a reading is early or late by up to this share of its period; below 0.5
     # From stamp to arrival, on average: it varies by half of that either way.
@@ -71,6 +73,7 @@ class Scenario:
     # What the filter is told.
     covariances: bool = True  # the true white noise, or zeros
     delays_given: bool = True
+    particles: int | None = None  # asks for the particle filter, with so many
     initial_pose: bool = True  # drawn around the truth with `initial_pose_stddev`
     initial_pose_stddev: tuple[float, float, float] = (0.1, 0.1, 0.1)
 
@@ -100,4 +103,29 @@ SCENARIOS = {
     "dead-reckoning": Scenario(about="Wheels and an IMU, with no landmarks.", range_rate=0.0),
     "ackermann": Scenario(about="A car-like robot, which cannot turn on the spot.", drive="ackermann"),
     "holonomic": Scenario(about="A robot that also drives sideways.", drive="holonomic"),
+    "plaza100": Scenario(
+        about="The textbook experiment: four landmarks in 100 × 100 m, 500 particles, no start pose.",
+        duration=31.0,
+        hall=(100.0, 100.0),
+        anchors=((20.0, 20.0), (80.0, 20.0), (80.0, 80.0), (20.0, 80.0)),
+        speed=1.0,
+        circling=0.4,
+        imu_rate=0.0,
+        odometry_rate=1.0,
+        range_rate=4.0,
+        scans=True,
+        jitter=0.0,
+        range_mount=(0.0, 0.0, 0.0, 0.0, 0.0, 0.0),
+        speed_noise=0.05,
+        yaw_rate_noise=0.05,
+        range_noise=0.1,
+        speed_scale=0.0,
+        yaw_rate_scale=0.0,
+        travel_angle=0.0,
+        range_scale=0.0,
+        range_bias=0.0,
+        anchor_bias=0.0,
+        particles=500,
+        initial_pose=False,
+    ),
 }

@@ -8,6 +8,7 @@ The true calibration, as `Recording.calibration` names it:
     range          = range_scale × true + range_bias + anchor_bias.<id>
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,8 @@ def simulate(scenario: Scenario, seed: int = 0) -> Recording:
         initial_pose=tuple(start.tolist()) if scenario.initial_pose else None,
         initial_pose_stddev=scenario.initial_pose_stddev,
     )
+    if scenario.particles:
+        settings = replace(settings, filter="particle", particles=scenario.particles)
     streams = [
         _stream(scenario, index, sensor, tour, landmarks, errors, rngs[sensor.kind])
         for index, sensor in enumerate(settings.sensors)
@@ -110,6 +113,9 @@ def _stream(
     rate, delay, latency = (getattr(scenario, f"{sensor.kind}_{name}") for name in ("rate", "delay", "latency"))
     ticks = np.arange(1, max(2, int(scenario.duration * rate)))
     times = (ticks + rng.uniform(-scenario.jitter, scenario.jitter, len(ticks))) / rate
+    if sensor.kind == "range" and scenario.scans:
+        ticks = ticks[: max(1, len(ticks) // len(landmarks)) * len(landmarks)]
+        times = np.ceil(ticks / len(landmarks)) * len(landmarks) / rate
     stamps = START + times + delay
     # One topic keeps its order, however the latency varies.
     received = np.maximum.accumulate(stamps + latency * rng.uniform(0.5, 1.5, len(times)))

@@ -38,7 +38,8 @@ def integral(rates: np.ndarray, steps: Array | float) -> np.ndarray:
 def plan_tour(scenario: Scenario, travel_angle: float, rng: np.random.Generator) -> Tour:
     """The robot travels at `travel_angle` to its heading when its wheels say straight ahead."""
     driver = _Driver(scenario, travel_angle, rng)
-    driver.move(2.0)
+    if scenario.circling is None:
+        driver.move(2.0)
     if scenario.carried_at is None:
         return driver.tour_until(scenario.duration)
     before = driver.tour_until(scenario.carried_at)
@@ -59,7 +60,9 @@ class _Driver:
     def tour_until(self, end: float) -> Tour:
         steps = max(1, round((end - self.start) / STEP))
         while self.steps < steps:
-            if self.scenario.speed > 0:
+            if self.scenario.circling is not None:
+                self._circle(steps, self.scenario.circling)
+            elif self.scenario.speed > 0:
                 self._leg()
             else:
                 self.move(end - self.start)
@@ -84,6 +87,14 @@ class _Driver:
         path = integral(speeds * np.exp(1j * courses), STEP)
         self.pieces.append(np.column_stack([x + path.real, y + path.imag, courses, speeds, crab + eased * swing])[1:])
         self.steps += len(progress) - 1
+
+    def _circle(self, steps: int, yaw_rate: float) -> None:
+        self.pieces[-1][-1, 3] = self.scenario.speed
+        x, y, course, speed, crab = self.pieces[-1][-1]
+        courses = course + yaw_rate * STEP * np.arange(steps + 1)
+        path = integral(speed * np.exp(1j * courses), STEP)
+        self.pieces.append(np.column_stack(np.broadcast_arrays(x + path.real, y + path.imag, courses, speed, crab))[1:])
+        self.steps += steps
 
     def _leg(self) -> None:
         """Slow down, turn towards a new goal, drive there, and perhaps stop."""

@@ -1,0 +1,75 @@
+"""What one run leaves to the next: the pose and the calibration."""
+
+from dataclasses import dataclass
+from math import hypot
+
+import numpy as np
+
+from kbf_localization.filters.arrays import Array
+from kbf_localization.fusion.engine import Engine
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.sensors.ranging import Ranging
+from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.models.settings import Settings
+
+PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
+NUDGE = np.diag(np.square([0.05, 0.05, 0.05]))  # m, m, rad that a robot may move while it is off
+WIDENING = 2.0  # of a term's standard deviation, since the ties between the terms are not saved
+AGEING = 0.2  # share of its prior standard deviation by which a term may change between runs
+PER_RUN = ("heading_offset",)  # an IMU picks its zero when it is switched on
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`terms` gives the mean and standard deviation of each, named as in the diagnostics."""
+
+    kind: str
+    terms: dict[str, tuple[float, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Keepsake:
+    """`pose` is x y yaw in `frame`."""
+
+    frame: str
+    pose: Array
+    covariance: Array
+    sensors: dict[str, Calibration]
+
+
+def keep(engine: Engine, settings: Settings, estimate: Estimate) -> Keepsake:
+    sensors = {
+        own.name: Calibration(
+            own.kind,
+            {name: (term.value, term.stddev) for name, term in sensor.calibration().items() if term.stddev > 0.0},
+        )
+        for own, sensor in zip(settings.sensors, engine.sensors, strict=True)
+    }
+    frame = settings.map_frame if settings.tied_to_map else settings.odom_frame
+    pose = np.array([*estimate.pose[:2], estimate.angles[2]])
+    return Keepsake(frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR], sensors)
+
+
+def resume(engine: Engine, settings: Settings, kept: Keepsake) -> None:
+    """For an engine that has fused nothing yet. The pose must still stand up to the first sightings."""
+    for own, sensor in zip(settings.sensors, engine.sensors, strict=True):
+        calibration = kept.sensors.get(own.name)
+        if calibration and calibration.kind == own.kind and own.learn:
+            _recalibrate(engine, sensor, calibration.terms)
+    if settings.tied_to_map and settings.initial_pose is None and kept.frame == settings.map_frame:
+        engine.place(kept.pose, kept.covariance + NUDGE, trusted=False)
+
+
+def _recalibrate(engine: Engine, sensor: Sensor, terms: dict[str, tuple[float, float]]) -> None:
+    for name, (index, _, prior) in sensor.terms.priors.items():
+        if name in terms and name not in PER_RUN:
+            engine.state.x[index], engine.state.P[index, index] = _aged(*terms[name], prior)
+    if isinstance(sensor, Ranging):
+        for number, name in enumerate(sensor.landmarks.ids):
+            if bias := terms.get(f"bias/{name}"):
+                sensor.slots.archive[number] = _aged(*bias, sensor.ranges.bias_variance**0.5)
+
+
+def _aged(mean: float, stddev: float, prior: float) -> tuple[float, float]:
+    """The mean and variance to start from."""
+    return mean, min(hypot(WIDENING * stddev, AGEING * prior), prior) ** 2

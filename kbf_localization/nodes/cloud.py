@@ -1,0 +1,40 @@
+"""`~/particles`, for RViz."""
+
+from collections.abc import Callable
+from math import cos, sin
+
+from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion
+from rclpy.node import Node
+from rclpy.time import Time
+from std_msgs.msg import Header
+
+from kbf_localization.filters.arrays import Array
+from kbf_localization.filters.thinning import at_most
+
+MOST_POSES = 300
+
+
+class Cloud:
+    """Built only when someone listens. When the particles are gone, one empty message clears them from the screen."""
+
+    def __init__(self, node: Node, particles: Callable[[], Array | None], frame: str) -> None:
+        self._node, self._particles, self._frame = node, particles, frame
+        self._publisher = node.create_publisher(PoseArray, "~/particles", 1)
+        self._showing = False
+
+    def publish(self, stamp: float) -> None:
+        if not self._publisher.get_subscription_count():
+            return
+        particles = self._particles()
+        if particles is None and not self._showing:
+            return
+        self._showing = particles is not None
+        poses = [
+            Pose(position=Point(x=x, y=y), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
+            for x, y, yaw in ([] if particles is None else at_most(MOST_POSES, particles).tolist())
+        ]
+        header = Header(frame_id=self._frame, stamp=Time(seconds=max(stamp, 0.0)).to_msg())
+        self._publisher.publish(PoseArray(header=header, poses=poses))
+
+    def close(self) -> None:
+        self._node.destroy_publisher(self._publisher)

@@ -1,0 +1,101 @@
+"""Starting anywhere, noticing being lost, and recovering."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from drives import drive, edited, every_filter, numbers, run
+
+from benchmarks import finding, textbook
+from kbf_localization.models.measurement import RANGE
+from kbf_localization.simulation.simulator import START
+
+
+def statuses(result):
+    return {each.status for each in result.estimates}
+
+
+def worst(result, after):
+    return np.hypot(*result.errors[result.stamps >= START + after, :2].T).max()
+
+
+@every_filter
+@pytest.mark.parametrize("seed", range(2))
+def test_it_is_found_soon_after_starting_and_after_being_carried(filter, seed):
+    assert max(finding.times_to_find(filter, seed)) <= finding.SOON
+
+
+@every_filter
+def test_being_carried_is_reported_and_keeps_the_calibration(filter):
+    recording = drive(filter, duration=44.0, carried_at=40.0)
+    before = run(replace(recording, measurements=[m for m in recording.measurements if m.stamp < START + 40.0]))
+    after = run(recording)
+    assert "lost" in statuses(after) - statuses(before)
+    assert worst(after, 43.5) < 0.5
+    old, new = (each.sensor("wheels").calibration["speed_scale"] for each in (before, after))
+    assert old.learned
+    assert new.stddev < 1.2 * old.stddev
+    assert new.value == pytest.approx(old.value, abs=2 * old.stddev)
+
+
+@every_filter
+def test_a_parked_start_has_a_position_and_no_heading(filter):
+    result = run(drive(filter, duration=15.0, speed=0.0, initial_pose=False))
+    assert worst(result, 3.0) < 0.5
+    assert result.estimates[-1].status == "tracking"
+    assert result.covariances[:, 2, 2].min() > 1.0
+
+
+@every_filter
+@pytest.mark.parametrize(
+    ("anchors", "excess", "until"),
+    [(["A2"], 3.0, 30.0), (["A2"], -2.0, 30.0), (["A1", "A2", "A3", "A4", "A5", "A6"], 2.0, 15.4)],
+    ids=["one long", "one short", "burst"],
+)
+def test_one_bad_anchor_or_a_burst_is_not_being_lost(filter, anchors, excess, until):
+    def spoil(reading):
+        if reading.landmark in anchors and 15.0 < reading.stamp - START < until:
+            reading.put(RANGE, [reading.values[RANGE] + excess], [reading.variances[RANGE]])
+
+    result = run(edited(drive(filter, duration=30.0), "uwb", spoil), rate=20.0)
+    assert "lost" not in statuses(result)
+    assert worst(result, 5.0) < 0.5
+
+
+@every_filter
+def test_landmarks_need_no_ids(filter):
+    result = run(drive(filter, duration=15.0, ids=False, bearings=True, initial_pose=False))
+    assert worst(result, 8.0) < 0.5
+
+
+@every_filter
+def test_a_wrong_initial_pose_is_put_right(filter):
+    recording = drive(filter, duration=15.0)
+    x, y, yaw = recording.settings.initial_pose
+    result = run(recording.with_settings(initial_pose=(x + 5.0, y - 3.0, yaw + 2.0)))
+    assert worst(result, 5.0) < 0.5
+    assert result.yaw_rmse(12.0) < 0.2
+
+
+@every_filter
+def test_the_seed_fixes_the_search(filter):
+    recording = drive(filter, duration=3.0, initial_pose=False)
+    first, again, other = (
+        [numbers(each).tolist() for each in run(recording.with_settings(seed=seed)).estimates] for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+@pytest.mark.parametrize("filter", finding.FILTERS)
+@pytest.mark.parametrize("layout", finding.MIRRORED)
+def test_both_mirror_images_live_until_a_turn(filter, layout):
+    result = finding.mirrors(filter, replace(finding.MIRRORED[layout], duration=25.0), seed=0)
+    assert result.both_alive == result.covered == result.ambiguous > 5
+    assert result.settled
+
+
+def test_the_textbook_cloud_converges_and_stays_diverse():
+    errors, distinct, nees = np.transpose([textbook.localize(textbook.TEN_STEPS, seed) for seed in range(5)])
+    assert errors.max() < 1.0
+    assert distinct.min() >= 250
+    assert 0.2 < nees.mean() < 2.5
