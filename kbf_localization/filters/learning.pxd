@@ -18,7 +18,7 @@ cdef class Noise:
     cdef double[4] seen
     cdef double diagonal
     cdef readonly bint learn
-    cdef void step(self) noexcept
+    cdef void step(self, bint may_fall) noexcept
 
 
 @cython.final
@@ -33,7 +33,7 @@ cdef class Learner:
     cdef void disturb(self, Py_ssize_t state, Noise noise, double amount) noexcept
     cdef void attribute(self, Noise noise, double amount) noexcept
     @cython.locals(noise=Noise, at=Py_ssize_t)
-    cdef void learn(self)
+    cdef void learn(self, bint may_fall)
     cdef void undo_update(self, double* record) noexcept
     @cython.locals(noise=Noise)
     cdef void tally(self, double* record, double* error) noexcept

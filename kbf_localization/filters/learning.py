@@ -35,7 +35,7 @@ class Noise:
         self.highest = max(highest, level)
         self.learn = learn
 
-    def step(self) -> None:
+    def step(self, may_fall: bool) -> None:
         """A step of Fisher scoring. `seen` is the smoothed noise in the real lane, and its expectation in the rest."""
         expected = scatter = 0.0
         for lane in range(1, LANES):
@@ -48,6 +48,8 @@ class Noise:
         change = excess / (PRIOR_WEIGHT + self.weight)
         if excess > SURPRISE * (expected + sqrt(2.0 * information)) > 0.0:  # too low, whatever was learned before
             change = max(change, 0.5 * excess / expected)
+        elif not may_fall:
+            change, self.weight = 0.0, (self.weight - information) / MEMORY
         level = min(max(self.level * min(max(1.0 + change, 0.4), 4.0), self.lowest), self.highest)
         self.weight *= min(level / self.level, self.level / level)
         self.level = level
@@ -90,8 +92,11 @@ class Learner:
         if noise.learn and amount > 0.0:
             self.journal.noise(MEASUREMENT_NOISE, noise.source, noise.level * amount, 0)
 
-    def learn(self) -> None:
-        """Take one step on every level, from what has happened since the last call."""
+    def learn(self, may_fall: bool) -> None:
+        """Take one step on every level, from what has happened since the last call.
+
+        Unless levels `may_fall`, only those that are plainly too low change.
+        """
         size = self.state.size
         self.adjoint.reserve(2 * size * LANES)
         adjoint = self.adjoint.data
@@ -115,7 +120,7 @@ class Learner:
                 self.tally(record, self.error)
         for noise in self.noises:
             if noise.learn:
-                noise.step()
+                noise.step(may_fall)
         self.block_start = self.journal.end()
 
     def undo_update(self, record: Doubles) -> None:

@@ -11,7 +11,7 @@ from kbf_localization.fusion.motion cimport FIX_LIFE, Motion
 from kbf_localization.fusion.sensors.sensor cimport Sensor
 from kbf_localization.models.measurement cimport Measurement
 
-cdef double SHORTEST_LESSON, LONGEST_LESSON, LESSON_FIXES
+cdef double SHORTEST_LESSON, LONGEST_LESSON, LESSON_FIXES, LESSON_TRAVEL
 cdef Py_ssize_t LONGEST_JOURNAL, PROOF
 
 
@@ -23,7 +23,7 @@ cdef class Engine:
     cdef readonly Motion motion
     cdef readonly list sensors, ranks
     cdef Tape present
-    cdef double started_at, lesson_at
+    cdef double started_at, lesson_at, lesson_from
     cdef Py_ssize_t fixes, proven_fixes
     cdef readonly Finder finder
     @cython.locals(sensor=Sensor, due=bint, informed=bint)

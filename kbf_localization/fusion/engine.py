@@ -35,12 +35,14 @@ LESSON_FIXES = 30
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
+LESSON_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
 NOWHERE = np.diag([1e4, 1e4, np.pi**2 / 3.0])
 LONGEST_JOURNAL = 1 << 20  # numbers
 
 
 class Engine:
     fixes: int
+    lesson_from: float
     proven_fixes: int
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
@@ -88,10 +90,10 @@ class Engine:
         due = now - self.lesson_at >= min(SHORTEST_LESSON + 0.1 * (now - self.started_at), LONGEST_LESSON)
         informed = self.fixes >= LESSON_FIXES or not self.motion.tied_to_map
         if (due and informed) or self.journal.end() - self.learner.block_start > LONGEST_JOURNAL:
-            self.learner.learn()
+            self.learner.learn(self.motion.distance - self.lesson_from > LESSON_TRAVEL)
             for sensor in self.sensors:
                 sensor.terms.wander(now - self.lesson_at)
-            self.lesson_at, self.fixes = now, 0
+            self.lesson_at, self.lesson_from, self.fixes = now, self.motion.distance, 0
         return reason
 
     def follow_search(self) -> None:
@@ -177,6 +179,7 @@ class Engine:
         self.started_at = tape.number(self.started_at)
         self.lesson_at = tape.number(self.lesson_at)
         self.proven_fixes = tape.count(self.proven_fixes)
+        self.lesson_from = tape.number(self.lesson_from)
         self.fixes = tape.count(self.fixes)
         self.finder.remember(tape)
         self.motion.follower.remember(tape)

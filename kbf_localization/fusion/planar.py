@@ -96,7 +96,7 @@ class Planar(Motion):
             rows.put(velocity, dt)
         self.kalman.predict(arc, rows)
         odometer.elapsed += dt
-        stride = sqrt(mean[VX] ** 2 + mean[VY] ** 2) * dt
+        stride = sqrt((mean[VX] + arc.moving * arc.argument[SPEED_BIAS]) ** 2 + mean[VY] ** 2) * dt
         self.distance += stride
         self.allow_for_heading(stride * arc.steered, dt)
 

@@ -101,7 +101,8 @@ class Channel:
             if variance == 0.0:
                 return False
         elif not at_rest:
-            sensor.residuals.add(residual * residual / variance, variance, True)
+            scatter = variance + max(1.0 - self.white.level, 0.0) * jitter  # with the noise that does not add up
+            sensor.residuals.add(residual * residual / scatter, scatter, True)
         if not at_rest:
             sensor.learner.attribute(self.white, jitter)
             sensor.learner.attribute(self.per_metre, metres)

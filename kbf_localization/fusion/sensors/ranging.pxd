@@ -15,7 +15,7 @@ from kbf_localization.models.measurement cimport BEARING, POSITION, RANGE, Measu
 from kbf_localization.models.rotations cimport rotate
 from kbf_localization.models.sighting cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE, Sighting
 
-cdef double LONGEST_RANGE, HID, HIDB, HIDL, MISFIT, VAGUE_HEADING, BLOCKED_TIME, DETOUR, BEND, NU, LEAST_TRUST
+cdef double LONGEST_RANGE, HID, HIDB, HIDL, MISFIT, VAGUE_HEADING, BLOCKED_TIME, DETOUR, BEND, ONSET, MFP, ONM, NU, LEAST_TRUST
 
 
 cdef class Ranging(Sensor):

@@ -36,11 +36,13 @@ UNRECOGNISED = "matches no one landmark"
 BLOCKED = "blocked path"
 
 LONGEST_RANGE = 1e4  # m
-BLOCKED_TIME = 3.0  # s that a path tends to stay blocked, or clear
+BLOCKED_TIME = 5.0  # s that a path tends to stay blocked, or clear
 DETOUR = MEAN_DETOUR
-LEAST_TRUST = 0.2
-NU = 7.0
+LEAST_TRUST = 0.5
+NU = 30.0
 MISFIT = 3.5**2
+ONSET = 1.5
+MFP, ONM = 1.5, 0.05
 VAGUE_HEADING = 0.3  # rad²
 BEND = 2.0
 HID, HIDB, HIDL = 0.1, 0.5, 0.25
@@ -83,7 +85,7 @@ class Ranging(Sensor):
         if settings.bearing:
             ranges[DEPTH] = terms.add("depth", 0.0, 0.5, 0.0)
         if timed and learn:
-            ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 0.0)
+            ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 3e-4)
             ranges[JITTER] = bearings[JITTER] = self.state.add(0.0, 0.0)
         self.configure(settings)
 
@@ -126,7 +128,9 @@ class Ranging(Sensor):
         if reason is None:
             self.motion.fixed_at = measurement.stamp
         slot.misfits = slot.misfits + 1 if self.misfit else 0
-        if slot.misfits >= 2 and self.slots.at_odds(measurement.stamp - min(max(1.5, 12.0 * self.period), 10.0)):
+        if slot.misfits <= 1:
+            slot.fitted_at = measurement.stamp
+        elif self.slots.at_odds(measurement.stamp - min(max(1.5, 12.0 * self.period), 10.0), measurement.stamp):
             self.finder.doubt()
         return reason
 
@@ -292,6 +296,9 @@ class Ranging(Sensor):
 
     def add_unseen(self, estimate: Estimate) -> None:
         """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
+        factor = max(1.0, self.misfit_factor - 0.1) ** MFP
+        for i in range(AXES * AXES):
+            estimate.covariance[i] *= factor
         variance = 0.0
         if self.learn:
             variance = (
@@ -336,5 +343,10 @@ def chance_blocked(prior: float, residual: float, variance: float) -> float:
     clear = (1.0 + residual * residual / (variance * NU)) ** (-0.5 * (NU + 1.0)) / (
         sqrt(2.0 * M_PI) * stddev
     ) + 1e-4 / detour
-    blocked = 0.5 * erfc((2.0 * stddev - residual) / (stddev * sqrt(2.0))) * exp(-max(residual, 0.0) / detour) / detour
+    blocked = (
+        0.5
+        * erfc((ONSET * stddev + ONM - residual) / (stddev * sqrt(2.0)))
+        * exp(-max(residual, 0.0) / detour)
+        / detour
+    )
     return prior * blocked / (prior * blocked + (1.0 - prior) * clear)

@@ -28,7 +28,7 @@ cdef class Sensor:
     cdef readonly Terms terms
     cdef readonly Residuals residuals
     cdef public double gate
-    cdef readonly double heard_at, period
+    cdef readonly double heard_at, period, misfit_factor
     cdef readonly bint learn
     cdef readonly Motion motion
     cdef Gaussian state

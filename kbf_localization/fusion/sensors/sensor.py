@@ -68,6 +68,7 @@ class Sensor:
         self.terms = Terms(self.state, self.learn)
         self.residuals = Residuals()
         self.heard_at = -INFINITY
+        self.misfit_factor = 1.0
         exponential(0.0, 0.0, 0.0, self.base_R_sensor)
 
     def set_mount(self, base_T_sensor: Array) -> None:
@@ -97,6 +98,7 @@ class Sensor:
         square = residual * residual / variance
         fused = square <= self.gate * self.gate
         self.residuals.add(square, variance, fused)
+        self.misfit_factor += (min(square, 25.0) - self.misfit_factor) * 0.002
         return variance * sqrt(max(1.0, square / FULL_WEIGHT)) if fused else 0.0
 
     def fuse_scalar(self, model: Model, reading: float, noise: Noise, amount: float) -> bool:
@@ -133,6 +135,7 @@ class Sensor:
 
     def remember(self, tape: Tape) -> None:
         self.heard_at = tape.number(self.heard_at)
+        self.misfit_factor = tape.number(self.misfit_factor)
         self.period = tape.number(self.period)
 
 

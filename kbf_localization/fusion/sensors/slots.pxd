@@ -5,14 +5,14 @@ from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
 
 cdef Py_ssize_t USUAL_SLOTS, MOST_SLOTS
-cdef double STALE_AFTER
+cdef double STALE_AFTER, LONGEST_BURST
 
 
 @cython.final
 cdef class Slot:
     cdef readonly Py_ssize_t landmark, first, misfits
     cdef bint too_short
-    cdef readonly double seen_at, seen_from, blocked
+    cdef readonly double seen_at, fitted_at, seen_from, blocked
     cdef void remember(self, Tape tape) noexcept
 
 
@@ -29,7 +29,7 @@ cdef class Slots:
     @cython.locals(slot=Slot, stalest=Slot)
     cdef Slot admit(self, Py_ssize_t landmark, double now)
     @cython.locals(slot=Slot)
-    cdef bint at_odds(self, double since) except -1
+    cdef bint at_odds(self, double since, double now) except -1
     @cython.locals(slot=Slot)
     cdef void acquit(self)
     @cython.locals(slot=Slot)

@@ -13,6 +13,7 @@ if not cython.compiled:
 
 USUAL_SLOTS = 8
 MOST_SLOTS = 32
+LONGEST_BURST = 6.0  # s
 STALE_AFTER = 20.0  # s
 
 
@@ -25,6 +26,7 @@ class Slot:
     landmark: int
     first: int
     seen_at: float
+    fitted_at: float
     seen_from: float
     blocked: float
     misfits: int
@@ -36,6 +38,7 @@ class Slot:
         self.seen_at = tape.number(self.seen_at)
         self.seen_from = tape.number(self.seen_from)
         self.blocked = tape.number(self.blocked)
+        self.fitted_at = tape.number(self.fitted_at)
         self.misfits = tape.count(self.misfits)
         self.too_short = tape.flag(self.too_short)
 
@@ -81,16 +84,17 @@ class Slots:
             self.state.reset(slot.first, mean, variance)
         return slot
 
-    def at_odds(self, since: float) -> bool:
+    def at_odds(self, since: float, now: float) -> bool:
         """Whether more of the landmarks seen lately disagree with the pose than blocked paths would explain."""
-        seen = off = too_short = 0
+        seen = off = too_short = lasting = 0
         for k in range(self.count):
             slot = self.slots[k]
             if slot.seen_at >= since:
                 seen += 1
                 off += slot.misfits >= 2
+                lasting += slot.misfits >= 2 and now - slot.fitted_at > LONGEST_BURST
                 too_short += slot.misfits >= 2 and slot.too_short
-        return too_short >= 2 or (off >= 2 and 2 * off > seen)
+        return too_short >= 2 or (off >= 2 and 2 * off > seen and (too_short > 0 or off == seen or 2 * lasting > seen))
 
     def forget(self) -> None:
         for k in range(self.count if self.width else 0):
