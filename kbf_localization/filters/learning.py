@@ -18,7 +18,7 @@ PRIOR_WEIGHT = 0.6  # degrees of freedom that a level is worth before any eviden
 MEMORY = 0.9  # share of the evidence that is kept from one block to the next
 LEAST_INFORMATION = 0.05  # as a share of the degrees of freedom, since three lanes estimate it poorly
 SURPRISE = 3.0
-CLIPPED_SQUARE = 0.93  # mean square of a standard normal residual, once robust updates have discounted its tails
+CLIPPED_SQUARE = 0.9  # mean square of a standard normal residual, once robust updates have discounted its tails
 
 
 class Noise:

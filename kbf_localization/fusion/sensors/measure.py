@@ -12,7 +12,7 @@ if not cython.compiled:
     from kbf_localization.filters.model import FIXED
     from kbf_localization.models.sighting import DRIFT, OWN_BIAS
 
-DRIFT_LENGTH = 2.0  # m
+DRIFT_LENGTH = 1.5  # m
 DRIFT_TIME = 20.0  # s
 
 

@@ -1,20 +1,17 @@
-"""Ranges to landmarks, with or without bearings."""
+"""Fuses ranges to landmarks, with or without bearings, and notices when they contradict the pose."""
 
 import cython
-import numpy as np
-from cython.cimports.libc.math import INFINITY, M_PI, NAN, atan2, cos, erfc, exp, isfinite, isnan, sin, sqrt
+from cython.cimports.libc.math import INFINITY, isfinite, isnan, sqrt
 
 from kbf_localization.filters.tape import Tape
-from kbf_localization.fusion.diagnostics import Term
+from kbf_localization.fusion.diagnostics import WARNING, Finding
 from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.fusion.finding.clues import DETOUR as MEAN_DETOUR
-from kbf_localization.fusion.finding.clues import UNIDENTIFIED, Clue
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
-from kbf_localization.fusion.sensors.measure import Measure
-from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, OUTLIER, Sensor
-from kbf_localization.fusion.sensors.slots import Slot, Slots
-from kbf_localization.fusion.terms import term
+from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, OUTLIER
+from kbf_localization.fusion.sensors.sighter import Sighter
+from kbf_localization.fusion.sensors.slip import SlipWatch
+from kbf_localization.fusion.sensors.slots import Slot
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
@@ -22,78 +19,33 @@ from kbf_localization.models.sighting import Sighting
 
 if not cython.compiled:
     from kbf_localization.filters.angles import wrap
-    from kbf_localization.filters.arrays import doubles
     from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import FOUND, SEARCHING
-    from kbf_localization.fusion.motion import AXES, YAW_AXIS
-    from kbf_localization.fusion.sensors.sensor import stated
-    from kbf_localization.models.measurement import BEARING, POSITION, RANGE
-    from kbf_localization.models.rotations import rotate
-    from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE
+    from kbf_localization.fusion.motion import AXES
+    from kbf_localization.models.sighting import JITTER, LAG
 
 UNLISTED = "unlisted landmark"
 UNRECOGNISED = "matches no one landmark"
 BLOCKED = "blocked path"
 
 LONGEST_RANGE = 1e4  # m
-BLOCKED_TIME = 5.0  # s that a path tends to stay blocked, or clear
-DETOUR = MEAN_DETOUR
-LEAST_TRUST = 0.5
-NU = 30.0
-MISFIT = 3.5**2
-ONSET = 1.5
-MFP, ONM = 1.5, 0.05
-VAGUE_HEADING = 0.3  # rad²
-BEND = 2.0
-HID, HIDB, HIDL = 0.1, 0.5, 0.25
+MISFIT = 3.5**2  # squared standard deviations
+LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
+HID, HIDB, HIDL, MFP = 0.1, 0.3, 0.25, 2.0
 
 
-class Ranging(Sensor):
-    """A range has a scale, a bias common to all landmarks, the errors of a `Measure`, and at times a blocked path.
-
-    Where the sensor is `timed` against odometry, its stamps may also lag and jitter.
-    """
-
-    range: float
-    bearing: float
-    typical_square: float
-    misfit: bool
-    strangers: float
+class Ranging(Sighter):
+    """`strangers` is the recent share of sightings with no id that matched no landmark."""
 
     def __init__(
         self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, finder: Finder, timed: bool
     ) -> None:
-        super().__init__(settings, motion)
-        self.landmarks = landmarks
+        super().__init__(settings, motion, landmarks, timed)
         self.finder = finder
-        self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
-        self.numbers[None] = UNIDENTIFIED
-        self.map = np.ascontiguousarray(landmarks.positions, np.float64)
-        self.positions = doubles(self.map)
-        self.has_bearings = settings.has_bearings
-        learner, learn, terms = self.learner, self.learn, self.terms
-        self.ranges, self.bearings = Measure(learner, False, learn), Measure(learner, True, learn and self.has_bearings)
-        self.slots = Slots(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
-        self.proportional = learner.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
-        self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
-        self.blocked_share = 0.05
-        ranges, bearings = self.ranges.model.index, self.bearings.model.index
-        ranges[SCALE] = terms.add("range_scale", 1.0, 0.04, 0.0)
-        ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
-        if self.has_bearings:
-            bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
-        if settings.bearing:
-            ranges[DEPTH] = terms.add("depth", 0.0, 0.5, 0.0)
-        if timed and learn:
-            ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 3e-4)
-            ranges[JITTER] = bearings[JITTER] = self.state.add(0.0, 0.0)
-        self.configure(settings)
-
-    def configure(self, settings: SensorSettings) -> None:
-        if settings.stddev is not None:
-            self.ranges.white.level = settings.stddev**2
-        if settings.bearing_stddev is not None:
-            self.bearings.white.level = settings.bearing_stddev**2
+        self.watches_slip = timed
+        self.slip_watch = SlipWatch()
+        self.misfit = False
+        self.typical_square = self.strangers = 0.0
 
     def fuse(self, measurement: Measurement) -> str | None:
         interval = self.hear(measurement.stamp)
@@ -134,100 +86,6 @@ class Ranging(Sensor):
             self.finder.doubt()
         return reason
 
-    def take_stated_noise(self, measurement: Measurement) -> None:
-        if self.settings.stddev is None:
-            self.ranges.white.level = stated(measurement.variances[RANGE]) or self.ranges.white.level
-        if self.settings.bearing_stddev is None:
-            self.bearings.white.level = stated(measurement.variances[BEARING]) or self.bearings.white.level
-
-    def read(self, measurement: Measurement, level: bool) -> None:
-        """Set `range` and `bearing`. A point's bearing is taken about the base's own z, whichever way its frame is."""
-        self.range, self.bearing = measurement.values[RANGE], measurement.values[BEARING]
-        self.ranges.model.off_axis = 1.0 - cos(self.bearing) if isfinite(self.bearing) else 0.0
-        if isnan(self.range):
-            point = cython.declare(cython.double[3])
-            rotate(self.base_R_sensor, cython.address(measurement.values[POSITION]), point)
-            self.range = sqrt(point[0] ** 2 + point[1] ** 2 + (0.0 if level else point[2] ** 2))
-            self.bearing = atan2(point[1], point[0])
-        else:
-            self.bearings.model.facing = self.base_R_sensor
-        if not self.has_bearings:
-            self.bearing = NAN
-
-    def visit(self, landmark: int) -> Slot:
-        """A landmark's slot, brought up to now."""
-        slot = self.slots.find(landmark)
-        if slot is None:
-            slot = self.slots.admit(landmark, self.motion.time)
-        elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
-        slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
-        slot.blocked += (self.blocked_share - slot.blocked) * max(1.0 - exp(-elapsed / BLOCKED_TIME), 0.02)
-        self.ranges.select(slot.first)
-        self.bearings.select(slot.first)
-        self.ranges.age(elapsed, travelled)
-        self.bearings.age(elapsed, travelled)
-        return slot
-
-    def aim(self, model: Sighting, landmark: int) -> None:
-        model.level = isnan(self.positions[3 * landmark + 2])
-        for i in range(3):
-            model.argument[LANDMARK + i] = 0.0 if i == 2 and model.level else self.positions[3 * landmark + i]
-        for axis in range(AXES):
-            model.index[axis] = self.motion.pose_index[axis]
-        model.offset = self.offset
-        model.reference = self.motion.reference
-        self.motion.rates(model.rates)
-        if not self.has_bearings and self.heading_is_vague():  # an arm that could point anywhere shows no heading
-            model.index[YAW_AXIS] = FIXED
-            model.offset[0] = model.offset[1] = 0.0
-
-    def heading_is_vague(self) -> bool:
-        return self.state.variance(self.motion.pose_index[YAW_AXIS]) > VAGUE_HEADING
-
-    def bend(self, model: Sighting) -> float:
-        """The relative variance that a straight line misses when the base could be anywhere across a wide angle."""
-        spread = self.state.variance(model.index[0]) + self.state.variance(model.index[1])
-        return BEND * (spread / (spread + model.distance**2)) ** 2
-
-    def fuse_range(self, slot: Slot) -> str | None:
-        model = self.ranges.model
-        self.aim(model, slot.landmark)
-        variance = self.kalman.expect(model)
-        square = model.value[0] ** 2
-        noise = self.ranges.white.level + self.proportional.level * square
-        variance += noise + self.bend(model) * square
-        residual = self.range - model.value[0]
-        self.typical_square += (square - self.typical_square) * 0.01
-        self.misfit, slot.too_short = residual * residual > MISFIT * variance, residual < 0.0
-        self.motion.follower.observe(model, self.range, noise, slot.blocked)
-        slot.blocked = chance_blocked(slot.blocked, residual, variance)
-        self.blocked_share = min(max(self.blocked_share + (slot.blocked - self.blocked_share) * 0.002, 0.002), 0.4)
-        if 1.0 - slot.blocked < LEAST_TRUST:
-            self.residuals.add(residual * residual / variance, variance, False)
-            return BLOCKED
-        variance = self.discount(residual, variance)
-        if variance == 0.0:
-            return OUTLIER
-        self.learner.attribute(self.ranges.white, 1.0)
-        self.learner.attribute(self.proportional, square)
-        self.kalman.update(residual, variance / (1.0 - slot.blocked), True)
-        return None
-
-    def fuse_bearing(self, slot: Slot) -> str | None:
-        model = self.bearings.model
-        self.aim(model, slot.landmark)
-        variance = self.kalman.expect(model) + self.bearings.white.level + self.bend(model)
-        residual = wrap(self.bearing - model.value[0])
-        if residual * residual > MISFIT * variance:
-            self.misfit = slot.too_short = True
-        self.motion.follower.observe(model, self.bearing, self.bearings.white.level, 0.0)
-        variance = self.discount(residual, variance)
-        if variance == 0.0:
-            return OUTLIER
-        self.learner.attribute(self.bearings.white, 1.0)
-        self.kalman.update(residual, variance, True)
-        return None
-
     def identify(self) -> int:
         """The one landmark that a sighting with no id could be of, or UNIDENTIFIED."""
         ranges, bearings = self.ranges.model, self.bearings.model
@@ -251,48 +109,70 @@ class Ranging(Sensor):
             self.finder.doubt()
         return best if least < 2.0 * MISFIT and runner_up > least + 4.0 else -1
 
-    def clue(self, landmark: int) -> Clue:
-        """The sighting just read, as the search wants it."""
-        state, model = self.state, self.ranges.model
-        bias, shared = self.slots.bias(landmark)
-        self.ranges.deselect()
-        self.kalman.gather(model)
-        scale = model.argument[SCALE] * (1.0 - model.argument[DEPTH] * model.off_axis)
-        common = 0.0
-        if self.learn:
-            common = state.variance(model.index[COMMON_BIAS]) + state.variance(model.index[SCALE]) * self.range**2
-            if model.index[DEPTH] != FIXED:
-                shared += state.variance(model.index[DEPTH]) * (self.range * model.off_axis) ** 2
-        toward = cython.declare(cython.double[3])
-        toward[0], toward[1], toward[2] = cos(self.bearing), sin(self.bearing), 0.0
-        rotate(self.bearings.model.facing, toward, toward)
-        return Clue(
-            self.motion.time,
-            self.motion.distance,
-            *self.motion.local_pose(),
-            *self.offset,
-            landmark,
-            (self.range - model.argument[COMMON_BIAS] - bias) / scale,
-            atan2(toward[1], toward[0]),
-            self.ranges.white.level + self.proportional.level * self.range**2 + self.ranges.drift.level + 1e-4,
-            shared + self.ranges.drift.level,
-            common,
-            self.bearings.white.level + self.bearings.drift.level + 4e-4,
-        )
+    def bend(self, model: Sighting) -> float:
+        """The relative variance that a straight line misses when the base could be anywhere across a wide angle."""
+        spread = self.state.variance(model.index[0]) + self.state.variance(model.index[1])
+        return 2.0 * (spread / (spread + model.distance**2)) ** 2
+
+    def fuse_range(self, slot: Slot) -> str | None:
+        model = self.ranges.model
+        self.aim(model, slot.landmark)
+        variance = self.kalman.expect(model)
+        square = model.value[0] ** 2
+        noise = self.ranges.white.level + self.proportional.level * square
+        variance += noise + self.bend(model) * square
+        residual = self.range - model.value[0]
+        self.typical_square += (square - self.typical_square) * 0.01
+        self.misfit = residual * residual > MISFIT * variance + LEAST_MISFIT**2
+        slot.too_short = residual < 0.0
+        self.motion.follower.observe(model, self.range, noise, slot.blocked)
+        slot.blocked = self.blocking.update(slot.blocked, residual, variance)
+        if slot.blocked > 0.5:
+            self.residuals.add(residual * residual / variance, variance, False)
+            return BLOCKED
+        discounted = self.discount(residual, variance)
+        if discounted == 0.0:
+            return OUTLIER
+        self.learner.attribute(self.ranges.white, 1.0)
+        self.learner.attribute(self.proportional, square)
+        self.kalman.update(residual, discounted / (1.0 - slot.blocked), True)
+        if self.watches_slip:
+            self.watch_for_slip(residual, variance)
+        return None
+
+    def fuse_bearing(self, slot: Slot) -> str | None:
+        model = self.bearings.model
+        self.aim(model, slot.landmark)
+        variance = self.kalman.expect(model) + self.bearings.white.level + self.bend(model)
+        residual = wrap(self.bearing - model.value[0])
+        if residual * residual > MISFIT * variance + (LEAST_MISFIT / self.range) ** 2:
+            self.misfit = slot.too_short = True
+        self.motion.follower.observe(model, self.bearing, self.bearings.white.level, 0.0)
+        variance = self.discount(residual, variance)
+        if variance == 0.0:
+            return OUTLIER
+        self.learner.attribute(self.bearings.white, 1.0)
+        self.kalman.update(residual, variance, True)
+        return None
+
+    def watch_for_slip(self, residual: float, variance: float) -> None:
+        """Slip leaves the position open along the way that the wheels say the base is going."""
+        model = self.ranges.model
+        speed = sqrt(model.rates[0] ** 2 + model.rates[1] ** 2)
+        if speed < 0.02:
+            return
+        east, north = model.rates[0] / speed, model.rates[1] / speed
+        per_metre = model.jacobian[0] * east + model.jacobian[1] * north
+        slip = self.slip_watch.slip(residual, variance, per_metre, self.motion.time)
+        state, x, y = self.state, model.index[0], model.index[1]
+        state.widen(x, (slip * east) ** 2)
+        state.widen(y, (slip * north) ** 2)
+        state.covariance[x * state.size + y] += slip * slip * east * north
+        state.covariance[y * state.size + x] += slip * slip * east * north
 
     def displaced(self) -> None:
         self.slots.acquit()
         self.strangers = 0.0
-
-    def forget(self) -> None:
-        Sensor.forget(self)
-        self.slots.forget()
-
-    def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
-        if self.learn and self.ranges.white.weight == 0.0:
-            self.ranges.white.level = max(self.ranges.white.level, noise)
-        for landmark in blocked:
-            self.visit(landmark).blocked = 1.0
 
     def add_unseen(self, estimate: Estimate) -> None:
         """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
@@ -301,10 +181,8 @@ class Ranging(Sensor):
             estimate.covariance[i] *= factor
         variance = 0.0
         if self.learn:
-            variance = (
-                HID * self.ranges.drift.level
-                + HIDB * self.has_bearings * self.bearings.drift.level * self.typical_square
-            )
+            variance = HID * self.ranges.drift.level
+            variance += HIDB * self.has_bearings * self.bearings.drift.level * self.typical_square
         if not self.has_bearings and self.heading_is_vague():
             variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
         estimate.covariance[0] += variance
@@ -316,37 +194,14 @@ class Ranging(Sensor):
                 for j in range(AXES):
                     estimate.covariance[AXES * i + j] += HIDL * self.state.mean[lag] ** 2 * rates[i] * rates[j]
 
-    def noise(self) -> dict[str, float]:
-        levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})
-        if self.learn:
-            levels |= {"range_per_metre": sqrt(self.proportional.level), "stamp": sqrt(self.timing.level)}
-        return levels | {"blocked_share": self.blocked_share}
-
-    def calibration(self) -> dict[str, Term]:
-        return self.terms.report() | {
-            f"bias/{self.landmarks.ids[landmark]}": term(mean, variance, sqrt(self.ranges.bias_variance))
-            for landmark, (mean, variance) in sorted(self.slots.biases().items())
-        }
+    def findings(self) -> list[Finding]:
+        if self.motion.time - self.slip_watch.slipped_at > 3.0:
+            return []
+        message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
+        return [Finding(WARNING, self.settings.name, "wheel_slip", message)]
 
     def remember(self, tape: Tape) -> None:
-        Sensor.remember(self, tape)
-        self.slots.remember(tape)
-        self.blocked_share = tape.number(self.blocked_share)
+        Sighter.remember(self, tape)
+        self.slip_watch.remember(tape)
         self.strangers = tape.number(self.strangers)
         self.typical_square = tape.number(self.typical_square)
-        tape.numbers(self.ranges.model.rates, AXES)
-
-
-def chance_blocked(prior: float, residual: float, variance: float) -> float:
-    """A clear path's residual is Gaussian. A blocked one is long, by an exponential detour."""
-    stddev, detour = sqrt(variance), sqrt(DETOUR * DETOUR + variance)
-    clear = (1.0 + residual * residual / (variance * NU)) ** (-0.5 * (NU + 1.0)) / (
-        sqrt(2.0 * M_PI) * stddev
-    ) + 1e-4 / detour
-    blocked = (
-        0.5
-        * erfc((ONSET * stddev + ONM - residual) / (stddev * sqrt(2.0)))
-        * exp(-max(residual, 0.0) / detour)
-        / detour
-    )
-    return prior * blocked / (prior * blocked + (1.0 - prior) * clear)

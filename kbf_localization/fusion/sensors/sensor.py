@@ -22,7 +22,8 @@ NOT_FINITE = "not a number"
 IMPOSSIBLE = "impossible value"
 OUTLIER = "outlier"
 
-FULL_WEIGHT = 4.0  # squared standard deviations; a larger residual counts for less the larger it is
+
+FULL_WEIGHT = 3.0  # squared standard deviations; a larger residual counts for less the larger it is
 UNMEASURED = 1e3  # drivers mark an axis that they do not measure with a variance of at least this
 LOG_TWO_PI = log(2.0 * M_PI)
 

@@ -1,0 +1,13 @@
+cimport cython
+
+from kbf_localization.filters.tape cimport Tape
+
+cdef double BLOCKED_TIME, DETOUR, SHORTEST_DETOUR, ONSET, FREEDOM, K_SHARE
+
+
+@cython.final
+cdef class Blocking:
+    cdef public double share
+    cdef double predict(self, double chance, double elapsed) noexcept
+    cdef double update(self, double prior, double residual, double variance) noexcept
+    cdef void remember(self, Tape tape) noexcept

@@ -1,0 +1,34 @@
+from kbf_localization.filters.arrays cimport doubles
+from kbf_localization.filters.learning cimport Noise
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
+from kbf_localization.fusion.sensors.blocking cimport Blocking
+from kbf_localization.fusion.sensors.measure cimport Measure
+from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
+from kbf_localization.fusion.sensors.slots cimport Slot, Slots
+from kbf_localization.models.measurement cimport BEARING, POSITION, RANGE, Measurement
+from kbf_localization.models.rotations cimport rotate
+from kbf_localization.models.sighting cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE, Sighting
+
+cdef double VAGUE_HEADING
+
+
+cdef class Sighter(Sensor):
+    cdef readonly object landmarks
+    cdef dict numbers
+    cdef object map
+    cdef double* positions
+    cdef bint has_bearings
+    cdef readonly Slots slots
+    cdef readonly Measure ranges, bearings
+    cdef readonly Noise proportional, timing
+    cdef readonly Blocking blocking
+    cdef double range, bearing
+    cdef void take_stated_noise(self, Measurement measurement)
+    cdef void read(self, Measurement measurement, bint level) noexcept
+    cdef Slot visit(self, Py_ssize_t landmark)
+    cdef void aim(self, Sighting model, Py_ssize_t landmark)
+    cdef bint heading_is_vague(self) noexcept
+    cdef object clue(self, Py_ssize_t landmark)
+    cdef void remember(self, Tape tape)

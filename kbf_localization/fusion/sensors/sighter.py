@@ -1,0 +1,179 @@
+"""A range sensor's geometry and errors."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN, atan2, cos, isfinite, isnan, sin, sqrt
+
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.diagnostics import Term
+from kbf_localization.fusion.finding.clues import UNIDENTIFIED, Clue
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.sensors.blocking import Blocking
+from kbf_localization.fusion.sensors.measure import Measure
+from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.fusion.sensors.slots import Slot, Slots
+from kbf_localization.fusion.terms import term
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import Measurement
+from kbf_localization.models.settings import SensorSettings
+from kbf_localization.models.sighting import Sighting
+
+if not cython.compiled:
+    from kbf_localization.filters.arrays import doubles
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
+    from kbf_localization.fusion.sensors.sensor import stated
+    from kbf_localization.models.measurement import BEARING, POSITION, RANGE
+    from kbf_localization.models.rotations import rotate
+    from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE
+
+VAGUE_HEADING = 0.3  # rad²
+
+
+class Sighter(Sensor):
+    """A range has a scale, a bias common to all landmarks, the errors of a `Measure`, and at times a blocked path.
+
+    Where the sensor is `timed` against odometry, its stamps may also lag and jitter.
+    """
+
+    range: float
+    bearing: float
+
+    def __init__(self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, timed: bool) -> None:
+        super().__init__(settings, motion)
+        self.landmarks = landmarks
+        self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
+        self.numbers[None] = UNIDENTIFIED
+        self.map = np.ascontiguousarray(landmarks.positions, np.float64)
+        self.positions = doubles(self.map)
+        self.has_bearings = settings.has_bearings
+        learner, learn, terms = self.learner, self.learn, self.terms
+        self.ranges, self.bearings = Measure(learner, False, learn), Measure(learner, True, learn and self.has_bearings)
+        self.slots = Slots(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
+        self.proportional = learner.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
+        self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
+        self.blocking = Blocking()
+        ranges, bearings = self.ranges.model.index, self.bearings.model.index
+        ranges[SCALE] = terms.add("range_scale", 1.0, 0.04, 0.0)
+        ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
+        if self.has_bearings:
+            bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
+        if settings.bearing:
+            ranges[DEPTH] = terms.add("depth", 0.0, 0.5, 0.0)
+        if timed and learn:
+            ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 1e-3)
+            ranges[JITTER] = bearings[JITTER] = self.state.add(0.0, 0.0)
+        self.configure(settings)
+
+    def configure(self, settings: SensorSettings) -> None:
+        if settings.stddev is not None:
+            self.ranges.white.level = settings.stddev**2
+        if settings.bearing_stddev is not None:
+            self.bearings.white.level = settings.bearing_stddev**2
+
+    def take_stated_noise(self, measurement: Measurement) -> None:
+        if self.settings.stddev is None:
+            self.ranges.white.level = stated(measurement.variances[RANGE]) or self.ranges.white.level
+        if self.settings.bearing_stddev is None:
+            self.bearings.white.level = stated(measurement.variances[BEARING]) or self.bearings.white.level
+
+    def read(self, measurement: Measurement, level: bool) -> None:
+        """Set `range` and `bearing`. A point's bearing is taken about the base's own z, whichever way its frame is."""
+        self.range, self.bearing = measurement.values[RANGE], measurement.values[BEARING]
+        self.ranges.model.off_axis = 1.0 - cos(self.bearing) if isfinite(self.bearing) else 0.0
+        if isnan(self.range):
+            point = cython.declare(cython.double[3])
+            rotate(self.base_R_sensor, cython.address(measurement.values[POSITION]), point)
+            self.range = sqrt(point[0] ** 2 + point[1] ** 2 + (0.0 if level else point[2] ** 2))
+            self.bearing = atan2(point[1], point[0])
+        else:
+            self.bearings.model.facing = self.base_R_sensor
+        if not self.has_bearings:
+            self.bearing = NAN
+
+    def visit(self, landmark: int) -> Slot:
+        """A landmark's slot, brought up to now."""
+        slot = self.slots.find(landmark)
+        if slot is None:
+            slot = self.slots.admit(landmark, self.motion.time)
+        elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
+        slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
+        slot.blocked = self.blocking.predict(slot.blocked, elapsed)
+        self.ranges.select(slot.first)
+        self.bearings.select(slot.first)
+        self.ranges.age(elapsed, travelled)
+        self.bearings.age(elapsed, travelled)
+        return slot
+
+    def aim(self, model: Sighting, landmark: int) -> None:
+        model.level = isnan(self.positions[3 * landmark + 2])
+        for i in range(3):
+            model.argument[LANDMARK + i] = 0.0 if i == 2 and model.level else self.positions[3 * landmark + i]
+        for axis in range(AXES):
+            model.index[axis] = self.motion.pose_index[axis]
+        model.offset = self.offset
+        model.reference = self.motion.reference
+        self.motion.rates(model.rates)
+        if not self.has_bearings and self.heading_is_vague():  # an arm that could point anywhere shows no heading
+            model.index[YAW_AXIS] = FIXED
+            model.offset[0] = model.offset[1] = 0.0
+
+    def heading_is_vague(self) -> bool:
+        return self.state.variance(self.motion.pose_index[YAW_AXIS]) > VAGUE_HEADING
+
+    def clue(self, landmark: int) -> Clue:
+        """The sighting just read, as the search wants it."""
+        state, model = self.state, self.ranges.model
+        bias, shared = self.slots.bias(landmark)
+        self.ranges.deselect()
+        self.kalman.gather(model)
+        scale = model.argument[SCALE] * (1.0 - model.argument[DEPTH] * model.off_axis)
+        common = 0.0
+        if self.learn:
+            common = state.variance(model.index[COMMON_BIAS]) + state.variance(model.index[SCALE]) * self.range**2
+            if model.index[DEPTH] != FIXED:
+                shared += state.variance(model.index[DEPTH]) * (self.range * model.off_axis) ** 2
+        toward = cython.declare(cython.double[3])
+        toward[0], toward[1], toward[2] = cos(self.bearing), sin(self.bearing), 0.0
+        rotate(self.bearings.model.facing, toward, toward)
+        return Clue(
+            self.motion.time,
+            self.motion.distance,
+            *self.motion.local_pose(),
+            *self.offset,
+            landmark,
+            (self.range - model.argument[COMMON_BIAS] - bias) / scale,
+            atan2(toward[1], toward[0]),
+            self.ranges.white.level + self.proportional.level * self.range**2 + self.ranges.drift.level + 1e-4,
+            shared + self.ranges.drift.level,
+            common,
+            self.bearings.white.level + self.bearings.drift.level + 4e-4,
+        )
+
+    def forget(self) -> None:
+        Sensor.forget(self)
+        self.slots.forget()
+
+    def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
+        if self.learn and self.ranges.white.weight == 0.0:
+            self.ranges.white.level = max(self.ranges.white.level, noise)
+        for landmark in blocked:
+            self.visit(landmark).blocked = 1.0
+
+    def noise(self) -> dict[str, float]:
+        levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})
+        if self.learn:
+            levels |= {"range_per_metre": sqrt(self.proportional.level), "stamp": sqrt(self.timing.level)}
+        return levels | {"blocked_share": self.blocking.share}
+
+    def calibration(self) -> dict[str, Term]:
+        return self.terms.report() | {
+            f"bias/{self.landmarks.ids[landmark]}": term(mean, variance, sqrt(self.ranges.bias_variance))
+            for landmark, (mean, variance) in sorted(self.slots.biases().items())
+        }
+
+    def remember(self, tape: Tape) -> None:
+        Sensor.remember(self, tape)
+        self.slots.remember(tape)
+        self.blocking.remember(tape)
+        tape.numbers(self.ranges.model.rates, AXES)
