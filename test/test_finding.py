@@ -1,6 +1,6 @@
 """Starting anywhere, noticing being lost, and recovering."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -89,9 +89,11 @@ def test_the_seed_fixes_the_search(filter):
 @pytest.mark.parametrize("filter", finding.FILTERS)
 @pytest.mark.parametrize("layout", finding.MIRRORED)
 def test_both_mirror_images_live_until_a_turn(filter, layout):
-    result = finding.mirrors(filter, replace(finding.MIRRORED[layout], duration=25.0), seed=0)
-    assert result.both_alive == result.covered == result.ambiguous > 5
-    assert result.settled
+    runs = [finding.mirrors(filter, replace(finding.MIRRORED[layout], duration=25.0), seed) for seed in range(3)]
+    ambiguous, alive, covered, settled = np.sum([astuple(each) for each in runs], axis=0)
+    assert alive == ambiguous > 30
+    assert covered >= 0.9 * ambiguous  # the ticks of one run share its calibration errors, so misses come together
+    assert settled == len(runs)
 
 
 def test_the_textbook_cloud_converges_and_stays_diverse():

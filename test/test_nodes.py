@@ -52,7 +52,7 @@ def test_silence_is_explained_and_two_signals_end_it_cleanly(probe):
 
 def test_services_and_a_clock_that_jumps_back(probe):
     robot = Robot(probe)
-    robot.drive_until(lambda: robot.poses)
+    robot.drive_until(lambda: robot.ticks > 1)
     for service in ("reinitialize_global_localization", "reset"):
         probe.call(Empty, service)
     robot.poses.clear()
