@@ -35,6 +35,9 @@ class Noise:
         self.highest = max(highest, level)
         self.learn = learn
 
+    def start_at(self, level: float) -> None:
+        self.level = min(max(level, self.lowest), self.highest)
+
     def step(self, may_fall: bool) -> None:
         """A step of Fisher scoring. `seen` is the smoothed noise in the real lane, and its expectation in the rest."""
         expected = scatter = 0.0

@@ -16,7 +16,7 @@ cdef class Localizer:
     cdef readonly Engine engine
     cdef Rewinder rewinder
     cdef list health
-    cdef dict mounts
+    cdef readonly dict mounts
     cdef double started_at, latest
     @cython.locals(health=Health)
     cpdef void add(self, Measurement measurement)

@@ -10,7 +10,7 @@ from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.health import Health
-from kbf_localization.fusion.resume import Keepsake, keep, resume
+from kbf_localization.fusion.resume import Keepsake, keep, preset, resume
 from kbf_localization.fusion.rewinder import Rewinder
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
@@ -41,6 +41,7 @@ class Localizer:
     def reset(self) -> None:
         """Forget the pose and all that was learned. Mounts and counts stay."""
         self.engine = Engine(self.settings, self.landmarks)
+        preset(self.engine)
         self.rewinder = Rewinder(self.engine, self.health, self.settings.rewind_window)
         self.latest = -INFINITY
         for sensor, mount in self.mounts.items():

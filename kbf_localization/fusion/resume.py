@@ -1,4 +1,4 @@
-"""What one run leaves to the next: the pose and the calibration."""
+"""What a run starts from: the pose and calibration that the last one left, and what the parameters give."""
 
 from dataclasses import dataclass
 from math import hypot
@@ -16,6 +16,7 @@ PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 NUDGE = np.diag(np.square([0.05, 0.05, 0.05]))  # m, m, rad that a robot may move while it is off
 WIDENING = 2.0  # of a term's standard deviation, since the ties between the terms are not saved
 AGEING = 0.2  # share of its prior standard deviation by which a term may change between runs
+GIVEN_DOUBT = 0.5  # share of its prior standard deviation that a term from the parameters keeps
 PER_RUN = ("heading_offset",)  # an IMU picks its zero when it is switched on
 
 
@@ -55,21 +56,44 @@ def resume(engine: Engine, settings: Settings, kept: Keepsake) -> None:
     for own, sensor in zip(settings.sensors, engine.sensors, strict=True):
         calibration = kept.sensors.get(own.name)
         if calibration and calibration.kind == own.kind and own.learn:
-            _recalibrate(engine, sensor, calibration.terms)
+            _recalibrate(engine, sensor, calibration.terms, AGEING)
     if settings.tied_to_map and settings.initial_pose is None and kept.frame == settings.map_frame:
         engine.place(kept.pose, kept.covariance + NUDGE, trusted=False)
 
 
-def _recalibrate(engine: Engine, sensor: Sensor, terms: dict[str, tuple[float, float]]) -> None:
+def preset(engine: Engine) -> None:
+    """Start a new engine from its sensors' `calibration` and `noise`."""
+    for sensor in engine.sensors:
+        terms = {name: (value, 0.0) for name, value in sensor.settings.calibration}
+        _recalibrate(engine, sensor, terms, GIVEN_DOUBT * sensor.learn)
+        for name, stddev in sensor.settings.noise:
+            if name in noise_names(sensor):
+                noise, unit = sensor.learned_noises()[name]
+                noise.start_at(stddev * stddev / unit)
+
+
+def noise_names(sensor: Sensor) -> list[str]:
+    """What the parameter `noise` takes."""
+    reported = sensor.noise()
+    return [name for name, (noise, _) in sensor.learned_noises().items() if noise.learn and name in reported]
+
+
+def calibration_names(sensor: Sensor) -> list[str]:
+    """What the parameter `calibration` takes."""
+    landmarks = sensor.landmarks.ids if isinstance(sensor, Ranging) else ()
+    return [name for name in sensor.terms.priors if name not in PER_RUN] + [f"bias/{name}" for name in landmarks]
+
+
+def _recalibrate(engine: Engine, sensor: Sensor, terms: dict[str, tuple[float, float]], doubt: float) -> None:
     for name, (index, _, prior) in sensor.terms.priors.items():
         if name in terms and name not in PER_RUN:
-            engine.state.x[index], engine.state.P[index, index] = _aged(*terms[name], prior)
+            engine.state.x[index], engine.state.P[index, index] = _aged(*terms[name], prior, doubt)
     if isinstance(sensor, Ranging):
         for number, name in enumerate(sensor.landmarks.ids):
             if bias := terms.get(f"bias/{name}"):
-                sensor.slots.archive[number] = _aged(*bias, sensor.ranges.bias_variance**0.5)
+                sensor.slots.archive[number] = _aged(*bias, sensor.ranges.bias_variance**0.5, doubt)
 
 
-def _aged(mean: float, stddev: float, prior: float) -> tuple[float, float]:
+def _aged(mean: float, stddev: float, prior: float, doubt: float) -> tuple[float, float]:
     """The mean and variance to start from."""
-    return mean, min(hypot(WIDENING * stddev, AGEING * prior), prior) ** 2
+    return mean, min(hypot(WIDENING * stddev, doubt * prior), prior) ** 2

@@ -5,6 +5,7 @@ from kbf_localization.filters.model cimport FIXED
 cdef class Terms:
     cdef Gaussian state
     cdef bint learn
+    cdef dict given
     cdef readonly dict priors
     cdef list walks
     cpdef Py_ssize_t add(self, str name, double mean, double stddev, double walk) except -2

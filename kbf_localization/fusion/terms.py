@@ -13,17 +13,22 @@ LEARNED_SHARE = 0.8  # of the prior's standard deviation
 
 
 class Terms:
-    """One sensor's calibration. With `learn` off no state is added, and models keep their neutral values."""
+    """One sensor's calibration. A `given` value takes the place of a term's neutral one.
 
-    def __init__(self, state: Gaussian, learn: bool) -> None:
+    With `learn` off, a given term is a state with no variance. The others get no state, and stay neutral.
+    """
+
+    def __init__(self, state: Gaussian, learn: bool, given: dict[str, float]) -> None:
         self.state = state
         self.learn = learn
+        self.given = given
         self.priors: dict[str, tuple[int, float, float]] = {}
         self.walks: list[tuple[int, float]] = []
 
     def add(self, name: str, mean: float, stddev: float, walk: float) -> int:
         """The state of a new term, which wanders by `walk` per √s."""
-        index = self.state.add(mean, stddev * stddev) if self.learn else FIXED
+        mean, stddev = self.given.get(name, mean), stddev * self.learn
+        index = self.state.add(mean, stddev * stddev) if self.learn or name in self.given else FIXED
         self.priors[name] = (index, mean, stddev)
         if self.learn and walk:
             self.walks.append((index, walk * walk))

@@ -35,7 +35,7 @@ def convert(field: Field, value: Any, origin: Path | None, kind: str | None = No
     if is_mapping(field):
         if not isinstance(value, Mapping):
             raise InputError(f"{shown(value)} is not a mapping. Write it as `{{field: value}}`.")
-        return tuple((key, _text(member)) for key, member in value.items())
+        return tuple((key, _scalar(get_args(member_type)[1], member, about)) for key, member in value.items())
     if is_list:
         return tuple(_scalar(member_type, member, about) for member in _members(value, about.get("lengths")))
     value = _scalar(member_type, value, about)

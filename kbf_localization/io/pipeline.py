@@ -13,12 +13,14 @@ from kbf_localization.io.decoder import Decoder
 from kbf_localization.io.definitions import Definitions, type_name_of
 from kbf_localization.io.layouts import TRUTH, default_type, lay_out
 from kbf_localization.io.mounts import Mounts
+from kbf_localization.io.presets import check_presets
 from kbf_localization.io.transforms import STATIC_TOPIC, transform_reader
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import ORIENTATION, POSITION, Measurement
 from kbf_localization.models.settings import SensorSettings, Settings
 
 Feed = Callable[[bytes, float], None]
+Sink = Callable[[Measurement], None]
 
 
 def fan_out(feeds: list[Feed]) -> Feed:
@@ -43,13 +45,17 @@ class OdometryPose(NamedTuple):
 class Pipeline:
     """`topics` gives each topic to connect, as the settings spell it, with its configured or default type.
 
-    The ground truth's type is None, as it may be one of several.
+    The ground truth's type is None, as it may be one of several. What is decoded goes to `take_measurement` and
+    `take_truth`, which may be replaced before connecting.
     """
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.settings = settings
         self.localizer = Localizer(settings, landmarks)
+        check_presets(self.localizer.engine)
         self.truth = TruthMonitor() if settings.ground_truth else None
+        self.take_measurement: Sink = self.localizer.add
+        self.take_truth: Sink = self.truth.add_truth if self.truth else lambda _: None
         self.mounts = Mounts(settings, landmarks, self.localizer.set_mount)
         self.topics: dict[str, str | None] = {settings.ground_truth: None} if settings.ground_truth else {}
         for sensor in settings.sensors:
@@ -72,7 +78,8 @@ class Pipeline:
         decoders = []
         for index, sensor in enumerate(self.settings.sensors):
             if sensor.topic == topic:
-                decoders.append(decoder(sensor, index, self.localizer.add, self.localizer.drop, self.mounts.see_frame))
+                sinks = self.take_measurement, self.localizer.drop, self.mounts.see_frame
+                decoders.append(decoder(sensor, index, *sinks))
                 if sensor.kind == "odometry":
                     self._odometry[index] = decoders[-1]
         if topic == self.settings.ground_truth:
@@ -124,12 +131,11 @@ class Pipeline:
         return feed
 
     def _add_truth(self, measurement: Measurement) -> None:
-        assert self.truth is not None
         if not any(measurement.values[ORIENTATION:]):
             measurement.put(ORIENTATION, [math.nan] * 4)
         if not measurement.stamp > 0:
             measurement.stamp = self.localizer.clock.stamp(measurement.received)
-        self.truth.add_truth(measurement)
+        self.take_truth(measurement)
 
     def _count(self, topic: str) -> None:
         self._unreadable[topic] = self._unreadable.get(topic, 0) + 1

@@ -57,7 +57,7 @@ def replay(
     """
     pipeline = Pipeline(settings, landmarks)
     with nullcontext(bag) if isinstance(bag, Bag) else Bag(bag) as source:
-        feeds, findings = _connect(pipeline, source)
+        feeds, findings = connect(pipeline, source)
         total = sum(source.topics[topic].count for topic in feeds)
         rate, ticks_a_second = settings.rate, math.ceil(settings.rate)
         tick = ticks = rows = messages = 0
@@ -95,7 +95,7 @@ def replay(
     return Run(diagnostics, truth, ticks / rate, messages, rows)
 
 
-def _connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding]]:
+def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding]]:
     """A feed for each of the bag's topics that is used, and what is amiss."""
     sensors = pipeline.settings.sensors
     names = match_topics(pipeline.topics, bag)

@@ -64,6 +64,12 @@ class SensorSettings:
     bearing_stddev: float | None = parameter(
         None, "Starting noise of one bearing.", unit="rad", range=(1e-6, 3.0), kinds=RANGE_ONLY, live=True
     )
+    noise: tuple[tuple[str, float], ...] = parameter(
+        (), "Further starting noise levels, named as in the diagnostics.", range=(0.0, 1e3)
+    )
+    calibration: tuple[tuple[str, float], ...] = parameter(
+        (), "Starting calibration, named as in the diagnostics. Constant with `learn: false`.", range=(-100.0, 100.0)
+    )
     items: str | None = parameter(None, "Path of the list of ranges. Default: one a message.", kinds=RANGE_ONLY)
     id: str | None = parameter(
         None, "Path of the landmark's id in an item, `index`, `header.frame_id` or `none`.", kinds=RANGE_ONLY

@@ -16,7 +16,7 @@ def print_summary(summary: Summary) -> None:
     console.print(f"{summary['duration']:.1f} s; {summary['status'].replace('_', ' ')} at the end\n")
     headline = Table.grid(Column(), Column(justify="right", style="bold"), Column(style="dim"), padding=(0, 2))
     for score in scores(summary):
-        headline.add_row(*map(_plain, score))
+        headline.add_row(*map(plain, score))
     console.print(headline)
 
     first, *rest = SENSOR_COLUMNS[:SHOWN]
@@ -27,15 +27,15 @@ def print_summary(summary: Summary) -> None:
         pad_edge=False,
     )
     for row in sensor_rows(summary):
-        sensors.add_row(*map(_plain, row[:SHOWN]))
+        sensors.add_row(*map(plain, row[:SHOWN]))
     console.print(sensors)
     for line in drops(summary):
-        console.print(_plain(line), style="dim", soft_wrap=True)
+        console.print(plain(line), style="dim", soft_wrap=True)
     for finding in summary["findings"]:
         level = Text(f"{LEVELS[finding['level']]}: ", COLOURS[finding["level"]])
-        console.print(level + _plain(f"{finding['source']}: {finding['message']}"), soft_wrap=True)
+        console.print(level + plain(f"{finding['source']}: {finding['message']}"), soft_wrap=True)
 
 
-def _plain(text: str) -> Text:
+def plain(text: str) -> Text:
     """A name from a bag must not steer the terminal."""
     return Text("".join(letter if letter.isprintable() else "?" for letter in text))

@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.libc.math import sqrt
 
+from kbf_localization.filters.learning import Noise
 from kbf_localization.fusion.sensors.sensor import Sensor
 from kbf_localization.fusion.sensors.signal import Signal
 from kbf_localization.models.rate import Rate
@@ -115,6 +116,12 @@ class Channel:
 
     def restart(self) -> None:
         self.motion.state.reset(self.travel, 0.0, 0.0)
+
+    def learned_noises(self) -> dict[str, tuple[Noise, float]]:
+        name = AXIS_NAMES[self.axis]
+        slip = {f"{name}_slip_per_metre": (self.per_metre, 1.0), f"{name}_slip_per_radian": (self.per_radian, 1.0)}
+        # vy starts from the `stddev` of vx, which says nothing of its own jitter.
+        return slip if name == "vy" else slip | {f"{name}_accumulating": (self.white, self.signal.jitter)}
 
     def noise(self) -> dict[str, float]:
         name = AXIS_NAMES[self.axis]

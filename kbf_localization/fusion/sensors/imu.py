@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.libc.math import atan2, isfinite, sqrt
 
+from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.motion import Motion
@@ -133,6 +134,9 @@ class Imu(RateSensor):
         if self.uses_heading:
             levels["yaw"] = sqrt(self.heading_noise.level)
         return levels
+
+    def learned_noises(self) -> dict[str, tuple[Noise, float]]:
+        return RateSensor.learned_noises(self) | {"acceleration": (self.acceleration_noise, 1.0)}
 
     def remember(self, tape: Tape) -> None:
         RateSensor.remember(self, tape)

@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.math import fabs, isfinite, sqrt
 
 from kbf_localization.filters.arrays import Doubles
+from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.channel import AXIS_NAMES, Channel
@@ -102,6 +103,9 @@ class RateSensor(Sensor):
 
     def noise(self) -> dict[str, float]:
         return {name: level for channel in self.channels for name, level in channel.noise().items()}
+
+    def learned_noises(self) -> dict[str, tuple[Noise, float]]:
+        return {name: noise for channel in self.channels for name, noise in channel.learned_noises().items()}
 
     def remember(self, tape: Tape) -> None:
         Sensor.remember(self, tape)

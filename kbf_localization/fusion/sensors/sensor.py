@@ -66,7 +66,7 @@ class Sensor:
         self.state = motion.state
         self.kalman = self.motion.kalman
         self.learner = motion.learner
-        self.terms = Terms(self.state, self.learn)
+        self.terms = Terms(self.state, self.learn, dict(settings.calibration))
         self.residuals = Residuals()
         self.heard_at = -INFINITY
         self.misfit_factor = 1.0
@@ -126,6 +126,10 @@ class Sensor:
         """A search has found the pose. It saw this variance in a range, and these landmarks' paths blocked."""
 
     def noise(self) -> dict[str, float]:
+        return {}
+
+    def learned_noises(self) -> dict[str, tuple[Noise, float]]:
+        """Those of `noise` that only the learner sets, each with the variance that its level is a multiple of."""
         return {}
 
     def calibration(self) -> dict[str, Term]:

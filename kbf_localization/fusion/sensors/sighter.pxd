@@ -9,7 +9,7 @@ from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
 from kbf_localization.fusion.sensors.slots cimport Slot, Slots
 from kbf_localization.models.measurement cimport BEARING, POSITION, RANGE, Measurement
 from kbf_localization.models.rotations cimport rotate
-from kbf_localization.models.sighting cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE, Sighting
+from kbf_localization.models.sighting cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, OWN_BIAS, SCALE, Sighting
 
 cdef double VAGUE_HEADING
 

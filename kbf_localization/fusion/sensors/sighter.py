@@ -4,6 +4,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, atan2, cos, isfinite, isnan, sin, sqrt
 
+from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import Term
 from kbf_localization.fusion.finding.clues import UNIDENTIFIED, Clue
@@ -25,7 +26,7 @@ if not cython.compiled:
     from kbf_localization.fusion.sensors.sensor import stated
     from kbf_localization.models.measurement import BEARING, POSITION, RANGE
     from kbf_localization.models.rotations import rotate
-    from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, SCALE
+    from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, OWN_BIAS, SCALE
 
 VAGUE_HEADING = 0.3  # rad²
 
@@ -99,6 +100,8 @@ class Sighter(Sensor):
         elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
         slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
         slot.blocked = self.blocking.predict(slot.blocked, elapsed)
+        if not self.learn:
+            self.ranges.model.argument[OWN_BIAS] = self.slots.archived(landmark)[0]
         self.ranges.select(slot.first)
         self.bearings.select(slot.first)
         self.ranges.age(elapsed, travelled)
@@ -165,6 +168,12 @@ class Sighter(Sensor):
         if self.learn:
             levels |= {"range_per_metre": sqrt(self.proportional.level), "stamp": sqrt(self.timing.level)}
         return levels | {"blocked_share": self.blocking.share}
+
+    def learned_noises(self) -> dict[str, tuple[Noise, float]]:
+        noises = {"range_per_metre": self.proportional, "stamp": self.timing}
+        for name, measure in ("range", self.ranges), ("bearing", self.bearings):
+            noises |= {f"{name}_drift": measure.drift, f"{name}_wander": measure.wander}
+        return {name: (noise, 1.0) for name, noise in noises.items()}
 
     def calibration(self) -> dict[str, Term]:
         return self.terms.report() | {
