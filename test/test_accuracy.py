@@ -18,11 +18,16 @@ def log(name):
 
 @needs_logs
 @every_kalman_filter
-@pytest.mark.parametrize(("name", "limit"), [("plaza1", 0.5), ("labyrinth", 0.09)])
-def test_error_on_a_real_log(filter, name, limit):
-    result = run(log(name).with_settings(filter=filter), rate=10.0)
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [("plaza1", 0.33), ("labyrinth", 0.073), ("mrclam6-1", 0.139), ("mrclam6-2", 0.157), ("woods", 0.030)],
+)
+def test_error_and_coverage_on_a_real_log_with_no_start_pose(filter, name, limit):
+    result = run(log(name).with_settings(filter=filter, initial_pose=None), rate=10.0)
     rows = np.column_stack([result.stamps, result.poses[:, :2], result.covariances[:, [0, 0, 1], [0, 1, 1]]])
-    assert score(rows, log(name).truth).rmse <= limit
+    scores = score(rows, log(name).truth)
+    assert scores.rmse <= limit
+    assert 0.85 <= scores.coverage <= 0.995
 
 
 @every_filter

@@ -92,7 +92,7 @@ class Unscented(Extended):
         return count
 
     def step(self, model: Model, count: int, column: int) -> float:
-        """How far out a pair of sigma points lies. Angles stay within a radian, or the two would meet round the back."""
+        """How far out a pair of sigma points lies. Angles stay within a radian, lest the two meet behind."""
         for i in range(column, count):
             is_angle = self.free[i] == model.heading or (model.angular and model.heading == FIXED)
             if is_angle and self.root[i * count + column] ** 2 * self.reach > 1.0:

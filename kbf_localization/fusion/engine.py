@@ -116,13 +116,13 @@ class Engine:
         self.finder.hand_over(found)
 
     def place(self, pose: Array, covariance: Array, trusted: bool = True) -> None:
-        """Start from x, y, yaw. A pose that is not `trusted` must first stand up to the sightings."""
+        """Start from x, y, yaw. The first sightings check it, and until then only a `trusted` pose is `tracking`."""
         self.move_to(pose, covariance, None)
         if self.motion.tied_to_map and covariance[0][0] + covariance[1][1] > VAGUEST_START:
             self.finder.enter(SEARCHING)
             return
         self.finder.ever_found = trusted or not self.motion.tied_to_map
-        self.finder.enter(FOUND if self.finder.ever_found else DOUBTING)
+        self.finder.enter(DOUBTING if self.motion.tied_to_map else FOUND)
 
     def search(self) -> None:
         if self.motion.tied_to_map:

@@ -34,7 +34,6 @@ if not cython.compiled:
     )
 
 UNKNOWN_HEADING = M_PI * M_PI / 3.0  # the variance of a uniform angle
-BANANA = 2.0
 RECENT = 0.08  # s over which `rates` is smoothed
 HELD_VARIANCE = 1e-6  # reported on the axes that a planar base cannot move along
 ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
@@ -106,8 +105,8 @@ class Planar(Motion):
         yaw, doubt = wrap(state.mean[YAW]), state.variance(YAW)
         sag = stride * min(doubt, 1.0)
         self.sag = sag + (self.sag if self.fixed_at < self.time - dt else 0.0)
-        state.widen(X, BANANA * self.sag * sag)
-        state.widen(Y, BANANA * self.sag * sag)
+        state.widen(X, 2.0 * self.sag * sag)
+        state.widen(Y, 2.0 * self.sag * sag)
         if doubt > 1.01 * UNKNOWN_HEADING:
             state.scale(YAW, 0.7 * sqrt(UNKNOWN_HEADING / doubt))  # a heading that has wrapped forgets its causes
             state.widen(YAW, 0.51 * UNKNOWN_HEADING)
@@ -172,8 +171,13 @@ class Planar(Motion):
         return self.state.x[:3].copy(), self.state.P[:3, :3].copy()
 
     def local_pose(self) -> tuple[float, float, float]:
-        self.odometer.roll(self.arc)
-        return self.odometer.pose.mean[X], self.odometer.pose.mean[Y], self.odometer.pose.mean[YAW]
+        pose, pending = self.odometer.pose.mean, cython.address(self.odometer.pending[0])
+        c, s = cos(pose[YAW]), sin(pose[YAW])
+        return (
+            pose[X] + c * pending[X] - s * pending[Y],
+            pose[Y] + s * pending[X] + c * pending[Y],
+            pose[YAW] + pending[YAW],
+        )
 
     def remember(self, tape: Tape) -> None:
         Motion.remember(self, tape)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kbf_localization.filters.angles import wrapped
 from kbf_localization.filters.arrays import Array
-from kbf_localization.models.readings import MEAN_DETOUR as DETOUR
+from kbf_localization.models.readings import MEAN_DETOUR
 
 UNIDENTIFIED = -1
 RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from further back
@@ -87,7 +87,8 @@ class Clues:
 
     def find_stretches(self) -> NDArray[np.intp]:
         """Number the stretches. One ends where its range jumps by more than the sensor has moved."""
-        stretch, latest = np.arange(len(self.table)), {}
+        stretch = np.arange(len(self.table))
+        latest: dict[int, int] = {}
         ranges, sensors, white = self.table.range.tolist(), self.sensors.tolist(), self.white.tolist()
         for k, landmark in enumerate(self.table.landmark.tolist()):
             if landmark in latest and landmark != UNIDENTIFIED:
@@ -111,7 +112,7 @@ class Clues:
         expected = np.arctan2(lines.imag[:, which], lines.real[:, which]) - particles[:, 2:3] - self.turns[which]
         return ranges, wrapped(table.bearing[which] - expected)
 
-    def associate(self, sensors: Array, heading: Array) -> Array:
+    def associate(self, sensors: Array, heading: Array) -> NDArray[np.intp]:
         """For each particle, the landmark that best explains each clue that names none."""
         from scipy.spatial import cKDTree
 
@@ -125,7 +126,7 @@ class Clues:
             seen[:, k] = np.argmin(np.abs(flat - self.flat_range(k, marks[:, 2])), axis=1)
         return seen
 
-    def flat_range(self, clue: int | Array, landmark_height: Array) -> Array:
+    def flat_range(self, clue: NDArray[np.intp] | np.intp, landmark_height: Array | np.floating) -> Array:
         rise = np.nan_to_num(landmark_height - self.table.height[clue])
         return np.sqrt(np.maximum(self.table.range[clue] ** 2 - rise**2, 0.01))
 
@@ -148,7 +149,7 @@ class Clues:
         ranges, bearings = self.residuals(particles)
         offsets, scatter = self.split(ranges)
         clear = np.exp(-0.5 * offsets**2 / self.offset_variance) / np.sqrt(2.0 * np.pi * self.offset_variance)
-        blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / DETOUR) / DETOUR
+        blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / MEAN_DETOUR) / MEAN_DETOUR
         faulty = 0.05 / (1.0 + offsets**2)
         score = np.log(clear + self.blocked_prior * (blocked + faulty)).sum(axis=1) - 0.5 * particles[:, 3] ** 2
         score -= 2.5 * np.log1p(scatter**2 * (0.25 / self.white).astype(np.float32)).sum(axis=1)

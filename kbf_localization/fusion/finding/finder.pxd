@@ -11,7 +11,7 @@ cdef enum:
 @cython.final
 cdef class Finder:
     cdef Motion motion
-    cdef object landmarks, seed, foothold
+    cdef object landmarks, seed, count, foothold
     cdef readonly object found
     cdef readonly tuple trail
     cdef readonly Py_ssize_t phase, rounds, agreeing

@@ -44,6 +44,7 @@ class Finder:
         self.motion = motion
         self.landmarks = landmarks.positions
         self.seed = settings.seed
+        self.count = settings.particles and min(max(settings.particles, 200), 20000)
         self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
         self.needs_heading = self.odometry or any(sensor.has_bearings for sensor in settings.sensors)
         self.calm_until = -INFINITY
@@ -96,7 +97,9 @@ class Finder:
         self.searched_at = latest.time
         rng = np.random.default_rng([self.seed, self.rounds])
         guess = self.motion.guess()
-        found = self.found = search(self.trail, self.landmarks, self.odometry, guess, earlier, self.foothold, rng)
+        found = self.found = search(
+            self.trail, self.landmarks, self.odometry, guess, earlier, self.foothold, self.count, rng
+        )
         if self.phase == DOUBTING and not found.refutes_guess:
             self.enter(FOUND)
             self.calm_until = latest.time + RESPITE
@@ -104,7 +107,9 @@ class Finder:
             return False
         self.phase = SEARCHING
         self.agreeing = self.agreeing + 1 if found.position_known else 0
-        if self.agreeing < (2 if found.share > 0.98 else 8) or (found.straddles and self.odometry):
+        if self.agreeing < (2 if found.share > 0.98 else 8):
+            return False
+        if self.odometry and (found.straddles or earlier is None or earlier.straddles):
             return False
         return found.heading_known or not self.needs_heading or not moved or not self.odometry
 
@@ -118,15 +123,24 @@ class Finder:
     def read(self, found: Found, estimate: Estimate) -> None:
         """Replace the filter's pose with the search's, moved on by the odometry since."""
         at, spread = found.at, found.spread.copy()
-        x, y, yaw = self.motion.local_pose()
-        travel = complex(x - at.x, y - at.y) * cmath.exp(-1j * at.yaw) if self.odometry else 0j
+        travel, turn = self.moved_since(at)
         place = complex(found.pose[0], found.pose[1]) + found.facing * travel
         doubt = abs(travel) ** 2 * (min(spread[2, 2], 1.0) + 0.01)
         spread[[0, 1], [0, 1]] += doubt if self.odometry else (UNKNOWN_SPEED * (estimate.stamp - at.time)) ** 2
-        self.motion.show(estimate, np.array([place.real, place.imag, found.pose[2] + yaw - at.yaw]), spread)
+        self.motion.show(estimate, np.array([place.real, place.imag, found.pose[2] + turn]), spread)
 
     def particles(self) -> Array | None:
-        return self.found.particles if self.found and self.phase == SEARCHING else None
+        if self.found is None:
+            return None
+        travel, turn = self.moved_since(self.found.at)
+        x, y, yaw = self.found.particles.T
+        places = x + 1j * y + travel * np.exp(1j * yaw)
+        return np.column_stack([places.real, places.imag, yaw + turn])
+
+    def moved_since(self, clue: Clue) -> tuple[complex, float]:
+        """The travel, in the base frame as it was then, and the turn."""
+        x, y, yaw = self.motion.local_pose()
+        return complex(x - clue.x, y - clue.y) * cmath.exp(-1j * clue.yaw) * self.odometry, yaw - clue.yaw
 
     def remember(self, tape: Tape) -> None:
         self.phase = tape.count(self.phase)

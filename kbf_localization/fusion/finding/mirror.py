@@ -27,4 +27,4 @@ class Mirror:
         """Whether a Gaussian covers its own mirror image, so that a Kalman filter might slide to either."""
         gap = self.reflect(pose[None])[0] - pose
         gap[2] = wrapped(gap[2:])[0]
-        return self.narrow and bool(gap @ np.linalg.solve(covariance, gap) < 36.0)
+        return bool(gap @ np.linalg.solve(covariance, gap) < 36.0)

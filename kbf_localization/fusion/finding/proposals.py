@@ -1,6 +1,7 @@
 """First guesses at the pose, drawn from what was measured rather than from the whole map."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.least_squares import iterative_least_squares
@@ -37,7 +38,7 @@ def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator
     return np.column_stack([base.real, base.imag, yaw, common])
 
 
-def pair_up(clues: Clues, clue: Array, landmark: Array, rng: np.random.Generator) -> Array:
+def pair_up(clues: Clues, clue: NDArray[np.intp], landmark: NDArray[np.intp], rng: np.random.Generator) -> Array:
     """Headings that lay a second sighting on a landmark at the right distance from the first one's."""
     points, marks = clues.sensors + clues.reaches(), clues.landmarks[:, 0] + 1j * clues.landmarks[:, 1]
     gap = points[rng.choice(np.flatnonzero(clues.with_bearing)[-RECENT:], len(clue))] - points[clue]

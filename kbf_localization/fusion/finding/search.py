@@ -55,19 +55,18 @@ def search(
     guess: tuple[Array, Array],
     earlier: Found | None,
     foothold: Foothold | None,
+    count: int | None,
     rng: np.random.Generator,
 ) -> Found:
     """`guess` is the mean and covariance of the pose that is being tracked, which the search puts to the test."""
     clues = Clues(trail, landmarks, odometry, earlier.noise if earlier else 0.0, foothold)
     mirror = Mirror(landmarks[clues.seen, :2]) if len(clues.seen) >= 2 and not clues.with_bearing.any() else None
     reflect = mirror.reflect if mirror and mirror.narrow else None
-    count = PARTICLES if clues.identified.all() else PARTICLES_WITHOUT_IDS
+    count = count or (PARTICLES if clues.identified.all() else PARTICLES_WITHOUT_IDS)
     particles, scores = anneal(
         propose(clues, bool(mirror) and not reflect, count, rng), clues.log_likelihood, 2, reflect, rng
     )
     blocked, particles = clues.blocked(particles[np.argmax(scores)]), particles[:, :3]
-    guesses = rng.multivariate_normal(guess[0], guess[1] + GUESS_SLACK, 100, check_valid="ignore")
-    guesses = np.column_stack([guesses, rng.standard_normal(100)])
     members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
     facing = complex(np.exp(1j * particles[members, 2]).mean())
     pose = np.append(particles[members, :2].mean(axis=0), np.angle(facing) if abs(facing) > 0.3 else guess[0][2])
@@ -83,8 +82,26 @@ def search(
         share=float(members.mean()),
         compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(clues.table.range)) ** 2),
         facing=facing,
-        straddles=mirror is not None and mirror.straddled(pose, covariance),
+        straddles=mirror is not None
+        and mirror.narrow
+        and (members.mean() < 0.998 or mirror.straddled(pose, covariance)),
         noise=clues.noise() * odometry,
         blocked=blocked,
-        refutes_guess=bool(np.median(scores) - clues.log_likelihood(guesses).max() > REFUTING_EVIDENCE),
+        refutes_guess=refutes(clues, particles, scores, guess, rng),
     )
+
+
+def refutes(
+    clues: Clues, particles: Array, scores: Array, guess: tuple[Array, Array], rng: np.random.Generator
+) -> bool:
+    """Whether the particles lie outside the guess and explain the clues far better. One landmark's word is not enough."""
+    pose, covariance = guess[0], guess[1] + GUESS_SLACK
+    offsets = particles - pose
+    offsets[:, 2] = wrapped(offsets[:, 2])
+    inside = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1) < 12.0
+    if inside.mean() > 0.02 or (len(clues.seen) < 2 and clues.identified.all()):
+        return False
+    guesses = np.column_stack(
+        [rng.multivariate_normal(pose, covariance, 100, check_valid="ignore"), rng.normal(size=100)]
+    )
+    return bool(np.median(scores) - clues.log_likelihood(guesses).max() > REFUTING_EVIDENCE)

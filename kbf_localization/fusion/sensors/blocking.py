@@ -8,8 +8,8 @@ from kbf_localization.models.readings import MEAN_DETOUR
 BLOCKED_TIME = 5.0  # s that a path tends to stay blocked, or clear
 DETOUR = MEAN_DETOUR  # the copy in C
 SHORTEST_DETOUR = 0.05  # m beyond the noise
-ONSET = 1.5
-K_SHARE = 0.002
+ONSET = 1.5  # standard deviations; a shorter detour passes for noise
+SHARE_GAIN = 0.002
 FREEDOM = 30.0  # of the Student's t that a clear path's residual follows
 
 
@@ -30,7 +30,7 @@ class Blocking:
         onset = 0.5 * erfc((ONSET * stddev + SHORTEST_DETOUR - residual) / (stddev * sqrt(2.0)))
         blocked = onset * exp(-max(residual, 0.0) / detour) / detour
         chance = prior * blocked / (prior * blocked + (1.0 - prior) * clear)
-        self.share = min(max(self.share + (chance - self.share) * K_SHARE, 0.002), 0.4)
+        self.share = min(max(self.share + (chance - self.share) * SHARE_GAIN, 0.002), 0.4)
         return chance
 
     def remember(self, tape: Tape) -> None:

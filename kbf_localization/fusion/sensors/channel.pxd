@@ -2,12 +2,13 @@ cimport cython
 
 from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.motion cimport YAW_AXIS, Motion
 from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
 from kbf_localization.fusion.sensors.signal cimport Signal
 from kbf_localization.models.rate cimport RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL, Rate
 
-cdef double REST_VARIANCE, SHORTEST_INTERVAL
+cdef double CLASH, REST_VARIANCE, SHORTEST_INTERVAL
 
 
 @cython.final
@@ -15,7 +16,8 @@ cdef class Channel:
     cdef Sensor sensor
     cdef Motion motion
     cdef readonly Py_ssize_t axis
-    cdef Py_ssize_t rank, travel, scale
+    cdef Py_ssize_t rank, travel, scale, clashes
+    cdef readonly double clashed_at
     cdef bint gyro, heard, leads
     cdef Rate model
     cdef readonly Signal signal
@@ -24,4 +26,5 @@ cdef class Channel:
     cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
     @cython.locals(averaged=bint, noticeable=bint, informative=bint)
     cdef bint fuse(self, double interval, double forward, double speed, double turn_rate, bint at_rest) except -1
+    cdef void remember(self, Tape tape) noexcept
     cdef void restart(self) noexcept

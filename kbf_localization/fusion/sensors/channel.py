@@ -1,9 +1,10 @@
 """One axis of a sensor that reports speeds or turn rates."""
 
 import cython
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import INFINITY, sqrt
 
 from kbf_localization.filters.learning import Noise
+from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.sensors.sensor import Sensor
 from kbf_localization.fusion.sensors.signal import Signal
 from kbf_localization.models.rate import Rate
@@ -15,6 +16,7 @@ if not cython.compiled:
     from kbf_localization.models.rate import RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL
 
 AXIS_NAMES = ("vx", "vy", "vz", "vroll", "vpitch", "vyaw")
+CLASH = 4.0**2  # squared standard deviations
 REST_VARIANCE = 1e-9
 SHORTEST_INTERVAL = 1e-4  # s
 
@@ -42,6 +44,8 @@ class Channel:
         self.travel = self.motion.add_travel(axis)
         self.model = Rate()
         self.scale = FIXED
+        self.clashes = 0
+        self.clashed_at = -INFINITY
         angular, name = axis >= 3, AXIS_NAMES[axis]
         self.default_variance = 1e-4 if gyro or axis == 1 else 1e-3
         self.signal = Signal(self.default_variance, 50.0 if angular else 150.0, 25.0 if angular else 4.0)
@@ -98,6 +102,10 @@ class Channel:
         variance = sensor.kalman.expect(model) + (REST_VARIANCE if at_rest else noise)
         residual = (0.0 if at_rest else self.signal.last) - model.value[0]
         if not self.leads:
+            self.clashes = self.clashes + 1 if residual * residual > CLASH * variance else 0
+            if self.clashes >= 3:  # a slipping wheel is not a little wrong, so it is given no weight at all
+                self.clashed_at = self.motion.time
+                return False
             variance = sensor.discount(residual, variance)
             if variance == 0.0:
                 return False
@@ -113,6 +121,11 @@ class Channel:
             doubt = noise * interval * interval if self.leads and not at_rest else 0.0
             self.motion.nudge(self.axis, state.mean[self.travel] - travel, doubt)
         return True
+
+    def remember(self, tape: Tape) -> None:
+        self.signal.remember(tape)
+        self.clashes = tape.count(self.clashes)
+        self.clashed_at = tape.number(self.clashed_at)
 
     def restart(self) -> None:
         self.motion.state.reset(self.travel, 0.0, 0.0)

@@ -26,11 +26,11 @@ class Measure:
         self.model = Sighting(angular)
         self.learn = learn
         self.column = 2 * angular
-        unit = 0.2 if angular else 1.0
+        unit = 0.2 if angular else 1.0  # a bearing's levels in radians, for each metre of a range's
         self.bias_variance = (0.003 if angular else 0.05) ** 2
         self.white = learner.noise((0.15 * unit) ** 2, (0.003 * unit) ** 2, (10.0 * unit) ** 2, learn)
         self.drift = learner.noise((0.01 * unit) ** 2, (0.002 * unit) ** 2, (2.0 * unit) ** 2, learn)
-        self.wander = learner.noise((0.001 * unit) ** 2, (1e-4 * unit) ** 2, (0.1 * unit) ** 2, learn)
+        self.wander = learner.noise((0.002 * unit) ** 2, (1e-4 * unit) ** 2, (0.1 * unit) ** 2, learn)
 
     def select(self, first: int) -> None:
         """Point the model at the states of the landmark whose slot starts at `first`."""

@@ -4,7 +4,7 @@ from kbf_localization.filters.angles cimport wrap
 from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
-from kbf_localization.fusion.finding.finder cimport FOUND, SEARCHING, Finder
+from kbf_localization.fusion.finding.finder cimport DOUBTING, FOUND, SEARCHING, Finder
 from kbf_localization.fusion.motion cimport AXES
 from kbf_localization.fusion.sensors.sighter cimport Sighter
 from kbf_localization.fusion.sensors.slip cimport SlipWatch
@@ -12,7 +12,7 @@ from kbf_localization.fusion.sensors.slots cimport Slot
 from kbf_localization.models.measurement cimport Measurement
 from kbf_localization.models.sighting cimport JITTER, LAG, Sighting
 
-cdef double LONGEST_RANGE, MISFIT, LEAST_MISFIT, HID, HIDB, HIDL, MFP
+cdef double LONGEST_RANGE, LONGEST_SLIP, MISFIT, LEAST_MISFIT, UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG
 
 
 cdef class Ranging(Sighter):
@@ -27,7 +27,7 @@ cdef class Ranging(Sighter):
     cdef double bend(self, Sighting model) noexcept
     cdef str fuse_range(self, Slot slot)
     cdef str fuse_bearing(self, Slot slot)
-    cdef void watch_for_slip(self, double residual, double variance) noexcept
+    cdef void watch_for_slip(self, double residual, double variance)
     cdef void displaced(self)
     cdef void add_unseen(self, Estimate estimate)
     cdef void remember(self, Tape tape)

@@ -20,7 +20,7 @@ from kbf_localization.models.sighting import Sighting
 if not cython.compiled:
     from kbf_localization.filters.angles import wrap
     from kbf_localization.filters.model import FIXED
-    from kbf_localization.fusion.finding.finder import FOUND, SEARCHING
+    from kbf_localization.fusion.finding.finder import DOUBTING, FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES
     from kbf_localization.models.sighting import JITTER, LAG
 
@@ -29,9 +29,11 @@ UNRECOGNISED = "matches no one landmark"
 BLOCKED = "blocked path"
 
 LONGEST_RANGE = 1e4  # m
+LONGEST_SLIP = 1.0  # m; more may be something worse
 MISFIT = 3.5**2  # squared standard deviations
 LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
-HID, HIDB, HIDL, MFP = 0.1, 0.3, 0.25, 2.0
+# How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
+UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG = 0.05, 0.4, 0.15
 
 
 class Ranging(Sighter):
@@ -131,12 +133,12 @@ class Ranging(Sighter):
             self.residuals.add(residual * residual / variance, variance, False)
             return BLOCKED
         discounted = self.discount(residual, variance)
-        if discounted == 0.0:
+        if discounted == 0.0 or (self.misfit and self.finder.phase == DOUBTING):  # the search must see the pose unbent
             return OUTLIER
         self.learner.attribute(self.ranges.white, 1.0)
         self.learner.attribute(self.proportional, square)
         self.kalman.update(residual, discounted / (1.0 - slot.blocked), True)
-        if self.watches_slip:
+        if self.watches_slip and self.finder.phase == FOUND:
             self.watch_for_slip(residual, variance)
         return None
 
@@ -164,6 +166,8 @@ class Ranging(Sighter):
         east, north = model.rates[0] / speed, model.rates[1] / speed
         per_metre = model.jacobian[0] * east + model.jacobian[1] * north
         slip = self.slip_watch.slip(residual, variance, per_metre, self.motion.time)
+        if abs(slip) > LONGEST_SLIP:
+            self.finder.doubt()
         state, x, y = self.state, model.index[0], model.index[1]
         state.widen(x, (slip * east) ** 2)
         state.widen(y, (slip * north) ** 2)
@@ -176,13 +180,15 @@ class Ranging(Sighter):
 
     def add_unseen(self, estimate: Estimate) -> None:
         """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
-        factor = max(1.0, self.misfit_factor - 0.1) ** MFP
+        factor = max(1.0, self.misfit_factor - 0.1) ** 2  # tails that are heavier than the model's
         for i in range(AXES * AXES):
             estimate.covariance[i] *= factor
         variance = 0.0
         if self.learn:
-            variance = HID * self.ranges.drift.level
-            variance += HIDB * self.has_bearings * self.bearings.drift.level * self.typical_square
+            variance = UNSEEN_DRIFT * self.ranges.drift.level
+        if self.learn and self.has_bearings:  # one landmark can fix the pose, with none to check it against
+            relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level
+            variance += relative * self.typical_square
         if not self.has_bearings and self.heading_is_vague():
             variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
         estimate.covariance[0] += variance
@@ -192,7 +198,7 @@ class Ranging(Sighter):
             rates = cython.address(self.ranges.model.rates[0])
             for i in range(AXES):
                 for j in range(AXES):
-                    estimate.covariance[AXES * i + j] += HIDL * self.state.mean[lag] ** 2 * rates[i] * rates[j]
+                    estimate.covariance[AXES * i + j] += UNSEEN_LAG * self.state.mean[lag] ** 2 * rates[i] * rates[j]
 
     def findings(self) -> list[Finding]:
         if self.motion.time - self.slip_watch.slipped_at > 3.0:

@@ -6,6 +6,7 @@ from cython.cimports.libc.math import fabs, isfinite, sqrt
 from kbf_localization.filters.arrays import Doubles
 from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.diagnostics import WARNING, Finding
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.channel import AXIS_NAMES, Channel
 from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, Sensor
@@ -107,7 +108,21 @@ class RateSensor(Sensor):
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
         return {name: noise for channel in self.channels for name, noise in channel.learned_noises().items()}
 
+    def findings(self) -> list[Finding]:
+        axes = [AXIS_NAMES[channel.axis] for channel in self.channels if self.motion.time - channel.clashed_at < 3.0]
+        if not axes:
+            return []
+        message = (
+            f"{self.settings.topic} disagrees with a better sensor on {', '.join(axes)}, and is ignored while it does. "
+            + (
+                "Check its mount."
+                if self.gyro
+                else "The wheels are slipping; if this lasts, check their size and track."
+            )
+        )
+        return [Finding(WARNING, self.settings.name, "disagrees" if self.gyro else "wheel_slip", message)]
+
     def remember(self, tape: Tape) -> None:
         Sensor.remember(self, tape)
         for channel in self.channels:
-            channel.signal.remember(tape)
+            channel.remember(tape)

@@ -52,7 +52,10 @@ class Residuals:
 
 
 class Sensor:
-    """Fuses one sensor's measurements, in time order. It sits at `offset` on the base, turned by `base_R_sensor`."""
+    """Fuses one sensor's measurements, in time order. It sits at `offset` on the base, turned by `base_R_sensor`.
+
+    `misfit_factor` is the recent mean of its squared, normalised residuals.
+    """
 
     offset: list[float]
     base_R_sensor: list[float]
