@@ -16,6 +16,7 @@ from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import dump_settings, load_settings
 from kbf_localization.io.replay import replay
 from kbf_localization.io.results import row_files, summarize, write_summary
+from kbf_localization.io.smoothing import replay_smoothed
 from kbf_localization.models.settings import Settings
 from kbf_localization.report.console import print_summary
 from kbf_localization.report.history import History
@@ -29,10 +30,17 @@ SAVED_MARK = "# The settings that kbf replay used. The next replay into this fol
 @click.option("--params", type=PATH, help="Parameter file. Without one, the sensors are found by type.")
 @click.option("--landmarks", metavar="PATH", help="Landmark file, in place of the parameter file's.")
 @click.option("--filter", "filter_name", metavar="NAME", help="The filter, in place of the parameter file's.")
+@click.option("--smooth", is_flag=True, help="Estimate each row from the whole bag, not only from what came before.")
 @click.option("--no-report", is_flag=True, help="Skip report.html.")
 @click.option("--out", type=PATH, required=True, help="Folder for the results.")
 def command(
-    bag: Path, params: Path | None, landmarks: str | None, filter_name: str | None, no_report: bool, out: Path
+    bag: Path,
+    params: Path | None,
+    landmarks: str | None,
+    filter_name: str | None,
+    smooth: bool,
+    no_report: bool,
+    out: Path,
 ) -> None:
     """Run BAG through the filter. BAG is a ROS 2 bag folder, or a .db3, .mcap or ROS 1 .bag file."""
     overrides = {"landmarks": landmarks, "filter": filter_name}
@@ -41,17 +49,20 @@ def command(
         if settings is None:
             settings, notes = discover(source, overrides)
             click.echo("\n  ".join(["No --params given, so the sensors are found by type:", *notes]))
-        run_replay(source, settings, out, report=not no_report)
+        run_replay(source, settings, out, report=not no_report, smooth=smooth)
 
 
-def run_replay(bag: Bag | Path, settings: Settings, out: Path, report: bool = True) -> dict[str, Any]:
+def run_replay(
+    bag: Bag | Path, settings: Settings, out: Path, report: bool = True, smooth: bool = False
+) -> dict[str, Any]:
     """Write the result files into `out`, print the scores, and return the summary."""
     landmarks = load_landmarks(settings.landmarks)
     history = History(landmarks) if report else None
     with staged_folder(out) as stage:
         _save_settings(settings, stage, out)
         with row_files(stage) as write, _progress_bar() as progress:
-            summary = summarize(replay(bag, settings, landmarks, progress, write, history), settings)
+            run = (replay_smoothed if smooth else replay)(bag, settings, landmarks, progress, write, history)
+        summary = summarize(run, settings) | {"smoothed": smooth}
         write_summary(stage, summary)
         if history is not None:
             from kbf_localization.report.page import render

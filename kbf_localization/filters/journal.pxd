@@ -4,7 +4,7 @@ from kbf_localization.filters.arrays cimport Buffer
 from kbf_localization.filters.model cimport Rows
 
 cdef enum:
-    TRANSITION, SCALING, UPDATE, STATE_NOISE, MEASUREMENT_NOISE, MARK
+    TRANSITION, SCALING, UPDATE, STATE_NOISE, MEASUREMENT_NOISE
 
 
 @cython.final

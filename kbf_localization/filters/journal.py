@@ -7,7 +7,7 @@ from kbf_localization.filters.arrays import Buffer, Doubles
 from kbf_localization.filters.model import Rows
 
 if not cython.compiled:
-    TRANSITION, SCALING, UPDATE, STATE_NOISE, MEASUREMENT_NOISE, MARK = range(6)
+    TRANSITION, SCALING, UPDATE, STATE_NOISE, MEASUREMENT_NOISE = range(5)
 
 
 class Journal(Buffer):
@@ -18,7 +18,6 @@ class Journal(Buffer):
     UPDATE              residual, its variance, whether it is evidence on noise, size, P Hᵀ, the row H
     STATE_NOISE         source, variance, state
     MEASUREMENT_NOISE   source, variance: a part of the noise of the UPDATE that follows
-    MARK                whatever its writer needs to read the smoothed state at this point
 
     Positions count from the first record ever written, so that they outlast `discard_before`.
     """

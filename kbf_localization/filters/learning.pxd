@@ -42,5 +42,5 @@ cdef class Learner:
 
 
 cdef Py_ssize_t whole(double number) noexcept
-cdef void add_row(double* row, double* lanes, double* adjoint) noexcept
-cdef void undo_transition(double* record, double* adjoint, double* held) noexcept
+cdef void add_row(double* row, double* lanes, double* adjoint, Py_ssize_t width) noexcept
+cdef void undo_transition(double* record, double* adjoint, double* held, Py_ssize_t width) noexcept

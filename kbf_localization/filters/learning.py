@@ -113,7 +113,7 @@ class Learner:
             if kind == UPDATE:
                 self.undo_update(record)
             elif kind == TRANSITION:
-                undo_transition(record, adjoint, cython.address(adjoint[size * LANES]))
+                undo_transition(record, adjoint, cython.address(adjoint[size * LANES]), LANES)
             elif kind == SCALING:
                 for lane in range(LANES):
                     adjoint[whole(record[0]) * LANES + lane] *= record[1]
@@ -143,7 +143,7 @@ class Learner:
                 error[lane] -= record[4 + i] * adjoint[i * LANES + lane]
         for lane in range(LANES):
             self.error[lane] = error[lane] / variance
-        add_row(cython.address(record[4 + size]), self.error, adjoint)
+        add_row(cython.address(record[4 + size]), self.error, adjoint, LANES)
 
     def tally(self, record: Doubles, error: Doubles) -> None:
         noise = self.noises[whole(record[0])]
@@ -163,22 +163,22 @@ def whole(number: float) -> int:
     return cython.cast(cython.Py_ssize_t, number)
 
 
-def add_row(row: Doubles, lanes: Doubles, adjoint: Doubles) -> None:
+def add_row(row: Doubles, lanes: Doubles, adjoint: Doubles, width: int) -> None:
     for entry in range(whole(row[0])):
         column = whole(row[1 + 2 * entry])
-        for lane in range(LANES):
-            adjoint[column * LANES + lane] += row[2 + 2 * entry] * lanes[lane]
+        for lane in range(width):
+            adjoint[column * width + lane] += row[2 + 2 * entry] * lanes[lane]
 
 
-def undo_transition(record: Doubles, adjoint: Doubles, held: Doubles) -> None:
-    """λ = Fᵀλ"""
+def undo_transition(record: Doubles, adjoint: Doubles, held: Doubles, width: int) -> None:
+    """λ = Fᵀλ, for `width` lanes of λ side by side."""
     at = 1
     for row in range(whole(record[0])):
-        for lane in range(LANES):
-            held[row * LANES + lane] = adjoint[whole(record[at]) * LANES + lane]
-            adjoint[whole(record[at]) * LANES + lane] = 0.0
+        for lane in range(width):
+            held[row * width + lane] = adjoint[whole(record[at]) * width + lane]
+            adjoint[whole(record[at]) * width + lane] = 0.0
         at += 2 + 2 * whole(record[at + 1])
     at = 1
     for row in range(whole(record[0])):
-        add_row(cython.address(record[at + 1]), cython.address(held[row * LANES]), adjoint)
+        add_row(cython.address(record[at + 1]), cython.address(held[row * width]), adjoint, width)
         at += 2 + 2 * whole(record[at + 1])

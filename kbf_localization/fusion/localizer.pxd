@@ -17,7 +17,8 @@ cdef class Localizer:
     cdef Rewinder rewinder
     cdef list health
     cdef readonly dict mounts
-    cdef double started_at, latest
+    cdef readonly double started_at, latest
+    cdef public object witness
     @cython.locals(health=Health)
     cpdef void add(self, Measurement measurement)
     @cython.locals(health=Health)

@@ -1,5 +1,7 @@
 """The Localizer: measurements go in as they arrive, and estimates come out."""
 
+from collections.abc import Callable
+
 import cython
 from cython.cimports.libc.math import INFINITY, isfinite
 
@@ -25,7 +27,10 @@ MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estima
 
 
 class Localizer:
-    """`now` is always on the clock that measurements are received by."""
+    """`now` is always on the clock that measurements are received by.
+
+    `witness` is given each measurement that is accepted, with its stamp on the common clock.
+    """
 
     latest: float
 
@@ -35,6 +40,7 @@ class Localizer:
         self.clock = Clock(settings)
         self.health = [Health() for _ in settings.sensors]
         self.mounts: dict[int, Array] = {}
+        self.witness: Callable[[Measurement], None] | None = None
         self.started_at = INFINITY
         self.reset()
 
@@ -60,7 +66,9 @@ class Localizer:
             health.judge(NO_TIME)
         elif not self.rewinder.insert(measurement):
             health.judge(TOO_LATE)
-        elif len(self.rewinder.history) - self.rewinder.done >= MOST_WAITING:
+        elif self.witness is not None:
+            self.witness(measurement)
+        if len(self.rewinder.history) - self.rewinder.done >= MOST_WAITING:
             self.rewinder.settle()
 
     def drop(self, sensor: int, reason: str) -> None:

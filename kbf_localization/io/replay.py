@@ -55,7 +55,18 @@ def replay(
     `write` and `observer` get each estimate. Once a second of bag time, `observer` gets the diagnostics and
     `progress` the messages done and their total.
     """
-    pipeline = Pipeline(settings, landmarks)
+    return drive(Pipeline(settings, landmarks), bag, progress, write, observer)
+
+
+def drive(
+    pipeline: Pipeline,
+    bag: Bag | Path | str,
+    progress: Callable[[int, int], None] | None = None,
+    write: Callable[[Estimate], None] = lambda _: None,
+    observer: Observer | None = None,
+) -> Run:
+    """`replay`, on a pipeline of the caller's."""
+    settings = pipeline.settings
     with nullcontext(bag) if isinstance(bag, Bag) else Bag(bag) as source:
         feeds, findings = connect(pipeline, source)
         total = sum(source.topics[topic].count for topic in feeds)

@@ -1,0 +1,25 @@
+cimport cython
+
+from kbf_localization.filters.learning cimport Noise
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.engine cimport Engine
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.finding.finder cimport FOUND, SEARCHING
+from kbf_localization.fusion.motion cimport AXES
+
+
+@cython.final
+cdef class Offline:
+    cdef readonly Engine engine
+    cdef readonly list learned, motion_states
+    cpdef bint found(self)
+    cpdef bint searching(self)
+    cpdef void advance(self, double time)
+    cpdef Estimate estimate(self, double time)
+    @cython.locals(noise=Noise)
+    cpdef void hold(self, list levels)
+    cpdef void trim_journal(self)
+    cpdef void clear_journal(self)
+    cpdef Tape save(self)
+    cpdef void restore(self, Tape tape)

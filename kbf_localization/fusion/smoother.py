@@ -1,0 +1,123 @@
+"""The best estimate at every tick of a finished run, from the measurements both before and after it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from kbf_localization.filters.smoothing import Adjoint
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.engine import Engine
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.fusion.offline import Offline
+from kbf_localization.fusion.survey import Placement, Survey
+from kbf_localization.models.measurement import Measurement
+
+
+class Levels(NamedTuple):
+    stamp: float
+    levels: list[float]
+
+
+class Tick(NamedTuple):
+    stamp: float
+    number: int
+
+
+Event = Placement | Levels | Measurement | Tick
+
+
+class Epoch(NamedTuple):
+    """What one `engine` saw. The Localizer takes a new one when time jumps back."""
+
+    engine: Engine
+    measurements: list[Measurement]
+    ticks: list[Tick]
+
+
+class Smoother:
+    """Listens to a Localizer. Call `tick` after each of its estimates, and `estimates` at the end."""
+
+    def __init__(self, localizer: Localizer) -> None:
+        self.localizer = localizer
+        self.epochs: list[Epoch] = []
+        self.ticks = 0
+        localizer.witness = lambda measurement: self._epoch().measurements.append(measurement)
+
+    def tick(self) -> None:
+        if math.isfinite(self.localizer.latest):
+            self._epoch().ticks.append(Tick(self.localizer.latest, self.ticks))
+        self.ticks += 1
+
+    def estimates(self) -> list[Estimate | None]:
+        """One for each tick."""
+        estimates: list[Estimate | None] = [None] * self.ticks
+        for epoch in self.epochs:
+            if epoch.measurements:
+                for tick, estimate in _sweep(self._start(), self._events(epoch)):
+                    estimates[tick.number] = estimate
+        return estimates
+
+    def _epoch(self) -> Epoch:
+        if not self.epochs or self.epochs[-1].engine is not self.localizer.engine:
+            self.epochs.append(Epoch(self.localizer.engine, [], []))
+        return self.epochs[-1]
+
+    def _start(self) -> Offline:
+        settings = self.localizer.settings
+        if settings.filter == "particle":  # the cloud only follows the Gaussian, and that is what is smoothed
+            settings = replace(settings, filter="ekf")
+        twin = Localizer(settings, self.localizer.landmarks)
+        for sensor, mount in self.localizer.mounts.items():
+            twin.set_mount(sensor, mount)
+        return Offline(twin.engine)
+
+    def _events(self, epoch: Epoch) -> list[Event]:
+        ranks = epoch.engine.ranks
+        measurements = sorted(epoch.measurements, key=lambda each: (each.stamp, ranks[each.sensor]))
+        survey = Survey(self._start(), measurements)
+        levels = map(Levels, survey.stamps, survey.levels.tolist())
+        events: list[Event] = [*survey.placements, *levels, *measurements, *epoch.ticks]
+        return sorted(events, key=lambda each: each.stamp)
+
+
+def _sweep(offline: Offline, events: list[Event]) -> Iterator[tuple[Tick, Estimate | None]]:
+    """The smoothed estimates, last first.
+
+    Only the start of each stretch is saved on the way forward. A stretch is run again just before it is walked back,
+    so the saved states and the journal take memory as the square root of the number of events.
+    """
+    engine, length = offline.engine, 2 * math.isqrt(len(events))
+    starts = []
+    for first in range(0, len(events), length):
+        starts.append((first, offline.save()))
+        _run(offline, events[first : first + length], keep=False)
+    adjoint = Adjoint(engine.state.size)
+    while starts:
+        first, start = starts.pop()
+        offline.restore(start)
+        for tick, position, tape in reversed(_run(offline, events[first : first + length], keep=True)):
+            adjoint.undo(engine.journal, position)
+            offline.restore(tape)
+            adjoint.smooth(engine.state, offline.motion_states)
+            yield tick, offline.estimate(tick.stamp)
+        adjoint.undo(engine.journal, 0)
+
+
+def _run(offline: Offline, events: list[Event], keep: bool) -> list[tuple[Tick, int, Tape]]:
+    """Run a stretch on an empty journal. Can `keep` each tick's place in the journal, and the engine as it was."""
+    engine, kept = offline.engine, []
+    offline.clear_journal()
+    for event in events:
+        if isinstance(event, Measurement):
+            engine.fuse(event)
+        elif isinstance(event, Levels):
+            offline.hold(event.levels)
+        else:
+            offline.advance(event.stamp)
+            if isinstance(event, Placement):
+                engine.place(event.pose, event.covariance)
+            elif keep:
+                kept.append((event, engine.journal.length, offline.save()))
+    return kept
