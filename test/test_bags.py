@@ -79,6 +79,39 @@ def test_a_bag_without_definitions(tmp_path):
     assert_whole(path)
 
 
+def test_a_db3_whose_recorder_could_not_find_a_definition(tmp_path):
+    path = WIRE.write_bag(tmp_path / "bag", MESSAGES, "SQLITE3")
+    with closing(sqlite3.connect(*path.glob("*.db3"))) as database, database:
+        database.execute("UPDATE message_definitions SET encoding = 'unknown', encoded_message_definition = ''")
+    assert_whole(path)
+
+
+def test_what_a_crash_left_in_the_log_of_a_db3_is_read(tmp_path):
+    path = WIRE.write_bag(tmp_path / "bag", MESSAGES, "SQLITE3")
+    with closing(sqlite3.connect(*path.glob("*.db3"), isolation_level=None)) as database:
+        database.executescript("""
+            CREATE TEMP TABLE later AS SELECT * FROM messages WHERE id > 10;
+            DELETE FROM messages WHERE id > 10;
+            PRAGMA journal_mode = WAL;
+            INSERT INTO messages SELECT * FROM later;
+        """)
+        crashed = shutil.copytree(path, tmp_path / "crashed")
+    assert_whole(crashed, ("cut",))
+    assert_whole(crashed / "bag.db3", ("cut",))
+
+
+def test_a_cut_db3_gives_the_messages_on_its_whole_pages(tmp_path):
+    times = [100 + step / 8 for step in range(200)]
+    path = WIRE.write_bag(tmp_path / "bag", [("/odom", ODOMETRY, t, odometry(t, t)) for t in times], "SQLITE3")
+    whole = (path / "bag.db3").read_bytes()
+    for length in range(len(whole) // 2, len(whole), 10240):
+        (path / "bag.db3").write_bytes(whole[:length])
+        added, (finding,) = decoded(path)
+        kept = sum(WIRE.serialize(ODOMETRY, odometry(t, t)) in whole[: length // 4096 * 4096] for t in times)
+        assert [each.values[0] for each in added] == times[:kept]
+        assert f"ends at {added[-1].received:.3f} s" in finding.message
+
+
 @pytest.mark.parametrize("compression", list(CompressionType))
 def test_a_cut_mcap_gives_every_complete_message(tmp_path, compression):
     path = tmp_path / "run.mcap"

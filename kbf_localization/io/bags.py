@@ -44,6 +44,7 @@ class Bag:
         self.findings: list[Finding] = []
         self._readers: list[Any] = []
         self._stack = ExitStack()
+        self._salvaged = False
 
     def __enter__(self) -> "Bag":
         with self._stack, self._explained():
@@ -78,12 +79,13 @@ class Bag:
         if not self.path.exists():
             raise InputError(f"{self.path}: no such file or folder. Give a bag folder, or a .db3, .mcap or .bag file.")
         path = self.path.parent if self.path.name == "metadata.yaml" else self.path
-        if (path / "metadata.yaml").is_file():
+        refusal = None
+        if (path / "metadata.yaml").is_file() and not any(map(_logs_of, path.glob("*.db3"))):
             try:
                 self._open_with_rosbags(path)
                 return
             except Exception as error:  # the storage files may well be readable without it
-                self._warn("bad_metadata", f"{path}: read file by file, without metadata.yaml. {error}")
+                refusal = error
         files = [file for file in (path.iterdir() if path.is_dir() else [path]) if STORAGE_FILE.fullmatch(file.name)]
         if not files:
             inner = "".join(f" Did you mean {file.parent}?" for file in sorted(path.glob("*/metadata.yaml"))[:1])
@@ -94,26 +96,34 @@ class Bag:
                 self._open_file(file)
             elif file.with_suffix("") not in files:
                 self._open_file(self._decompressed(file))
+        if refusal and not self._salvaged:
+            self._warn("bad_metadata", f"{path}: read file by file, without metadata.yaml. {refusal}")
 
     def _open_file(self, file: Path) -> None:
         if self.path.is_dir() and not file.stat().st_size:
             self._warn("cut", f"{file.name} is empty, and was skipped.")
             return
+        if _logs_of(file):  # rosbags would pass over what they hold
+            self._salvage(file)
+            return
         try:
             self._open_with_rosbags(file)
         except Exception:
-            if file.suffix != ".mcap":
+            if file.suffix == ".bag" or not (self._salvage(file) or len(self._readers) > 1):
                 raise
-            from kbf_localization.io.salvage import SalvagedMcap
 
-            salvaged = SalvagedMcap(file)
-            if not salvaged.connections and not self._readers:
-                raise
-            self._readers.append(salvaged)
-            if salvaged.is_cut:
-                count = sum(connection.msgcount for connection in salvaged.connections)
-                end = f"its data ends at {salvaged.end_time / 1e9:.3f} s, after {count} complete messages"
-                self._warn("cut", f"{file.name} is cut off: {end}. All of those are used.")
+    def _salvage(self, file: Path) -> bool:
+        """Whether it has any topic."""
+        from kbf_localization.io.salvage import SalvagedDb3, SalvagedMcap
+
+        salvaged = SalvagedMcap(file) if file.suffix == ".mcap" else SalvagedDb3(file, _logs_of(file), self._scratch())
+        self._readers.append(salvaged)
+        self._salvaged = True
+        if salvaged.is_cut:
+            count = sum(connection.msgcount for connection in salvaged.connections)
+            end = f"its data ends at {salvaged.end_time / 1e9:.3f} s, after {count} complete messages"
+            self._warn("cut", f"{file.name} is cut off: {end}. All of those are used.")
+        return bool(salvaged.connections)
 
     def _open_with_rosbags(self, path: Path) -> None:
         if path.suffix == ".bag" and path.is_file():
@@ -124,15 +134,14 @@ class Bag:
         from rosbags import rosbag2
 
         self._readers.append(self._stack.enter_context(rosbag2.Reader(path)))
-        for log in sorted(path.glob("*.db3-wal")) if path.is_dir() else [Path(f"{path}-wal")]:
-            if log.is_file() and log.stat().st_size:
-                cure = "To merge it, run `ros2 bag reindex` on a copy of the bag."
-                self._warn("cut", f"The recording did not end cleanly, and what {log.name} holds is not read. {cure}")
+
+    def _scratch(self) -> Path:
+        return Path(self._stack.enter_context(TemporaryDirectory()))
 
     def _decompressed(self, file: Path) -> Path:
         import zstandard
 
-        plain = Path(self._stack.enter_context(TemporaryDirectory()), file.stem)
+        plain = self._scratch() / file.stem
         with file.open("rb") as source, plain.open("wb") as target:
             zstandard.ZstdDecompressor().copy_stream(source, target)
         return plain
@@ -166,6 +175,12 @@ class Bag:
             cause = str(error).rstrip(".")[:300] or type(error).__name__
             cure = "Check that it was copied whole; `ros2 bag reindex` or `rosbag reindex` may repair it."
             raise InputError(f"{self.path}: cannot be read as a bag: {cause}. {cure}") from error
+
+
+def _logs_of(file: Path) -> list[Path]:
+    """What SQLite leaves beside a database that was not closed."""
+    logs = Path(f"{file}-wal"), Path(f"{file}-journal")
+    return [log for log in logs if log.is_file() and log.stat().st_size]
 
 
 def absolute(topic: str) -> str:

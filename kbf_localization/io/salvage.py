@@ -1,9 +1,13 @@
-"""Reads an MCAP file from front to back, for one that has lost its end and with it the index."""
+"""Reads from front to back a file that rosbags cannot, such as one that has lost its end and with it the index."""
 
 import heapq
+import os
+import shutil
+import sqlite3
 import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, cast
@@ -35,8 +39,8 @@ class _Watched:
         return data or b"\0"
 
 
-class SalvagedMcap:
-    """Stands in for a rosbags reader. `is_cut` says whether the records end before the file's footer."""
+class Salvaged:
+    """Stands in for a rosbags reader. `is_cut` says whether the file ends before its data does."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -77,11 +81,62 @@ class SalvagedMcap:
         return Connection(channel.id, channel.topic, schema.name, definition, "", count, encoding, self)
 
     def _records(self) -> Iterator[Any]:
+        raise NotImplementedError
+
+
+class SalvagedMcap(Salvaged):
+    def _records(self) -> Iterator[Any]:
         with self.path.open("rb") as file:
             try:
                 yield from _whole_records(file, in_chunk=False)
             except DAMAGE:
                 self.is_cut = True
+
+
+class SalvagedDb3(Salvaged):
+    """Gives the rows as MCAP's records. A file with a log or half a page is mended in a copy, in `scratch`."""
+
+    def __init__(self, path: Path, logs: list[Path], scratch: Path) -> None:
+        with path.open("rb") as file:
+            page = int.from_bytes(file.read(18)[16:], "big")
+        whole, part = divmod(size := path.stat().st_size, page if page > 1 else 65536)
+        self._uri = f"{path.resolve().as_uri()}?immutable=1"
+        if logs or (whole and part):
+            for each in path, *logs:
+                shutil.copyfile(each, scratch / each.name)
+            os.truncate(scratch / path.name, size - part)  # SQLite would fill the page up with zeros
+            self._uri = (scratch / path.name).as_uri()
+        super().__init__(path)
+        self.is_cut |= bool(logs or part)
+
+    def _records(self) -> Iterator[Any]:
+        with closing(sqlite3.connect(self._uri, uri=True)) as database:
+            try:
+                database.execute("PRAGMA writable_schema = ON")  # or a file shorter than its header says is refused
+                defined = {}
+                with suppress(sqlite3.DatabaseError):  # before Iron there is no such table
+                    query = "SELECT topic_type, encoding, encoded_message_definition FROM message_definitions"
+                    defined = {name: rest for name, *rest in database.execute(query)}
+                for key, name, kind, form in database.execute(
+                    "SELECT id, name, type, serialization_format FROM topics"
+                ):
+                    encoding, text = defined.get(kind, ("", ""))
+                    yield Schema(id=key, name=kind, encoding=encoding, data=text.encode())
+                    yield Channel(id=key, topic=name, message_encoding=form, metadata={}, schema_id=key)
+                for _, key, time, data in _whole_rows(database):
+                    yield Message(channel_id=key, log_time=time, data=data, publish_time=time, sequence=0)
+            except sqlite3.DatabaseError:
+                self.is_cut = True
+
+
+def _whole_rows(database: sqlite3.Connection) -> Iterator[Any]:
+    query, row = "SELECT id, topic_id, timestamp, data FROM messages", (0,)
+    try:
+        for row in database.execute(f"{query} ORDER BY id"):
+            yield row
+    except sqlite3.DatabaseError:  # Python reads one row ahead, and loses the last good one with the error
+        yield from database.execute(f"{query} WHERE id = ?", (row[0] + 1,))
+        raise
 
 
 def _whole_records(stream: IO[bytes], in_chunk: bool) -> Iterator[Any]:
