@@ -64,6 +64,12 @@ class Robot:
     def sent(self, child):
         return [each for message in self.transforms for each in message.transforms if each.child_frame_id == child]
 
+    def loop(self):
+        """Start the drive again, as a bag does: the clock goes back first."""
+        self.ticks, heard = 0, len(self.probe.reports)
+        self.clock.publish(Clock(clock=stamp(self.now)))
+        self.probe.until(lambda: any(seconds(each) == self.now for each in self.probe.reports[heard:]))
+
     def drive_until(self, condition, ranges=True):
         deadline = time.monotonic() + TIMEOUT
         while not condition():

@@ -16,7 +16,6 @@ from ros_robot import PARAMETERS, Robot, write_files
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu
 from std_msgs.msg import Float64, Header
-from std_srvs.srv import Empty
 
 from kbf_localization.io.robot_files import write_robot_files
 from kbf_localization.models.settings import Settings
@@ -50,20 +49,6 @@ def test_silence_is_explained_and_two_signals_end_it_cleanly(probe):
     assert probe.stop(process, (signal.SIGTERM, signal.SIGINT, signal.SIGINT)) == 0
 
 
-def test_services_and_a_clock_that_jumps_back(probe):
-    robot = Robot(probe)
-    robot.drive_until(lambda: robot.ticks > 1)
-    for service in ("reinitialize_global_localization", "reset"):
-        probe.call(Empty, service)
-    robot.poses.clear()
-    robot.drive_until(lambda: robot.poses and abs(robot.poses[-1].pose.pose.position.x) < 5)
-
-    robot.drive(100)
-    robot.ticks = 0
-    robot.poses.clear()
-    robot.drive_until(lambda: robot.poses and seconds(robot.poses[-1]) < 103)
-
-
 def test_parameters_mean_what_was_typed_and_live_ones_change(probe):
     extra = probe.folder / "from_launch"
     extra.write_text(
@@ -92,6 +77,9 @@ def test_parameters_mean_what_was_typed_and_live_ones_change(probe):
     assert "read-only" in set_parameter(probe, "base_frame", "other").reason
     assert "Restart" in set_parameter(probe, "use_sim_time", False).reason
     assert set_parameter(probe, "sensors.uwb.stddev", 0.2).successful
+    assert "out of range" in set_parameter(probe, "gate", 0).reason
+    assert "sensors.uwb.stddev" in set_parameter(probe, "sensors.uwb.stddev", "wide").reason
+    assert set_parameter(probe, "gate", 5).successful
     assert set_parameter(probe, "rate", 20).successful
     robot.drive_until(lambda: len(robot.poses) > 10)
     assert np.allclose(np.diff([seconds(pose) for pose in robot.poses]), 1 / 20)

@@ -1,6 +1,7 @@
 """`kbf`, one thin file a command."""
 
 import importlib
+import signal
 from typing import Any
 
 import click
@@ -36,3 +37,4 @@ class LazyGroup(click.Group):
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
     """Localize a robot from IMU, wheel odometry and ranges to landmarks."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are cleared away

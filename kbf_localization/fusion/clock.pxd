@@ -15,12 +15,16 @@ cdef class Clock:
     cdef Timeline timeline
     cdef double tolerance, late, started, disorder, set_back_at
     cdef double old_stamp, old_received, jump_size
-    cdef readonly int jumps
+    cdef readonly int jumps, restarts
+    cdef object doubted
+    cdef readonly list backlog
 
     cpdef int align(self, Measurement m)
     cpdef double stamp(self, double now)
     cdef void _forget(self)
     cdef int _restart(self, Measurement m)
+    @cython.locals(each=Measurement, sensor=Stamps)
+    cdef list _leading_up_to(self, Measurement m)
     cdef int _jump(self, Measurement m, double size)
     cdef bint _trails(self, double stamp, double received)
     cdef bint _unusable(self, Stamps sensor, double stamp, double now)

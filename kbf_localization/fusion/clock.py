@@ -5,6 +5,8 @@ on receipt time, and an old one stays old. If it goes on, the other sensors deci
 sensor is wrong; if they all go along, time itself has moved.
 """
 
+from collections import deque
+
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isfinite
 
@@ -20,9 +22,14 @@ if not cython.compiled:
 
     FUSE, JUMPED = 0, 1
 
+MOST_DOUBTED = 4096  # measurements
+
 
 class Clock:
-    """`jumps` counts the times that time went back. Changing to a better clock restarts too, but is not one."""
+    """`jumps` counts the times that time went back. Changing to a better clock restarts too, but is not one.
+
+    `restarts` counts both. After JUMPED, `backlog` has what arrived while the jump was being confirmed, aligned anew.
+    """
 
     started: float
 
@@ -30,7 +37,7 @@ class Clock:
         self.settings = settings
         self.tolerance = max(settings.rewind_window, 2.0)
         self.late = max(LATE, 2.0 * self.tolerance)
-        self.jumps = 0
+        self.jumps = self.restarts = 0
         self.jump_size = 0.0
         self._forget()
 
@@ -52,6 +59,8 @@ class Clock:
         now = self.timeline.at(m.received)
         sensor.note(m.stamp, m.received, now)
         if not isfinite(stamp) or self._unusable(sensor, m.stamp, now):
+            if self.doubted:
+                self.doubted.append(m.copy())
             m.stamp = now - sensor.configured_delay
             return FUSE
         if m.stamp == 0.0 and not sensor.trusted:  # a simulation's first instant, perhaps, but nothing to steer by
@@ -83,12 +92,30 @@ class Clock:
         self.timeline = Timeline(self.tolerance)
         self.started = INFINITY
         self.disorder = 0.0
+        self.doubted: deque[Measurement] = deque(maxlen=MOST_DOUBTED)
+        self.backlog: list[Measurement] = []
         self.set_back_at = self.old_stamp = self.old_received = NAN
 
     def _restart(self, m: Measurement) -> int:
+        backlog = self._leading_up_to(m)
         self._forget()
+        self.restarts += 1
+        for earlier in backlog:
+            self.align(earlier)
         self.align(m)
+        self.backlog = backlog
         return JUMPED
+
+    def _leading_up_to(self, m: Measurement) -> list[Measurement]:
+        """The doubted measurements that are on the same clock as `m`, and the unstamped ones among them."""
+        backlog: list[Measurement] = []
+        for each in self.doubted:
+            waited, sensor = m.received - each.received, self.sensors[each.sensor]
+            if 0.0 <= waited < self.late and fabs(m.stamp - each.stamp - waited) < self.tolerance:
+                backlog.append(each)
+            elif backlog and (sensor.on_receipt or sensor.frozen or not isfinite(each.stamp)):
+                backlog.append(each)
+        return backlog
 
     def _jump(self, m: Measurement, size: float) -> int:
         old_stamp = self.timeline.newest
@@ -164,6 +191,8 @@ class Clock:
         return sensor.period > 0.0
 
     def _accept(self, m: Measurement, sensor: Stamps, stamp: float) -> int:
+        if sensor.dissent:
+            self.doubted.clear()
         self.disorder = max(self.disorder, sensor.newest - stamp)
         self.timeline.follow(stamp, m.received)
         sensor.accept(stamp, m.received)
@@ -200,6 +229,8 @@ class Clock:
 
         if confirmed and (contradicted or (unanimous and offset > 0.0)):
             sensor.trusted = False
+        if offset < 0.0 and sensor.trusted:
+            self.doubted.append(m.copy())
         sensor.restamped = offset > 0.0 or (offset < -self.late and not sensor.trusted)
         if sensor.restamped or offset < -self.late:
             sensor.strays += sensor.dissent == 1

@@ -149,10 +149,15 @@ class Engine:
         return TRACKING if time - self.motion.fixed_at <= FIX_LIFE else DEAD_RECKONING
 
     def estimate(self, time: float) -> Estimate | None:
+        """None until there is a pose in the map."""
+        unplaced = self.finder.phase == SEARCHING and self.finder.found is None and not self.finder.ever_found
+        return None if unplaced else self.predict(time)
+
+    def predict(self, time: float) -> Estimate | None:
         """The estimate at a time after the last measurement. The filter itself stays where it was."""
         finder = self.finder
         searching = finder.phase == SEARCHING
-        if self.motion.time == -INFINITY or (searching and finder.found is None and not finder.ever_found):
+        if self.motion.time == -INFINITY:
             return None
         estimate = Estimate(time, self.status(time))
         self.present.record()

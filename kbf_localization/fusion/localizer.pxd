@@ -19,7 +19,7 @@ cdef class Localizer:
     cdef readonly dict mounts
     cdef readonly double started_at, latest
     cdef public object witness
-    @cython.locals(health=Health)
+    @cython.locals(health=Health, earlier=Measurement)
     cpdef void add(self, Measurement measurement)
     @cython.locals(health=Health)
     cpdef void drop(self, Py_ssize_t sensor, str reason)

@@ -53,6 +53,15 @@ class Localizer:
         for sensor, mount in self.mounts.items():
             self.engine.sensors[sensor].set_mount(mount)
 
+    def start_over(self) -> None:
+        """`reset`, but the local pose carries on, unless it is the only pose that there is to forget."""
+        self.rewinder.settle()
+        before = self.engine.motion
+        self.reset()
+        if self.settings.tied_to_map:
+            self.engine.motion.carry_on(before)
+            self.rewinder.forget()
+
     def add(self, measurement: Measurement) -> None:
         if not 0 <= measurement.sensor < len(self.health):
             raise IndexError(f"there is no sensor {measurement.sensor}")
@@ -62,6 +71,10 @@ class Localizer:
         if self.clock.align(measurement) == JUMPED:
             self.rewinder.settle()
             self.reset()
+            for earlier in self.clock.backlog:
+                earlier.judged = True  # it was counted when it came
+                if isfinite(earlier.stamp) and self.rewinder.insert(earlier) and self.witness is not None:
+                    self.witness(earlier)
         if not isfinite(measurement.stamp):
             health.judge(NO_TIME)
         elif not self.rewinder.insert(measurement):
@@ -80,6 +93,10 @@ class Localizer:
         self.rewinder.settle()
         self.latest = max(self.clock.stamp(now), self.rewinder.newest)
         return self.engine.estimate(self.latest)
+
+    def local_estimate(self) -> Estimate | None:
+        """Where `estimate` has just given None for want of a map pose, one whose local pose and twist are good."""
+        return self.engine.predict(self.latest)
 
     @property
     def status(self) -> str:

@@ -135,6 +135,10 @@ class Motion(Arena):
         """x, y, yaw in the odom frame."""
         raise NotImplementedError
 
+    def carry_on(self, earlier: "Motion") -> None:
+        """Start the smooth pose where that of an earlier model of this kind has come to."""
+        raise NotImplementedError
+
     def remember(self, tape: Tape) -> None:
         self.state.remember(tape)
         self.time = tape.number(self.time)

@@ -179,6 +179,10 @@ class Planar(Motion):
             pose[YAW] + pending[YAW],
         )
 
+    def carry_on(self, earlier: Motion) -> None:
+        self.odometer.pose.x[:] = earlier.local_pose()
+        self.odometer.pose.P[:] = cython.cast(Planar, earlier).odometer.pose.P
+
     def remember(self, tape: Tape) -> None:
         Motion.remember(self, tape)
         self.odometer.remember(tape)

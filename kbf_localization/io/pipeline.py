@@ -22,6 +22,9 @@ from kbf_localization.models.settings import SensorSettings, Settings
 Feed = Callable[[bytes, float], None]
 Sink = Callable[[Measurement], None]
 
+LEAST_STEP = 1e-6  # s between output stamps
+LONGEST_HOLD = 30.0  # s; a stamp further back than this is on a clock that was set, and is not waited for
+
 
 def fan_out(feeds: list[Feed]) -> Feed:
     """One feed that passes each message to all of these."""
@@ -63,6 +66,7 @@ class Pipeline:
                 self.topics[sensor.topic] = type_name_of(sensor.type or default_type(sensor.kind))
         self._odometry: dict[int, Decoder] = {}
         self._unreadable: dict[str, int] = {}
+        self._last_stamp, self._restarts = -math.inf, 0
 
     def connect(self, topic: str, type_name: str, definitions: Definitions, ros1: bool = False) -> Feed:
         """The function that takes the messages of one of `topics`, or of `/tf_static`. It never raises."""
@@ -88,11 +92,15 @@ class Pipeline:
         return fan_out([each.feed for each in decoders])
 
     def tick(self, now: float) -> Estimate | None:
-        """The estimate at `now`, on the receive clock."""
-        estimate = self.localizer.estimate(now)
+        """The estimate at `now`, on the receive clock. None if there is none, or if its stamp would not be new."""
+        estimate = self._if_new(self.localizer.estimate(now))
         if estimate is not None and self.truth is not None:
             self.truth.add_estimate(estimate)
         return estimate
+
+    def tick_locally(self) -> Estimate | None:
+        """After a `tick` that gave None: an estimate that is good for its local pose and twist alone."""
+        return self._if_new(self.localizer.local_estimate())
 
     @property
     def odometry_pose(self) -> OdometryPose | None:
@@ -112,6 +120,16 @@ class Pipeline:
             message = f"{count} messages on {topic} could not be read. Check that its publisher uses the same type."
             diagnostics.findings.append(Finding(WARNING, "filter", "unreadable", message))
         return diagnostics
+
+    def _if_new(self, estimate: Estimate | None) -> Estimate | None:
+        """Stamps strictly increase until time itself starts again."""
+        if estimate is None:
+            return None
+        restarts = self.localizer.clock.restarts
+        if restarts == self._restarts and -LONGEST_HOLD < estimate.stamp - self._last_stamp < LEAST_STEP:
+            return None
+        self._last_stamp, self._restarts = estimate.stamp, restarts
+        return estimate
 
     def _static_feed(self, type_name: str, definitions: Definitions, ros1: bool) -> Feed:
         reader = transform_reader(type_name, definitions, ros1)

@@ -28,6 +28,8 @@ class RememberingPipeline(Pipeline):
 
     def tick(self, now: float) -> Estimate | None:
         estimate = super().tick(now)
+        if not (estimate or self.tick_locally()):  # time has not moved on
+            return None
         if self.smoother.ticks % math.ceil(self.settings.rate) == 0:
             self.reports[self.smoother.ticks] = self.diagnostics(now)
         self.smoother.tick()

@@ -26,6 +26,7 @@ from kbf_localization.nodes.wire import patch_transform
 
 LISTEN_FIRST = 1.2  # s; long enough to hear a driver that broadcasts once a second
 MATCHES = 20  # ticks on which /tf must equal the odometry message before that stands in for it
+OTHER_CLOCK = 2.0  # s; a transform that is further from the trail than this counts as of now
 FIRST_TRANSFORM = 8  # bytes before it in a TFMessage
 
 
@@ -109,7 +110,8 @@ class Broadcaster:
             self._links.clear()
         self._trail.append((stamp, local_T_base))
         if newest := self._foreign_odometry():
-            self._links.append(newest)
+            in_time = self._trail[0][0] - OTHER_CLOCK < newest.stamp < stamp + OTHER_CLOCK
+            self._links.append(newest if in_time else newest._replace(stamp=stamp))
         link = None
         while self._links and self._links[0].stamp <= stamp:
             link = self._links.popleft()

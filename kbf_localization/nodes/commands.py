@@ -42,9 +42,14 @@ class Commands:
         return self._node.create_service(Empty, name, serve)
 
     def _reset(self) -> None:
-        self._pipeline.localizer.reset()
+        self._pipeline.localizer.start_over()
+        self._warn_if_odom_jumps()
         if self._pipeline.truth:
             self._pipeline.truth.reset()
+
+    def _warn_if_odom_jumps(self) -> None:
+        if not self._pipeline.settings.tied_to_map:
+            self._node.get_logger().warning(f"No sensor ties the robot to a map, so its pose in {self._frame} jumps.")
 
     def _set_pose(self, message: PoseWithCovarianceStamped) -> None:
         point, turn, frame = message.pose.pose.position, message.pose.pose.orientation, message.header.frame_id
@@ -63,5 +68,6 @@ class Commands:
             with self._lock:
                 self._pipeline.localizer.set_pose(pose, covariance)
             self._node.get_logger().info("Pose set to x {:.3f}, y {:.3f}, yaw {:.3f}.".format(*pose))
+            self._warn_if_odom_jumps()
             return
         self._node.get_logger().warning(f"A pose was ignored: {fault}.")

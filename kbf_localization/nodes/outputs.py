@@ -42,14 +42,16 @@ class Outputs:
         self._last_status = ""
         self._pose_stamp = -math.inf
 
-    def publish(self, estimate: Estimate, with_local: bool) -> None:
+    def publish(self, estimate: Estimate) -> None:
         if self._filtered.listeners():
             self._filtered.send(pack_odometry(self._filtered.message, estimate, False))
-        if with_local and self._local.listeners():
-            self._local.send(pack_odometry(self._local.message, estimate, True))
         if abs(estimate.stamp - self._pose_stamp) >= UNHEARD_POSE_PERIOD or self._pose.listeners():
             self._pose_stamp = estimate.stamp
             self._pose.send(pack_pose(self._pose.message, estimate))
+
+    def publish_local(self, estimate: Estimate) -> None:
+        if self._local.listeners():
+            self._local.send(pack_odometry(self._local.message, estimate, True))
 
     def publish_nees(self, nees: float | None) -> None:
         if nees is not None and self._nees.listeners():

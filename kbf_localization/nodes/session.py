@@ -1,6 +1,5 @@
 """A filter at work: topics in, Pipeline, topics out. It holds all that a node has between start and stop."""
 
-import math
 import time
 from contextlib import ExitStack, closing
 from threading import Lock
@@ -24,7 +23,6 @@ from kbf_localization.nodes.timing import SimulatedTime, WallTime
 
 DISCOVERY_PERIOD = 0.25  # s of wall time, like the next, so that a stopped /clock stops neither
 DIAGNOSTICS_PERIOD = 1.0
-JUMP = 1.0  # s; an output stamp further back than this starts a new run, and a nearer one is not published
 
 
 class Session:
@@ -53,7 +51,6 @@ class Session:
             own(Commands(node, pipeline, self._outputs.frame, lock))
             self.close = parts.pop_all().close
         self.wait = self._time.wait
-        self._last_stamp = -math.inf
         self._discovery_due = self._diagnostics_due = time.monotonic()
 
     def advance(self) -> None:
@@ -78,11 +75,15 @@ class Session:
 
     def _tick(self, now: float) -> None:
         pipeline, broadcaster = self._pipeline, self._broadcaster
-        estimate = self._estimate = pipeline.tick(now)
-        if estimate is None or not self.active or -JUMP < estimate.stamp - self._last_stamp < 1e-6:
+        placed = pipeline.tick(now)
+        self._estimate = placed or self._estimate
+        estimate = placed or pipeline.tick_locally()  # odom→base does not wait for a place in the map
+        if estimate is None or not self.active:
             return
-        self._last_stamp = estimate.stamp
-        self._outputs.publish(estimate, broadcaster.sends_map and broadcaster.sends_odom)
+        if placed:
+            self._outputs.publish(estimate)
+        if broadcaster.sends_map and broadcaster.sends_odom:
+            self._outputs.publish_local(estimate)
         broadcaster.publish(estimate)
         self._outputs.publish_status(estimate.status)
         if pipeline.truth is not None:
