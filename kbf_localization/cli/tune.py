@@ -1,0 +1,93 @@
+"""`kbf tune`: a bag in; a parameter file with each sensor's noise, calibration and delay out."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from kbf_localization.cli.replay import PATH
+from kbf_localization.errors import InputError
+from kbf_localization.fusion.diagnostics import OK, SensorDiagnostics
+from kbf_localization.io.atomic import write_file
+from kbf_localization.io.bags import Bag
+from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.parameters import MAX_MEGABYTES, load_layers
+from kbf_localization.io.text import located, read_text
+from kbf_localization.report.console import plain
+from kbf_localization.tuning.drive import read_drive
+from kbf_localization.tuning.tuner import Tuning, tune
+from kbf_localization.tuning.writing import MARK, clock_note, parameter_file
+
+WORSE = 0.05  # fall in log-likelihood a residual, or in the share fused, that is worth a warning
+
+
+@click.command("tune")
+@click.argument("bag", type=PATH)
+@click.option("--params", type=PATH, required=True, help="Parameter file to start from. It is never changed.")
+@click.option("--reference", metavar="SENSOR", help="The sensor whose stamps are right. Default: the earliest.")
+@click.option("--out", type=PATH, required=True, help="Parameter file to write.")
+def command(bag: Path, params: Path, reference: str | None, out: Path) -> None:
+    """Find each sensor's noise, calibration and delay from BAG. It needs no ground truth."""
+    settings, ros_values = load_layers([params])
+    _check_free(out, params)
+    with Bag(bag) as source:
+        drive = read_drive(source, settings, load_landmarks(settings.landmarks))
+    console = Console(highlight=False, soft_wrap=True)
+    for finding in drive.findings:
+        if finding.level > OK:
+            console.print(plain(f"Warning: {finding.source}: {finding.message}"))
+    with located(bag), console.status("Fitting"):
+        tuning = tune(drive, settings, reference)
+    write_file(out, parameter_file(tuning, ros_values))
+    console.print(f"Fitted to the first {tuning.fitted:.0f} s. Before → after on the last {tuning.held_out:.0f} s:")
+    console.print(_comparison(tuning))
+    for line in (*_remarks(tuning), f"Wrote {out}."):
+        console.print(plain(line))
+
+
+def _check_free(out: Path, params: Path) -> None:
+    with located(out):
+        if out.exists() and (out.samefile(params) or not read_text(out, MAX_MEGABYTES).startswith(MARK)):
+            raise InputError("would be written over. Choose another --out.")
+
+
+def _comparison(tuning: Tuning) -> Table:
+    headings = (Column(name, justify="right") for name in ("log-likelihood", "NIS", "fused"))
+    table = Table(Column("sensor", overflow="fold"), *headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    for old, new in zip(tuning.before.sensors, tuning.after.sensors, strict=True):
+        table.add_row(
+            plain(old.name),
+            _change(old.log_likelihood, new.log_likelihood, ".2f"),
+            _change(old.nis, new.nis, ".2f"),
+            _change(_share_fused(old), _share_fused(new), ".1%"),
+        )
+    return table
+
+
+def _remarks(tuning: Tuning) -> Iterator[str]:
+    if tuning.before.rmse is not None:
+        yield f"RMSE against the ground truth, which is not fitted: {_change(tuning.before.rmse, tuning.after.rmse)} m"
+    for old, new, lesson in zip(tuning.before.sensors, tuning.after.sensors, tuning.lessons, strict=True):
+        if lesson.values:
+            yield f"{old.name}: " + ", ".join(f"{key} {value:g}" for key, value in lesson.values.items())
+        if lesson.hidden:
+            yield f"{old.name}: the bag could not reveal {', '.join(lesson.hidden)}."
+        scores = ((old.log_likelihood, new.log_likelihood), (_share_fused(old), _share_fused(new)))
+        if any((after or 0.0) < (before or 0.0) - WORSE for before, after in scores):
+            yield f"Warning: {old.name} fits the last part worse than before. Try the file on another bag first."
+    if any(lesson.hidden for lesson in tuning.lessons):
+        yield "What was not revealed is left as it was. Starts, stops and turns both ways among landmarks show most."
+    if tuning.unused:
+        yield f"{tuning.unused} measurements were not used: they were too late, or beyond a jump in time."
+    yield clock_note(tuning)
+
+
+def _share_fused(sensor: SensorDiagnostics) -> float | None:
+    return sensor.fused / sensor.received if sensor.received else None
+
+
+def _change(before: float | None, after: float | None, style: str = ".3f") -> str:
+    return " → ".join("-" if value is None else format(value, style) for value in (before, after))

@@ -1,0 +1,32 @@
+"""Scores settings on measurements as a node would meet them: in order of arrival, with nothing yet learned."""
+
+from dataclasses import dataclass
+
+from kbf_localization.fusion.diagnostics import SensorDiagnostics
+from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.models.measurement import Measurement
+from kbf_localization.models.settings import Settings
+from kbf_localization.tuning.drive import Drive, Pose
+
+TICK = 0.05  # s
+
+
+@dataclass
+class Trial:
+    sensors: list[SensorDiagnostics]
+    rmse: float | None
+
+
+def try_out(drive: Drive, settings: Settings, measurements: list[Measurement], start: Pose | None) -> Trial:
+    localizer, monitor = drive.localizer(settings, start), TruthMonitor()
+    due, last = measurements[0].received, measurements[-1].received
+    truths = [each for each in reversed(drive.truth) if due <= each.received <= last]
+    for measurement in measurements:
+        if measurement.received > due:
+            if estimate := localizer.estimate(measurement.received):
+                monitor.add_estimate(estimate)
+            while truths and truths[-1].received <= measurement.received:
+                monitor.add_truth(truths.pop())
+            due = measurement.received + TICK
+        localizer.add(measurement)
+    return Trial(localizer.diagnostics(last).sensors, monitor.summary()["rmse"])
