@@ -22,7 +22,7 @@ INTERFACES :=
 REQUIREMENTS := requirements/dev.txt
 endif
 
-.PHONY: setup demo test lint docs
+.PHONY: setup demo test test-gazebo landmarks lint docs
 .SECONDEXPANSION:
 
 # A compiled module whose .pxd has gone would hide its .py.
@@ -34,6 +34,12 @@ demo: setup
 
 test: setup
 	$(BIN)/python -m pytest
+
+test-gazebo: setup
+	test/gazebo/run
+
+landmarks: $(DONE)/package
+	$(BIN)/python worlds/write_landmarks.py
 
 docs: $(DONE)/package
 	$(BIN)/python docs/update_parameters.py

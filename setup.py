@@ -7,7 +7,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 NAME = "kbf_localization"
-NODES = ["ekf_node", "ukf_node", "mcl_node", "sim_node"]
+NODES = ["ekf_node", "ukf_node", "mcl_node", "sim_node", "gazebo_ranges", "gazebo_driver"]
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # annotations are for mypy; C types are in the .pxd
@@ -51,7 +51,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        *shared_files("launch", "config"),
+        *shared_files("launch", "config", "worlds"),
     ],
     install_requires=[
         "click",

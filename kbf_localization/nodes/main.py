@@ -26,6 +26,12 @@ def _simulation() -> Any:
     return sys.argv, SimulatorNode
 
 
+def _gazebo(name: str) -> Any:
+    from kbf_localization.nodes import gazebo
+
+    return sys.argv, getattr(gazebo, name)
+
+
 def _run(prepare: Callable[[], Any]) -> int:
     """`prepare` gives ROS's arguments and the node's constructor. A node has `start`, `step` and `stop`."""
     stopping = False
@@ -68,3 +74,5 @@ ekf_node = partial(_run, partial(_localization, "ekf_node", "ekf"))
 ukf_node = partial(_run, partial(_localization, "ukf_node", "ukf"))
 mcl_node = partial(_run, partial(_localization, "mcl_node", "particle"))
 sim_node = partial(_run, _simulation)
+gazebo_ranges = partial(_run, partial(_gazebo, "RangesNode"))
+gazebo_driver = partial(_run, partial(_gazebo, "DriverNode"))
