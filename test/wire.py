@@ -83,6 +83,6 @@ def odometry(seconds, speed=0.0, frame="base_link"):
     return {
         "header": header(seconds, "odom"),
         "child_frame_id": frame,
-        "pose": {"pose": {"orientation": xyz(0, 0, 0, 1)}},
-        "twist": {"twist": {"linear": xyz(speed, 0, 0)}},
+        "pose": {"pose": {"orientation": xyz(0.0, 0.0, 0.0, 1.0)}},
+        "twist": {"twist": {"linear": xyz(speed, 0.0, 0.0)}},
     }

@@ -2,13 +2,23 @@
 
 from collections.abc import Iterator
 
-from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding, SensorDiagnostics
+import numpy as np
+
+from kbf_localization.filters.arrays import Array
+from kbf_localization.fusion.contents import check_covariance, check_upright
+from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Finding, SensorDiagnostics
 from kbf_localization.fusion.health import Health
 from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.models.settings import SensorSettings, Settings
 
 PATIENCE = 3.0  # s
 OVERCONFIDENT_NIS = 2.5
 ENOUGH = 30  # messages or residuals to judge by
+
+
+def patience(sensor: SensorSettings) -> float:
+    """The longest silence that is never remarked on. Landmarks go out of sight."""
+    return PATIENCE if sensor.kind == "range" else 0.5
 
 
 def describe(sensor: Sensor, health: Health, delay: float | None) -> SensorDiagnostics:
@@ -33,14 +43,17 @@ def describe(sensor: Sensor, health: Health, delay: float | None) -> SensorDiagn
 
 def check(sensor: Sensor, health: Health, now: float, running_for: float) -> Iterator[Finding]:
     name, topic = sensor.settings.name, sensor.settings.topic
-    silence, rate = now - health.last_heard, health.rate()
+    silence = now - health.last_heard
     if not health.received:
         if running_for > PATIENCE:
             yield Finding(WARNING, name, "no_data", f"Nothing has come on {topic}. Check the topic and its driver.")
         return
-    if rate and silence > max(PATIENCE if sensor.settings.kind == "range" else 0.5, 5.0 / rate):
+    if health.is_gap(silence):
         message = f"{topic} has been silent for {silence:.1f} s. The other sensors carry on until it resumes."
         yield Finding(WARNING, name, "silent", message)
+    if health.gaps:
+        message = f"{topic} has had {health.gaps} gap(s), the longest {health.longest_gap:.1f} s."
+        yield Finding(OK, name, "gaps", f"{message} If it should be steady, check its driver and the network.")
     if health.received >= ENOUGH and health.recent_drops > 0.5:
         message = f"{health.recent_drops:.0%} of recent readings on {topic} were not fused: {health.last_reason}."
         yield Finding(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message)
@@ -51,3 +64,11 @@ def check(sensor: Sensor, health: Health, now: float, running_for: float) -> Ite
         )
         yield Finding(WARNING, name, "overconfident", message)
     yield from sensor.findings()
+
+
+def check_contents(settings: Settings, number: int, health: Health, mount: Array | None) -> Iterator[Finding]:
+    sensor, base_R_sensor = settings.sensors[number], np.eye(3) if mount is None else mount[:3, :3]
+    if health.samples:
+        yield from check_covariance(sensor, health.samples[-1], base_R_sensor)
+    if sensor.kind == "imu" and settings.motion == "planar":
+        yield from check_upright(sensor, health.samples, base_R_sensor)

@@ -1,28 +1,50 @@
 """What has become of one sensor's messages."""
 
+from collections import deque
+
 from cython.cimports.libc.math import INFINITY
 
+from kbf_localization.models.measurement import Measurement
+
 RECENT = 100  # messages
+SAMPLE_EVERY = 16
 
 
 class Health:
-    """Counts since the start, and the `recent_drops` share. Times are on the receive clock."""
+    """Counts since the start, and the `recent_drops` share. Times are on the receive clock.
+
+    `samples` has a few of the recent measurements. A silence is not a gap unless it is longer than `patience`.
+    """
 
     heard: int
     received: int
     fused: int
     recent_drops: float
+    gaps: int
+    longest_gap: float
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float) -> None:
+        self.patience = patience
+        self.samples: deque[Measurement] = deque(maxlen=16)
         self.dropped: dict[str, int] = {}
         self.first_heard = self.last_heard = -INFINITY
         self.last_reason = ""
 
-    def hear(self, received: float) -> None:
+    def hear(self, measurement: Measurement) -> None:
+        received = measurement.received
         if received < self.last_heard - 1.0 or self.heard == 0:  # the clock has started, or started again
             self.first_heard, self.last_heard, self.heard = received, received, 0
+        if self.is_gap(received - self.last_heard):
+            self.gaps += 1
+            self.longest_gap = max(self.longest_gap, received - self.last_heard)
+        if self.heard % SAMPLE_EVERY == 0:
+            self.samples.append(measurement)
         self.last_heard = max(self.last_heard, received)
         self.heard += 1
+
+    def is_gap(self, silence: float) -> bool:
+        """Whether a silence is also longer than five of the usual periods."""
+        return silence > self.patience and silence * (self.heard - 1) > 5.0 * (self.last_heard - self.first_heard) > 0.0
 
     def judge(self, reason: str | None) -> None:
         self.received += 1

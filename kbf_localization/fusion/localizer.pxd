@@ -15,7 +15,8 @@ cdef class Localizer:
     cdef readonly Clock clock
     cdef readonly Engine engine
     cdef Rewinder rewinder
-    cdef list health
+    cdef readonly list health
+    cdef list geometry
     cdef readonly dict mounts
     cdef readonly double started_at, latest
     cdef public object witness

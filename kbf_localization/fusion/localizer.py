@@ -6,11 +6,12 @@ import cython
 from cython.cimports.libc.math import INFINITY, isfinite
 
 from kbf_localization.filters.arrays import Array
-from kbf_localization.fusion.checks import check, describe
+from kbf_localization.fusion.checks import check, check_contents, describe, patience
 from kbf_localization.fusion.clock import Clock
 from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.geometry import geometry_findings
 from kbf_localization.fusion.health import Health
 from kbf_localization.fusion.resume import Keepsake, keep, preset, resume
 from kbf_localization.fusion.rewinder import Rewinder
@@ -38,7 +39,8 @@ class Localizer:
         self.settings = settings
         self.landmarks = landmarks
         self.clock = Clock(settings)
-        self.health = [Health() for _ in settings.sensors]
+        self.health = [Health(patience(sensor)) for sensor in settings.sensors]
+        self.geometry = list(geometry_findings(settings, landmarks))
         self.mounts: dict[int, Array] = {}
         self.witness: Callable[[Measurement], None] | None = None
         self.started_at = INFINITY
@@ -67,7 +69,7 @@ class Localizer:
             raise IndexError(f"there is no sensor {measurement.sensor}")
         measurement = measurement.copy()
         health = self.health[measurement.sensor]
-        health.hear(measurement.received)
+        health.hear(measurement)
         if self.clock.align(measurement) == JUMPED:
             self.rewinder.settle()
             self.reset()
@@ -147,8 +149,9 @@ class Localizer:
     def diagnostics(self, now: float) -> Diagnostics:
         status = self.status
         self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
-        sensors, findings = [], self.clock.findings()
+        sensors, findings = [], self.geometry + self.clock.findings()
         for number, (sensor, health) in enumerate(zip(self.engine.sensors, self.health, strict=True)):
             sensors.append(describe(sensor, health, self.clock.delay(number)))
             findings += check(sensor, health, now, now - self.started_at)
+            findings += check_contents(self.settings, number, health, self.mounts.get(number))
         return Diagnostics(status, sensors, findings)

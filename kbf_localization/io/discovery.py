@@ -18,35 +18,51 @@ FILTER_OUTPUT = re.compile(r"filtered|odometry/(local|global|gps)|odom_combined"
 
 def discover(bag: Bag, overrides: Mapping[str, Any]) -> tuple[Settings, list[str]]:
     """Settings for the sensors that have a standard type, and a line on each topic taken or passed over."""
+    sensors, truth, notes = standard_sensors(bag, overrides)
+    if not sensors:
+        raise no_sensor_found(bag, notes.values())
+    values = {"sensors": sensors, "ground_truth": truth, **overrides}
+    return parse_settings({key: value for key, value in values.items() if value is not None}), list(notes.values())
+
+
+def standard_sensors(
+    bag: Bag, overrides: Mapping[str, Any]
+) -> tuple[dict[str, dict[str, Any]], str | None, dict[str, str]]:
+    """Each sensor's keys by its name, the ground truth's topic, and the lines of `discover` by topic."""
     topics = {name: topic for name, topic in sorted(bag.topics.items()) if topic.count}
     kinds = {default_type(kind): kind for kind in BLOCKS if kind != TRUTH}
     truths = [name for name, topic in topics.items() if topic.type in BLOCKS[TRUTH] and TRUTH_NAME.search(name)]
-    sensors: dict[str, dict[str, str]] = {}
-    notes = []
+    sensors: dict[str, dict[str, Any]] = {}
+    notes = {}
     for name, topic in topics.items():
         kind = kinds.get(topic.type)
         if name in truths:
-            notes.append(f"{name}: " + ("ground truth" if len(truths) == 1 else "not used; it may be ground truth"))
+            notes[name] = f"{name}: " + ("ground truth" if len(truths) == 1 else "not used; it may be ground truth")
         elif kind and (reason := _reason_to_skip(name, kind, topics, overrides)):
-            notes.append(f"{name}: not used; {reason}")
+            notes[name] = f"{name}: not used; {reason}"
         elif kind:
-            sensor = re.sub(r"\W+", "_", name).strip("_")
-            while sensor in sensors:
-                sensor += "_"
-            sensors[sensor] = {"kind": kind, "topic": name}
-            notes.append(f"{name}: {kind}")
-    if not sensors:
-        listing = ", ".join(f"{name} ({topic.type})" for name, topic in list(topics.items())[:20]) or "no messages"
-        passed_over = "".join(f"\n{note}" for note in notes)
-        raise InputError(f"{bag.path}: no sensor found. It has {listing}. Name the sensors with --params.{passed_over}")
-    values = {"sensors": sensors, "ground_truth": truths[0] if len(truths) == 1 else None, **overrides}
-    return parse_settings({key: value for key, value in values.items() if value is not None}), notes
+            sensors[sensor_name(name, sensors)] = {"kind": kind, "topic": name}
+            notes[name] = f"{name}: {kind}"
+    return sensors, truths[0] if len(truths) == 1 else None, notes
+
+
+def sensor_name(topic: str, taken: Collection[str]) -> str:
+    name = re.sub(r"\W+", "_", topic).strip("_")
+    while name in taken:
+        name += "_"
+    return name
+
+
+def no_sensor_found(bag: Bag, notes: Collection[str]) -> InputError:
+    topics = [f"{name} ({topic.type})" for name, topic in sorted(bag.topics.items()) if topic.count]
+    listing, passed_over = ", ".join(topics[:20]) or "no messages", "".join(f"\n{note}" for note in notes)
+    return InputError(f"{bag.path}: no sensor found. It has {listing}. Name the sensors with --params.{passed_over}")
 
 
 def _reason_to_skip(name: str, kind: str, topics: Mapping[str, Topic], overrides: Mapping[str, Any]) -> str | None:
     if kind == "range" and not overrides.get("landmarks"):
         return "ranges need --landmarks"
-    if name.startswith(_other_robots(topics)):
+    if name.startswith(other_robots(topics)):
         return "it may be another robot's"
     if kind == "odometry" and FILTER_OUTPUT.search(name):
         return "it looks like a filter's output"
@@ -56,7 +72,7 @@ def _reason_to_skip(name: str, kind: str, topics: Mapping[str, Topic], overrides
     return None
 
 
-def _other_robots(topics: Mapping[str, Topic]) -> tuple[str, ...]:
+def other_robots(topics: Mapping[str, Topic]) -> tuple[str, ...]:
     """Of the namespaces that have an `odom` of their own, all but the first of the outermost."""
     odometry = [name for name in topics if name.endswith("/odom")]
     odometry = [name for name in odometry if not (TRUTH_NAME.search(name) or FILTER_OUTPUT.search(name))]

@@ -18,7 +18,7 @@ from transforms3d.quaternions import mat2quat
 from kbf_localization.fusion.diagnostics import Finding
 from kbf_localization.fusion.estimate import INITIALIZING, LOST, Estimate
 from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.nodes import tf_ownership
+from kbf_localization.io import tf_ownership
 from kbf_localization.nodes.outputs import Channel
 from kbf_localization.nodes.poses import IDENTITY, Pose, blend, compose, invert
 from kbf_localization.nodes.tf_watch import TOPIC, Link, TfWatch
@@ -85,9 +85,7 @@ class Broadcaster:
 
     def _attach(self) -> None:
         settings, tree = self._settings, self._pipeline.mounts
-        base = settings.base_frame
-        while (parent := tree.parent_of(base)) and parent not in (settings.odom_frame, settings.map_frame):
-            base = parent
+        base = tf_ownership.body_root(settings, tree)
         if base != self._base:
             matrix = tree.lookup(settings.base_frame, base)
             assert matrix is not None

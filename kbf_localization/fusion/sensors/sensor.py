@@ -150,3 +150,8 @@ class Sensor:
 def stated(variance: float) -> float:
     """A message's variance, or 0 where it is no real figure."""
     return variance if 0.0 < variance < UNMEASURED else 0.0
+
+
+def marks_unmeasured(variance: float) -> bool:
+    """For modules that are not compiled, which cannot see the constant."""
+    return variance >= UNMEASURED

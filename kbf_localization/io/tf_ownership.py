@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Finding
+from kbf_localization.io.transforms import StaticTree
 from kbf_localization.models.settings import Settings
+
+
+def body_root(settings: Settings, tree: StaticTree) -> str:
+    """The frame that odom must be the parent of: the base, or the topmost that the base is fixed to."""
+    base = settings.base_frame
+    while (parent := tree.parent_of(base)) and parent not in (settings.odom_frame, settings.map_frame):
+        base = parent
+    return base
 
 
 def owned(settings: Settings, base: str, parents: Mapping[str, str]) -> tuple[bool, bool]:

@@ -1,0 +1,114 @@
+"""`kbf check`: the sensors of a bag or a parameter file, and what is wrong with them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from kbf_localization.errors import InputError
+from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING
+from kbf_localization.io.atomic import write_file
+from kbf_localization.io.bags import Bag
+from kbf_localization.io.commented import commented_settings
+from kbf_localization.io.inspection import Inspection, Spell, inspect
+from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.proposal import Proposal, propose
+from kbf_localization.report.console import COLOURS, plain
+from kbf_localization.report.tables import LEVELS
+
+PATH = click.Path(path_type=Path, readable=False)
+MAPPING_KEYS = ("items", "id", "landmark", "range", "bearing", "position")
+MOST_LISTED = 12
+
+
+@click.command("check")
+@click.argument("bag", type=PATH, required=False)
+@click.option("--params", type=PATH, help="Parameter file. Without one, the sensors are found in the bag.")
+@click.option("--landmarks", type=PATH, help="Landmark file, in place of the parameter file's.")
+@click.option("--write", type=PATH, help="Save the settings as a new, commented parameter file.")
+def command(bag: Path | None, params: Path | None, landmarks: Path | None, write: Path | None) -> None:
+    """List the sensors of BAG, of --params or of both, and each fault with its cure. Exits with 1 on an error."""
+    if write and write.exists():
+        raise InputError(f"{write}: exists, and is not written over. Give --write a new name.")
+    settings = load_settings(params, overrides={"landmarks": landmarks and str(landmarks)}) if params else None
+    places = load_landmarks(settings.landmarks if settings else landmarks)
+    with Bag(bag) if bag else nullcontext() as source:
+        if settings:
+            proposal = Proposal(settings)
+        elif source:
+            proposal = propose(source, landmarks, places)
+        else:
+            raise click.UsageError("Give a bag, --params, or both.")
+        inspection = inspect(proposal.settings, places, source)
+
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for line in (*_sensor_lines(proposal, inspection), "", *_finding_lines(inspection)):
+        console.print(line if isinstance(line, Text) else plain(line))
+    if write:
+        write_file(write, _parameter_file(proposal, inspection))
+        console.print(plain(f"Wrote {write}."))
+    if inspection.has_errors:
+        raise SystemExit(1)
+
+
+def _sensor_lines(proposal: Proposal, inspection: Inspection) -> Iterator[str]:
+    settings, counts = proposal.settings, {sensor.name: sensor for sensor in inspection.sensors}
+    yield f"Sensors, over {inspection.duration:.1f} s:" if counts else "Sensors:"
+    for sensor in settings.sensors:
+        line = f"  {sensor.name}: {sensor.kind} on {sensor.topic}"
+        if count := counts.get(sensor.name):
+            line += f", {count.received} readings" + (f", {count.rate:.1f} a second" if count.rate else "")
+            if count.dropped and (settings.landmarks or sensor.kind != "range"):
+                line += "; not fused: " + ", ".join(f"{number} ({why})" for why, number in count.dropped.items())
+        yield line
+        if mapping := [f"{key}: {value}" for key in MAPPING_KEYS if (value := getattr(sensor, key))]:
+            yield f"    {', '.join(mapping)}"
+        if (ids := inspection.ids.get(sensor.name)) and sensor.landmark is None:
+            yield f"    ids seen: {_listed(sorted(ids, key=lambda name: (len(name), name)))}"
+        yield from (f"    {remark}" for remark in proposal.remarks.get(sensor.name, ()))
+    if settings.ground_truth:
+        yield f"  ground truth on {settings.ground_truth}"
+    yield from (f"  {line}" for line in proposal.unused)
+
+
+def _finding_lines(inspection: Inspection) -> Iterator[Text | str]:
+    """Worst first. A fault that many sensors share is told once."""
+    alike: dict[tuple[str, str, str], list[Spell]] = {}
+    for (source, code), spell in sorted(inspection.spells.items(), key=lambda item: -item[1].finding.level):
+        message = spell.finding.message.replace(f"`sensors.{source}.", "`")
+        alike.setdefault((code, _when(spell), message), []).append(spell)
+    for (code, when, message), spells in alike.items():
+        level, sources = spells[0].finding.level, _listed([spell.finding.source for spell in spells], 3)
+        yield Text(f"{LEVELS[level]}: ", COLOURS[level]) + plain(f"{sources} [{code}{when}]: {message}")
+    levels = [spells[0].finding.level for spells in alike.values()]
+    yield f"{levels.count(ERROR)} error(s), {levels.count(WARNING)} warning(s)."
+
+
+def _when(spell: Spell) -> str:
+    if spell.last == math.inf:
+        return f", from {spell.first:.0f} s" if spell.first else ""
+    return f", {spell.first:.0f} to {spell.last:.0f} s" if spell.last - spell.first > 1 else f", at {spell.last:.0f} s"
+
+
+def _listed(names: list[str], most: int = MOST_LISTED) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def _parameter_file(proposal: Proposal, inspection: Inspection) -> str:
+    remarks = {name: list(lines) for name, lines in proposal.remarks.items()}
+    for name in inspection.mounts:
+        remarks.setdefault(name, []).append("The mount's roll and pitch are from gravity. Fill in its place and yaw.")
+    for name, ids in inspection.ids.items():
+        remarks.setdefault(name, []).append(f"Ids seen: {_listed(sorted(ids)) or 'none'}.")
+    for (source, code), spell in inspection.spells.items():
+        cured = source in inspection.mounts and code in ("imu_tilted", "unknown_frame")
+        if spell.finding.level > OK and not cured and code != "no_landmarks":
+            remarks.setdefault(source, []).append(f"{LEVELS[spell.finding.level]}: {spell.finding.message}")
+    sensors = (replace(each, mount=inspection.mounts.get(each.name, each.mount)) for each in proposal.settings.sensors)
+    return commented_settings(replace(proposal.settings, sensors=tuple(sensors)), remarks)

@@ -1,0 +1,153 @@
+"""Gathers every finding that a node would raise on a bag, or on its parameters alone."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+from kbf_localization.fusion.contents import level_mount, upward
+from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Finding, SensorDiagnostics
+from kbf_localization.io import tf_ownership
+from kbf_localization.io.bag_types import definitions_of
+from kbf_localization.io.bags import Bag
+from kbf_localization.io.pipeline import Feed, Pipeline
+from kbf_localization.io.replay import connect
+from kbf_localization.io.transforms import transform_reader
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import Measurement
+from kbf_localization.models.settings import Settings
+
+TICK = 0.1  # s
+TICKS_A_LOOK = 5
+START_UP = 2.0  # s; mounts and clocks are still settling
+CLOCKS_APART = 10.0  # s
+MOST_IDS = 1000
+# With no landmarks, all that can be said of ranges is when and where they were taken.
+NEED_NO_LANDMARKS = ("stamps_", "unknown_frame", "no_frame", "several_frames", "no_data", "silent", "gaps")
+
+
+@dataclass
+class Spell:
+    """A finding at its worst, and when it was first and last raised, in seconds from the first message."""
+
+    finding: Finding
+    first: float = 0.0
+    last: float = math.inf
+
+
+@dataclass
+class Inspection:
+    """`ids` counts the sightings of each landmark, and `mounts` has those that gravity suggests, by sensor."""
+
+    spells: dict[tuple[str, str], Spell] = field(default_factory=dict)
+    sensors: list[SensorDiagnostics] = field(default_factory=list)
+    ids: dict[str, Counter[str]] = field(default_factory=dict)
+    mounts: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    duration: float = 0.0
+
+    def note(self, findings: list[Finding], at: float = 0.0, lasting: bool = True) -> None:
+        for finding in findings:
+            spell = self.spells.setdefault((finding.source, finding.code), Spell(finding, at))
+            spell.last = math.inf if lasting else at
+            if finding.level >= spell.finding.level:
+                spell.finding = finding
+
+    @property
+    def has_errors(self) -> bool:
+        return any(spell.finding.level == ERROR for spell in self.spells.values())
+
+
+def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) -> Inspection:
+    pipeline, inspection = Pipeline(settings, landmarks), Inspection()
+    parents: dict[str, set[str]] = {}
+    if bag is None:
+        inspection.note([each for each in pipeline.diagnostics(0.0).findings if each.source != "filter"])
+    else:
+        _run(pipeline, bag, inspection, parents)
+    inspection.note(_tf_findings(pipeline, parents))
+    if settings.tied_to_map and not len(landmarks):
+        message = "Ranges need landmarks, so their ids and values were not checked. Give --landmarks a CSV of id,x,y,z."
+        inspection.note([Finding(WARNING, "landmarks", "no_landmarks", message)])
+    heard = {name for ids in inspection.ids.values() for name in ids}
+    if heard and (unheard := [name for name in landmarks.ids if name not in heard]):
+        message = f"{len(unheard)} of them never came up: {', '.join(unheard[:8])}. If in reach, check their ids."
+        inspection.note([Finding(OK, "landmarks", "unheard_landmarks", message)])
+    return inspection
+
+
+def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str, set[str]]) -> None:
+    localizer, sensors = pipeline.localizer, pipeline.settings.sensors
+    inspection.ids = {sensor.name: Counter() for sensor in sensors if sensor.kind == "range"}
+    unjudged = {"filter", *inspection.ids} if inspection.ids and not len(localizer.landmarks) else set()
+
+    def take(measurement: Measurement) -> None:
+        if measurement.landmark is not None and len(ids := inspection.ids[sensors[measurement.sensor].name]) < MOST_IDS:
+            ids[measurement.landmark] += 1
+        localizer.add(measurement)
+
+    def look(now: float, lasting: bool) -> None:
+        diagnostics = pipeline.diagnostics(now)
+        inspection.sensors = diagnostics.sensors
+        findings = [
+            each
+            for each in diagnostics.findings
+            if (each.source not in unjudged or each.code.startswith((*NEED_NO_LANDMARKS, "time_jump", "unreadable")))
+            and (each.source, "missing_topic") not in inspection.spells
+        ]
+        inspection.note(findings, 0.0 if now - start < START_UP + 1.0 else now - start, lasting)
+
+    pipeline.take_measurement = take
+    feeds, findings = connect(pipeline, bag)
+    inspection.note(findings)
+    for name in bag.topics:
+        if name.endswith("/tf") and any(topic.startswith(name.removesuffix("tf")) for topic in feeds):
+            feeds[name] = _tf_feed(bag, name, parents)
+    start, due, received, ticks = math.inf, -math.inf, 0.0, 0
+    for topic, received, data in bag.messages(feeds):
+        start = min(start, received)
+        if received >= due:
+            due, ticks = received + TICK, ticks + 1
+            pipeline.tick(received)
+            if ticks % TICKS_A_LOOK == 0 and received - start > START_UP:
+                look(received, False)
+        feeds[topic](data, received)
+    look(received, True)
+    inspection.duration = max(received - start, 0.0)
+    inspection.note(_clock_findings(localizer.clock.stamp(received) - received))
+    for number, sensor in enumerate(sensors):
+        spell, up = inspection.spells.get((sensor.name, "imu_tilted")), upward(localizer.health[number].samples)
+        if spell and spell.last == math.inf and up is not None and number not in localizer.mounts:
+            inspection.mounts[sensor.name] = level_mount(up)
+
+
+def _tf_feed(bag: Bag, topic: str, parents: dict[str, set[str]]) -> Feed:
+    reader = transform_reader(*definitions_of(bag.topics[topic]), bag.topics[topic].ros1)
+
+    def feed(data: bytes, received: float) -> None:
+        reader.read(data)
+        for parent, child, *_ in reader.items():
+            parents.setdefault(child.lstrip("/"), set()).add(parent.lstrip("/"))
+
+    return feed
+
+
+def _tf_findings(pipeline: Pipeline, parents: dict[str, set[str]]) -> list[Finding]:
+    settings, tree = pipeline.settings, pipeline.mounts
+    base = tf_ownership.body_root(settings, tree)
+    given, findings = {}, []
+    for child in (settings.odom_frame, base):
+        if names := sorted(parents.get(child, set()) | set(filter(None, [tree.parent_of(child)]))):
+            given[child] = settings.odom_frame if settings.odom_frame in names else names[0]
+        if len(names) > 1:
+            message = f"The bag gives {child} more than one parent: {', '.join(names)}. Stop all but one publisher."
+            findings.append(Finding(ERROR, "tf", "two_parents", message))
+    return findings + tf_ownership.findings(settings, base, given)
+
+
+def _clock_findings(offset: float) -> list[Finding]:
+    if not abs(offset) > CLOCKS_APART:
+        return []
+    message = (
+        f"The stamps are {abs(offset):.1f} s ({abs(offset) / 86400:.1f} days) {'ahead of' if offset > 0 else 'behind'} "
+        "the recorder's clock. That does no harm, and the output is on the stamps' clock."
+    )
+    return [Finding(OK, "bag", "clocks_apart", message)]

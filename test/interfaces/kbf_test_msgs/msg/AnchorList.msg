@@ -1,0 +1,2 @@
+# As the DWM1001's.
+Anchor[] measurements

@@ -1,0 +1,4 @@
+uint8 role
+uint8 id
+float32 dis
+float32 rx_rssi

@@ -1,0 +1,5 @@
+# As Nooploop's node frames.
+uint8 role
+uint8 id
+float32[3] pos_3d
+Node[] nodes

@@ -1,0 +1,3 @@
+# As Nooploop's nested frames.
+uint8 id
+Tag[] tags
