@@ -93,7 +93,9 @@ def _finding_lines(inspection: Inspection) -> Iterator[Text | str]:
 def _when(spell: Spell) -> str:
     if spell.last == math.inf:
         return f", from {spell.first:.0f} s" if spell.first else ""
-    return f", {spell.first:.0f} to {spell.last:.0f} s" if spell.last - spell.first > 1 else f", at {spell.last:.0f} s"
+    if spell.last - spell.first > 1:
+        return f", between {spell.first:.0f} and {spell.last:.0f} s"
+    return f", at {spell.last:.0f} s"
 
 
 def _listed(names: list[str], most: int = MOST_LISTED) -> str:

@@ -1,4 +1,4 @@
-"""What a sample of an IMU's or an odometer's messages shows without the filter: odd covariances, and which way is up."""
+"""What a sample of a rate sensor's messages shows without the filter: odd covariances, and which way is up."""
 
 import math
 from collections.abc import Collection, Iterator

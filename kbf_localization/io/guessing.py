@@ -35,7 +35,7 @@ class Leaf(NamedTuple):
 
 @dataclass
 class Guess:
-    """`keys` are a sensor's. `tag` is the path of the robot's own id, and `flags` those of the item's other integers."""
+    """`keys` are a sensor's. `tag` is the path of the robot's own id, and `flags` of the item's other integers."""
 
     keys: dict[str, Any]
     length: str
@@ -54,7 +54,8 @@ def guess_mapping(topic: str, type_name: str, definitions: Definitions) -> Guess
         length = max(found, key=lambda leaf: len(leaf.items))
         keys = {"range": _relative(length, length.items)}
         beside = [leaf for leaf in numbers if leaf.path[:-1] == length.path[:-1] and leaf.items == length.items]
-        keys |= {"bearing": _relative(leaf, length.items) for leaf in beside if BEARING.fullmatch(leaf.path[-1])}
+        if bearings := [leaf for leaf in beside if BEARING.fullmatch(leaf.path[-1])]:
+            keys["bearing"] = _relative(bearings[0], length.items)
     else:
         found = [leaf for leaf in numbers if leaf.items and leaf.path[-2:] == ("position", "x")]
         if not found or not MARKER_TYPE.search(type_name):

@@ -17,8 +17,8 @@ from transforms3d.quaternions import mat2quat
 
 from kbf_localization.fusion.diagnostics import Finding
 from kbf_localization.fusion.estimate import INITIALIZING, LOST, Estimate
-from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io import tf_ownership
+from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.nodes.outputs import Channel
 from kbf_localization.nodes.poses import IDENTITY, Pose, blend, compose, invert
 from kbf_localization.nodes.tf_watch import TOPIC, Link, TfWatch
