@@ -48,9 +48,10 @@ class Odometry(RateSensor):
         for axis in range(AXES):
             twist[axis] = 0.0
             twist[AXES + axis] = NAN
-        if 0.0 < interval < INFINITY and length_squared(cython.address(pose[3]), 4) > 0.0:
+        oriented = length_squared(cython.address(pose[3]), 4) > 0.0
+        if 0.0 < interval < INFINITY and oriented:
             twist_between(self.baseline, pose, interval, twist)
-        elif interval == 0.0 or length_squared(pose, 3) > 0.0:
+        elif interval == 0.0 or (not oriented and length_squared(pose, 3) > 0.0):
             return NOT_FINITE
         if returned_to_zero:
             twist[LINEAR] = NAN
