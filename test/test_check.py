@@ -172,7 +172,7 @@ def test_tiers(tmp_path):
     assert output.count(": range on /uwb/tof/") == 28 and "and 25 more [unknown_frame]: Its frame is empty" in output
     assert "(48.2 days) behind" in output and "does not define depthai_ros_msgs" in output
     sensors = "one: {kind: odometry, topic: cali/turtle01/odom}, five: {kind: odometry, topic: cali/turtle05/odom}"
-    output = check(DATA / "tiers", "--params", params(tmp_path, sensors))
+    output = check(DATA / "tiers", "--params", params(tmp_path, sensors), status=1)  # two robots disagree
     assert "turtle05/odom: every stamp is 0" in output and "not a number" not in output
 
 
