@@ -55,7 +55,7 @@ class Smoother:
         estimates: list[Estimate | None] = [None] * self.ticks
         for epoch in self.epochs:
             if epoch.measurements:
-                for tick, estimate in _sweep(self._start(), self._events(epoch)):
+                for tick, estimate in self._smooth(epoch):
                     estimates[tick.number] = estimate
         return estimates
 
@@ -73,13 +73,15 @@ class Smoother:
             twin.set_mount(sensor, mount)
         return Offline(twin.engine)
 
-    def _events(self, epoch: Epoch) -> list[Event]:
+    def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
         ranks = epoch.engine.ranks
         measurements = sorted(epoch.measurements, key=lambda each: (each.stamp, ranks[each.sensor]))
-        survey = Survey(self._start(), measurements)
+        survey, offline = Survey(self._start(), measurements), self._start()
+        survey.brief(offline)
         levels = map(Levels, survey.stamps, survey.levels.tolist())
         events: list[Event] = [*survey.placements, *levels, *measurements, *epoch.ticks]
-        return sorted(events, key=lambda each: each.stamp)
+        events.sort(key=lambda each: each.stamp)  # stable, so a tick follows all else at its stamp
+        return _sweep(offline, events)
 
 
 def _sweep(offline: Offline, events: list[Event]) -> Iterator[tuple[Tick, Estimate | None]]:

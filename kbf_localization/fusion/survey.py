@@ -10,11 +10,11 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.offline import Offline
-from kbf_localization.fusion.sensors.ranging import UNLISTED
+from kbf_localization.fusion.sensors.ranging import UNLISTED, Ranging
 from kbf_localization.models.measurement import Measurement
 
 LEVEL_STEP = 1.0  # s between samples of the noise levels
-LEVEL_LEAD, LEVEL_SPAN = 20, 400  # samples; a learned level trails the noise, so later samples describe it best
+LEVEL_LEAD, LEVEL_SPAN = 20, 600  # samples; a learned level trails the noise, so later samples describe it best
 LOOK_BACK = 15.0  # s before an alarm in which the base may have been carried off
 MARGIN = 4.0  # on the covariance of a pose that was found, since the second pass fuses the same sightings again
 LEAST_DOUBT = np.square([0.5, 0.5, 0.2])  # m², m², rad²
@@ -45,8 +45,8 @@ class Survey:
         self.offline, self.motion = offline, offline.engine.motion
         self.placements: list[Placement] = []
         self.recent: deque[Moment] = deque()
-        self.lost_at = None if offline.found() else self._moment(measurements[0].stamp, False)
-        sighting = [sensor.settings.kind == "range" for sensor in offline.engine.sensors]
+        self.lost_at = self._moment(measurements[0].stamp, False) if offline.searching() else None
+        sighting = [isinstance(sensor, Ranging) for sensor in offline.engine.sensors]
         stamps, levels = [-math.inf], []
         for measurement in measurements:
             reason = offline.engine.fuse(measurement)
@@ -57,6 +57,12 @@ class Survey:
                 levels.append([noise.level for noise in offline.learned])
                 offline.trim_journal()
         self.stamps, self.levels = stamps[1:], _looking_ahead(np.array(levels))
+
+    def brief(self, offline: Offline) -> None:
+        """Tell a fresh engine how often each sensor's paths were blocked."""
+        for fresh, seasoned in zip(offline.engine.sensors, self.offline.engine.sensors, strict=True):
+            if isinstance(fresh, Ranging) and isinstance(seasoned, Ranging):
+                fresh.blocking.share = seasoned.blocking.share
 
     def _moment(self, stamp: float, fitted: bool) -> Moment:
         return Moment(stamp, fitted, self.motion.local_pose(), self.motion.distance)
