@@ -18,6 +18,7 @@ LEVEL_LEAD, LEVEL_SPAN = 20, 600  # samples; a learned level trails the noise, s
 LOOK_BACK = 15.0  # s before an alarm in which the base may have been carried off
 MARGIN = 4.0  # on the covariance of a pose that was found, since the second pass fuses the same sightings again
 LEAST_DOUBT = np.square([0.5, 0.5, 0.2])  # m², m², rad²
+KNOWN_HEADING = 0.4**2  # rad²; were it much vaguer, the filter would leave out the sensors' lever arms
 DRIFT = np.square([0.2, 0.2, 0.02])  # the same, for each m² of travel that a pose is carried back over
 
 
@@ -90,7 +91,7 @@ def _carried_back(pose: Array, covariance: Array, now: Moment, then: Moment) -> 
     (x, y, yaw), (old_x, old_y, old_yaw) = now.local_pose, then.local_pose
     back = complex(old_x - x, old_y - y) * cmath.exp(1j * (pose[2] - yaw))
     variances = MARGIN * np.diag(covariance) + LEAST_DOUBT + DRIFT * (now.distance - then.distance) ** 2
-    variances[2] = min(variances[2], math.pi**2 / 3.0)
+    variances[2] = min(variances[2], max(covariance[2, 2], KNOWN_HEADING))
     return Placement(then.stamp, pose + np.array([back.real, back.imag, old_yaw - yaw]), np.diag(variances))
 
 
