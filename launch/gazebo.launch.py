@@ -23,12 +23,15 @@ def simulation(context):
     bridge = {"config_file": str(SHARE / "config/gazebo_bridge.yaml")}
     drives = IfCondition(given["drive"])
     return [
+        IncludeLaunchDescription(
+            str(Path(__file__).with_name("localization.launch.py")),
+            launch_arguments={"params_file": given["params_file"]}.items(),
+        ),
         Node(package="ros_gz_bridge", executable="parameter_bridge", parameters=[bridge], **common),
         ExecuteProcess(cmd=["gz", "sim", "-s", "-r", world], output="screen", on_exit=Shutdown()),
         ExecuteProcess(cmd=["gz", "sim", "-g"], output="screen", condition=IfCondition(given["gui"])),
         Node(package=PACKAGE, executable="gazebo_ranges", parameters=[{"world": world}], **common),
         Node(package=PACKAGE, executable="gazebo_driver", parameters=[{"world": world}], condition=drives, **common),
-        IncludeLaunchDescription(str(Path(__file__).with_name("localization.launch.py"))),
     ]
 
 
