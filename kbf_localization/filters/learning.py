@@ -51,7 +51,7 @@ class Noise:
         change = excess / (PRIOR_WEIGHT + self.weight)
         if excess > SURPRISE * (expected + sqrt(2.0 * information)) > 0.0:  # too low, whatever was learned before
             change = max(change, 0.5 * excess / expected)
-        elif not may_fall:
+        elif not may_fall and excess < 2.0 * sqrt(2.0 * information):
             change, self.weight = 0.0, (self.weight - information) / MEMORY
         level = min(max(self.level * min(max(1.0 + change, 0.4), 4.0), self.lowest), self.highest)
         self.weight *= min(level / self.level, self.level / level)
@@ -98,7 +98,7 @@ class Learner:
     def learn(self, may_fall: bool) -> None:
         """Take one step on every level, from what has happened since the last call.
 
-        Unless levels `may_fall`, only those that are plainly too low change.
+        Unless levels `may_fall`, only those that are clearly too low change.
         """
         size = self.state.size
         self.adjoint.reserve(2 * size * LANES)

@@ -1,6 +1,7 @@
 """Turns a sensor's counts and residuals into diagnostics and findings."""
 
 from collections.abc import Iterator
+from math import inf
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.contents import check_covariance, check_upright
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Finding, SensorDiagnostics
 from kbf_localization.fusion.health import Health
-from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, Sensor
 from kbf_localization.models.settings import SensorSettings, Settings
 
+LATELY = 10.0  # s
 PATIENCE = 3.0  # s
 OVERCONFIDENT_NIS = 2.5
 ENOUGH = 30  # messages or residuals to judge by
@@ -57,6 +59,10 @@ def check(sensor: Sensor, health: Health, now: float, running_for: float) -> Ite
     if health.received >= ENOUGH and health.recent_drops > 0.5:
         message = f"{health.recent_drops:.0%} of recent readings on {topic} were not fused: {health.last_reason}."
         yield Finding(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message)
+    bad = [reason for reason in (NOT_FINITE, IMPOSSIBLE) if abs(now - health.dropped_at.get(reason, inf)) < LATELY]
+    if bad:
+        counts = ", ".join(f"{health.dropped[reason]} × {reason}" for reason in bad)
+        yield Finding(WARNING, name, "bad_values", f"Readings on {topic} were dropped ({counts}). Check its driver.")
     if sensor.residuals.count >= ENOUGH and sensor.residuals.recent_square > OVERCONFIDENT_NIS:
         message = (
             f"The filter is overconfident: NIS on {topic} is {sensor.residuals.recent_square:.1f}, not near 1. "

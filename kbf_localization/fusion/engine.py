@@ -72,7 +72,12 @@ class Engine:
                 built[number] = (Imu if own.kind == "imu" else Odometry)(own, self.motion, self.ranks[number], defined)
             built[number].gate = settings.gate
             defined.update(own.axes)
-        return [built[number] for number in range(len(built))]
+        sensors = [built[number] for number in range(len(built))]
+        wheels = [each for each in sensors if isinstance(each, Odometry) and "vyaw" in each.settings.axes]
+        for sensor in sensors:
+            if isinstance(sensor, Imu) and wheels:
+                sensor.check_against(wheels[0])
+        return sensors
 
     def fuse(self, measurement: Measurement) -> str | None:
         """Returns the reason if the measurement was not fused."""
@@ -100,9 +105,11 @@ class Engine:
         doubting = self.finder.phase == DOUBTING
         if self.finder.follow():
             self.take_found()
-        elif doubting and self.finder.phase == SEARCHING and self.proven_fixes < PROOF:
-            for sensor in self.sensors:  # the pose was never right, so what was learned from it is wrong
-                sensor.forget()
+        elif doubting and self.finder.phase == SEARCHING:
+            for sensor in self.sensors:
+                sensor.refuted()
+                if self.proven_fixes < PROOF:  # the pose was never right, so what was learned from it is wrong
+                    sensor.forget()
 
     def take_found(self) -> None:
         found = self.finder.found
@@ -112,7 +119,7 @@ class Engine:
             covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, np.pi**2 / 3.0
         self.move_to(found.pose, covariance, found.particles)
         for sensor in self.sensors:
-            sensor.heed(found.noise, found.blocked)
+            sensor.heed(found.noise, found.misfits)
         self.finder.hand_over(found)
 
     def place(self, pose: Array, covariance: Array, trusted: bool = True) -> None:

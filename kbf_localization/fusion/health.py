@@ -27,6 +27,7 @@ class Health:
         self.patience = patience
         self.samples: deque[Measurement] = deque(maxlen=16)
         self.dropped: dict[str, int] = {}
+        self.dropped_at: dict[str, float] = {}
         self.first_heard = self.last_heard = -INFINITY
         self.last_reason = ""
 
@@ -53,6 +54,7 @@ class Health:
         else:
             self.dropped[reason] = self.dropped.get(reason, 0) + 1
             self.last_reason = reason
+            self.dropped_at[reason] = self.last_heard
         self.recent_drops += ((reason is not None) - self.recent_drops) / min(self.received, RECENT)
 
     def rate(self) -> float | None:

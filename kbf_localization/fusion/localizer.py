@@ -149,7 +149,7 @@ class Localizer:
     def diagnostics(self, now: float) -> Diagnostics:
         status = self.status
         self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
-        sensors, findings = [], self.geometry + self.clock.findings()
+        sensors, findings = [], self.geometry + self.clock.findings() + self.engine.finder.findings()
         for number, (sensor, health) in enumerate(zip(self.engine.sensors, self.health, strict=True)):
             sensors.append(describe(sensor, health, self.clock.delay(number)))
             findings += check(sensor, health, now, now - self.started_at)

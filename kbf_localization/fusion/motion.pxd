@@ -33,6 +33,7 @@ cdef class Motion(Arena):
     cdef Py_ssize_t* travel_axis
     cdef Py_ssize_t add_travel(self, Py_ssize_t axis) except -1
     cdef bint claim(self, Py_ssize_t axis, Py_ssize_t rank, double now, double until) noexcept
+    cdef void resign(self, Py_ssize_t axis, Py_ssize_t rank, double now) noexcept
     cdef void advance(self, double time)
     cdef void agitate(self, double start, double dt) noexcept
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)

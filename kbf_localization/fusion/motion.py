@@ -75,6 +75,10 @@ class Motion(Arena):
         self.leader[axis], self.led_until[axis] = rank, until
         return True
 
+    def resign(self, axis: int, rank: int, now: float) -> None:
+        if self.leader[axis] == rank:
+            self.led_until[axis] = min(self.led_until[axis], now)
+
     def advance(self, time: float) -> None:
         """Predict to `time`. Half of a step's noise goes in before it and half after: exact to second order."""
         span = time - self.time

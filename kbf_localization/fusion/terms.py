@@ -38,6 +38,12 @@ class Terms:
         for index, variance in self.walks:
             self.state.widen(index, variance * seconds)
 
+    def reopen(self) -> None:
+        """Keep the values, but be ready to learn them again."""
+        for index, _, stddev in self.priors.values():
+            if index != FIXED:
+                self.state.widen(index, min(0.25 * stddev * stddev, 9.0 * self.state.variance(index)))
+
     def forget(self) -> None:
         for index, mean, stddev in self.priors.values():
             if index != FIXED:

@@ -166,8 +166,8 @@ class Clues:
         sizes = np.abs(np.concatenate([[], *bends]))
         return float(np.quantile(sizes, 0.4) / 1.28) ** 2 if len(sizes) >= 8 else 0.0
 
-    def blocked(self, pose: Array) -> tuple[int, ...]:
-        """The landmarks whose latest ranges read long from this pose."""
-        long = self.split(self.residuals(pose[None])[0])[0][0] > 2.5 * np.sqrt(self.offset_variance)
-        latest = dict(zip(self.table.landmark.tolist(), long[self.stretch], strict=True))
-        return tuple(landmark for landmark in self.seen.tolist() if latest[landmark])
+    def misfits(self, particle: Array) -> dict[int, float]:
+        """The landmarks whose latest ranges are off as seen from here, and by how many standard deviations."""
+        sizes = self.split(self.residuals(particle[None])[0])[0][0] / np.sqrt(self.offset_variance)
+        latest = dict(zip(self.table.landmark.tolist(), sizes[self.stretch].tolist(), strict=True))
+        return {landmark: latest[landmark] for landmark in self.seen.tolist() if abs(latest[landmark]) > 2.5}

@@ -8,6 +8,7 @@ from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.clues import LOOK_BACK, RECENT, UNKNOWN_SPEED, Clue, Foothold
 from kbf_localization.fusion.finding.search import Found, search
@@ -128,6 +129,28 @@ class Finder:
         doubt = abs(travel) ** 2 * (min(spread[2, 2], 1.0) + 0.01)
         spread[[0, 1], [0, 1]] += doubt if self.odometry else (UNKNOWN_SPEED * (estimate.stamp - at.time)) ** 2
         self.motion.show(estimate, np.array([place.real, place.imag, found.pose[2] + turn]), spread)
+
+    def findings(self) -> list[Finding]:
+        found = self.found
+        if self.phase == SEARCHING and self.ever_found and self.agreeing < 2:
+            message = (
+                "The sightings contradict the pose, so the robot is lost. It is searching; driving a little helps."
+            )
+            return [Finding(ERROR, "filter", "lost", message)]
+        if found is None or self.phase == DOUBTING:
+            return []
+        if not found.position_known:
+            message = (
+                f"More than one place fits the {found.landmarks_seen} landmark(s) in view, and the covariance covers "
+                "them all. Drive through a turn, or bring into view landmarks that are not in a line."
+            )
+            return [Finding(WARNING, "filter", "ambiguous_position", message)]
+        message = "The position is known, but the heading is not. Drive half a metre, or give `initial_pose`."
+        return (
+            [Finding(WARNING, "filter", "unknown_heading", message)]
+            if self.odometry and not found.heading_known
+            else []
+        )
 
     def particles(self) -> Array | None:
         if self.found is None:

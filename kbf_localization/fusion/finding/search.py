@@ -31,12 +31,13 @@ class Found:
     pose: Array
     covariance: Array
     spread: Array
+    landmarks_seen: int
     share: float
     compact: bool
     facing: complex  # the mode's mean of exp(i yaw): short while the heading is unknown
     straddles: bool
     noise: float
-    blocked: tuple[int, ...]
+    misfits: dict[int, float]
     refutes_guess: bool
 
     @property
@@ -66,7 +67,7 @@ def search(
     particles, scores = anneal(
         propose(clues, bool(mirror) and not reflect, count, rng), clues.log_likelihood, 2, reflect, rng
     )
-    blocked, particles = clues.blocked(particles[np.argmax(scores)]), particles[:, :3]
+    misfits, particles = clues.misfits(particles[np.argmax(scores)]), particles[:, :3]
     members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
     facing = complex(np.exp(1j * particles[members, 2]).mean())
     pose = np.append(particles[members, :2].mean(axis=0), np.angle(facing) if abs(facing) > 0.3 else guess[0][2])
@@ -79,6 +80,7 @@ def search(
         pose=pose,
         covariance=covariance,
         spread=offsets.T @ offsets / count + 1e-6 * np.eye(3),
+        landmarks_seen=len(clues.seen),
         share=float(members.mean()),
         compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(clues.table.range)) ** 2),
         facing=facing,
@@ -86,7 +88,7 @@ def search(
         and mirror.narrow
         and (members.mean() < 0.998 or mirror.straddled(pose, covariance)),
         noise=clues.noise() * odometry,
-        blocked=blocked,
+        misfits=misfits,
         refutes_guess=refutes(clues, particles, scores, guess, rng),
     )
 
@@ -94,7 +96,7 @@ def search(
 def refutes(
     clues: Clues, particles: Array, scores: Array, guess: tuple[Array, Array], rng: np.random.Generator
 ) -> bool:
-    """Whether the particles lie outside the guess and explain the clues far better. One landmark's word is not enough."""
+    """Whether the particles lie outside the guess and explain the clues far better. One landmark is not enough."""
     pose, covariance = guess[0], guess[1] + GUESS_SLACK
     offsets = particles - pose
     offsets[:, 2] = wrapped(offsets[:, 2])

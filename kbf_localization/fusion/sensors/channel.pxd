@@ -4,6 +4,7 @@ from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.motion cimport YAW_AXIS, Motion
+from kbf_localization.fusion.sensors.referee cimport Referee
 from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
 from kbf_localization.fusion.sensors.signal cimport Signal
 from kbf_localization.models.rate cimport RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL, Rate
@@ -16,15 +17,16 @@ cdef class Channel:
     cdef Sensor sensor
     cdef Motion motion
     cdef readonly Py_ssize_t axis
-    cdef Py_ssize_t rank, travel, scale, clashes
+    cdef Py_ssize_t rank, travel, scale, veer, clashes
     cdef readonly double clashed_at
-    cdef bint gyro, heard, leads
+    cdef bint gyro, heard, held, leads
+    cdef public Referee referee
     cdef Rate model
     cdef readonly Signal signal
     cdef Noise white, per_metre, per_radian
     cdef double default_variance, given_variance, stated_variance
     cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
-    @cython.locals(averaged=bint, noticeable=bint, informative=bint)
+    @cython.locals(averaged=bint, noticeable=bint, informative=bint, checked=bint)
     cdef bint fuse(self, double interval, double forward, double speed, double turn_rate, bint at_rest) except -1
     cdef void remember(self, Tape tape) noexcept
     cdef void restart(self) noexcept

@@ -5,6 +5,7 @@ from cython.cimports.libc.math import INFINITY, sqrt
 
 from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.sensors.referee import Referee
 from kbf_localization.fusion.sensors.sensor import Sensor
 from kbf_localization.fusion.sensors.signal import Signal
 from kbf_localization.models.rate import Rate
@@ -31,6 +32,7 @@ class Channel:
     """
 
     heard: bool
+    held: bool
     leads: bool
     given_variance: float
     stated_variance: float
@@ -43,7 +45,8 @@ class Channel:
         self.gyro = gyro
         self.travel = self.motion.add_travel(axis)
         self.model = Rate()
-        self.scale = FIXED
+        self.scale = self.veer = FIXED
+        self.referee: Referee | None = None
         self.clashes = 0
         self.clashed_at = -INFINITY
         angular, name = axis >= 3, AXIS_NAMES[axis]
@@ -59,7 +62,7 @@ class Channel:
             called = {0: "speed", YAW_AXIS: "yaw_rate"}.get(axis, name)
             self.scale = terms.add(f"{called}_scale", 1.0, 0.2 if angular and not gyro else 0.05, 1e-4)
             if axis == YAW_AXIS and not gyro:
-                self.model.index[RATE_VEER] = terms.add("veer", 0.0, 0.02, 1e-5)
+                self.veer = terms.add("veer", 0.0, 0.02, 1e-5)
         if gyro:
             self.model.index[RATE_BIAS] = terms.add("gyro_bias", 0.0, 0.02, 2e-5)
 
@@ -74,8 +77,14 @@ class Channel:
         if signal.count == 0:
             signal.jitter = self.stated_variance
         self.heard = signal.plausible(reading, stamp, interval)
+        self.held = self.referee is not None and (
+            self.referee.holds_gyro(reading, signal.jitter, stamp) if self.gyro else self.referee.holds_wheels()
+        )
         if self.heard:
             signal.accept(reading, stamp)
+        if self.held:
+            self.motion.resign(self.axis, self.rank, stamp)
+        elif self.heard:
             self.leads = self.motion.claim(self.axis, self.rank, stamp, self.sensor.overdue_at())
             if self.leads:
                 self.motion.agility[self.axis] = signal.agility
@@ -88,11 +97,14 @@ class Channel:
         model.index[TRAVEL] = self.travel if averaged else self.motion.velocity_index[self.axis]
         model.interval, model.speed = interval if averaged else 1.0, 0.0 if at_rest else forward
         travel = state.mean[model.index[TRAVEL]]
+        checked = not self.leads and (self.referee is None or self.referee.proven)
+        if self.veer != FIXED:
+            model.index[RATE_VEER], model.argument[RATE_VEER] = self.veer if checked else FIXED, state.mean[self.veer]
         if self.scale != FIXED:  # a scale fitted to noise, or to nothing but the motion model, would shrink
             noticeable = min(abs(travel) / model.interval, abs(self.signal.trend)) ** 2 > max(
                 25.0 * self.signal.jitter, 1e-3
             )
-            informative = noticeable and not self.leads and not at_rest
+            informative = noticeable and checked and not at_rest
             model.index[RATE_SCALE] = self.scale if informative else FIXED
             model.argument[RATE_SCALE] = state.mean[self.scale]
         slipping = sensor.learn / (max(interval, 0.5 * sensor.period) or 1.0)
@@ -124,6 +136,8 @@ class Channel:
 
     def remember(self, tape: Tape) -> None:
         self.signal.remember(tape)
+        if self.gyro and self.referee is not None:
+            self.referee.remember(tape)
         self.clashes = tape.count(self.clashes)
         self.clashed_at = tape.number(self.clashed_at)
 

@@ -15,7 +15,7 @@ from kbf_localization.models.measurement cimport ANGULAR, LINEAR, ORIENTATION, M
 from kbf_localization.models.rotations cimport from_quaternion, rotate
 
 cdef Py_ssize_t LAST_RESORT
-cdef double HEADING_ERROR_TIME
+cdef double HEADING_ERROR_TIME, STRONGEST_FORCE
 
 
 cdef class Imu(RateSensor):
@@ -24,6 +24,10 @@ cdef class Imu(RateSensor):
     cdef Direct heading
     cdef Noise acceleration_noise, heading_noise
     cdef bint uses_heading, aligned
+    cdef double[3] mean_force
+    cdef Py_ssize_t forces
+    cdef void weigh_gravity(self, double* force) noexcept
+    cdef bint reads_in_g(self) noexcept
     cdef Py_ssize_t keep_earlier(self, Py_ssize_t velocity) except -1
     @cython.locals(model=Acceleration)
     cdef str fuse(self, Measurement measurement)

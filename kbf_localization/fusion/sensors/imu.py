@@ -3,12 +3,14 @@
 import cython
 from cython.cimports.libc.math import atan2, isfinite, sqrt
 
+from kbf_localization.filters.arrays import Doubles
 from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.rates import RateSensor
-from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER
+from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.models.acceleration import Acceleration
 from kbf_localization.models.direct import Direct
 from kbf_localization.models.measurement import Measurement
@@ -30,6 +32,7 @@ if not cython.compiled:
     from kbf_localization.models.measurement import ANGULAR, LINEAR, ORIENTATION
     from kbf_localization.models.rotations import from_quaternion, rotate
 
+STRONGEST_FORCE = 200.0  # m/s²
 LAST_RESORT = 1 << 30  # the rank with which an accelerometer leads a speed
 HEADING_ERROR_TIME = 1.0  # s; an IMU's own filter smooths its heading, so readings closer than this share their error
 
@@ -38,6 +41,8 @@ class Imu(RateSensor):
     """A heading is relative to wherever the base pointed at the first reading, or absolute with `learn: false`."""
 
     aligned: bool
+    mean_force: list[float]
+    forces: int
 
     def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
         super().__init__(settings, motion, rank, defined)
@@ -75,17 +80,32 @@ class Imu(RateSensor):
                 self.motion.agility[axis] = 1.0
         self.to_base(cython.address(measurement.values[ANGULAR]), cython.address(measurement.variances[ANGULAR]), 3)
         reason = self.fuse_twist(measurement.stamp, False)
+        self.weigh_gravity(measurement.values)
         if self.accelerations:
             reason = self.fuse_acceleration(measurement, interval) or reason
         if self.uses_heading:
             reason = self.fuse_heading(measurement) or reason
         return reason
 
+    def weigh_gravity(self, force: Doubles) -> None:
+        """Follow the mean force, which is gravity unless the driver has taken that out."""
+        if force[0] ** 2 + force[1] ** 2 + force[2] ** 2 < STRONGEST_FORCE**2:
+            self.forces += 1
+            for i in range(3):
+                self.mean_force[i] += (force[i] - self.mean_force[i]) / min(self.forces, 200)
+
+    def reads_in_g(self) -> bool:
+        up = cython.declare(cython.double[3])
+        rotate(self.base_R_sensor, self.mean_force, up)
+        return 0.8 < abs(up[2]) < 1.2 and up[0] ** 2 + up[1] ** 2 < 0.25
+
     def fuse_acceleration(self, measurement: Measurement, interval: float) -> str | None:
         force, reason = cython.address(self.twist[LINEAR]), None
         rotate(self.base_R_sensor, measurement.values, force)
         if not isfinite(force[0] + force[1]):
             reason = NOT_FINITE
+        elif self.reads_in_g():
+            reason = WRONG_UNITS
         elif interval > 1e-4:
             for model in self.accelerations:
                 axis = 1 if model.side > 0.0 else 0
@@ -138,6 +158,20 @@ class Imu(RateSensor):
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
         return RateSensor.learned_noises(self) | {"acceleration": (self.acceleration_noise, 1.0)}
 
+    def findings(self) -> list[Finding]:
+        findings = RateSensor.findings(self)
+        if self.forces > 20 and self.reads_in_g():
+            message = (
+                f"The acceleration on {self.settings.topic} is in g (factor 9.81), and is not used. "
+                "Its driver must publish m/s²."
+            )
+            findings.append(
+                Finding(ERROR if self.accelerations else WARNING, self.settings.name, "wrong_units", message)
+            )
+        return findings
+
     def remember(self, tape: Tape) -> None:
         RateSensor.remember(self, tape)
+        tape.numbers(self.mean_force, 3)
+        self.forces = tape.count(self.forces)
         self.aligned = tape.flag(self.aligned)

@@ -6,7 +6,7 @@ from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.learning cimport Learner, Noise
 from kbf_localization.models.sighting cimport DRIFT, OWN_BIAS, Sighting
 
-cdef double DRIFT_LENGTH, DRIFT_TIME
+cdef double DRIFT_LENGTH, DRIFT_TIME, MISPLACED_LENGTH
 
 
 @cython.final

@@ -13,6 +13,7 @@ if not cython.compiled:
     from kbf_localization.models.sighting import DRIFT, OWN_BIAS
 
 DRIFT_LENGTH = 1.5  # m
+MISPLACED_LENGTH = 30.0  # m; an unlikely bias may be a misplaced landmark, whose error changes with the view
 DRIFT_TIME = 20.0  # s
 
 
@@ -55,7 +56,11 @@ class Measure:
         state, bias, drift = self.learner.state, self.model.index[OWN_BIAS], self.model.index[DRIFT]
         if elapsed < INFINITY:
             fade = exp(-self.wander.level * travelled / self.bias_variance)
+            mean = state.mean[bias]
             state.scale(bias, sqrt(fade))
+            state.mean[bias] = mean
+            excess = max(abs(mean) - 2.0 * sqrt(self.bias_variance), 0.0)
+            state.widen(bias, excess * excess * min(travelled, 10.0) / MISPLACED_LENGTH)
             self.learner.disturb(bias, self.wander, self.bias_variance * (1.0 - fade) / self.wander.level)
         elif self.model.angular:
             state.reset(bias, 0.0, self.bias_variance)

@@ -9,21 +9,26 @@ from kbf_localization.fusion.motion cimport AXES
 from kbf_localization.fusion.sensors.sighter cimport Sighter
 from kbf_localization.fusion.sensors.slip cimport SlipWatch
 from kbf_localization.fusion.sensors.slots cimport Slot
+from kbf_localization.fusion.sensors.units cimport UnitCheck
 from kbf_localization.models.measurement cimport Measurement
-from kbf_localization.models.sighting cimport JITTER, LAG, Sighting
+from kbf_localization.models.sighting cimport COMMON_BIAS, JITTER, LAG, SCALE, Sighting
 
-cdef double LONGEST_RANGE, LONGEST_SLIP, MISFIT, LEAST_MISFIT, UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG
+cdef double LONGEST_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT, UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG
 
 
 cdef class Ranging(Sighter):
     cdef Finder finder
     cdef SlipWatch slip_watch
+    cdef UnitCheck units
+    cdef object suspects
     cdef bint watches_slip, misfit
     cdef double typical_square, strangers
     @cython.locals(landmark=Py_ssize_t)
     cdef str fuse(self, Measurement measurement)
     @cython.locals(landmark=Py_ssize_t, best=Py_ssize_t)
     cdef Py_ssize_t identify(self) except -2
+    @cython.locals(cleared=bint)
+    cdef void judge(self, Slot slot)
     cdef double bend(self, Sighting model) noexcept
     cdef str fuse_range(self, Slot slot)
     cdef str fuse_bearing(self, Slot slot)

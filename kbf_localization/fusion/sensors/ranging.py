@@ -4,14 +4,16 @@ import cython
 from cython.cimports.libc.math import INFINITY, isfinite, isnan, sqrt
 
 from kbf_localization.filters.tape import Tape
-from kbf_localization.fusion.diagnostics import WARNING, Finding
+from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
-from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, OUTLIER
+from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.fusion.sensors.sighter import Sighter
 from kbf_localization.fusion.sensors.slip import SlipWatch
 from kbf_localization.fusion.sensors.slots import Slot
+from kbf_localization.fusion.sensors.suspects import Suspects
+from kbf_localization.fusion.sensors.units import UnitCheck
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
@@ -22,14 +24,18 @@ if not cython.compiled:
     from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import DOUBTING, FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES
-    from kbf_localization.models.sighting import JITTER, LAG
+    from kbf_localization.models.sighting import COMMON_BIAS, JITTER, LAG, SCALE
 
 UNLISTED = "unlisted landmark"
 UNRECOGNISED = "matches no one landmark"
 BLOCKED = "blocked path"
+FROZEN = "frozen"
+DISTRUSTED = "landmark disagrees with the others"
 
+UNITS = {100.0: "centimetres", 1000.0: "millimetres"}
 LONGEST_RANGE = 1e4  # m
 LONGEST_SLIP = 1.0  # m; more may be something worse
+YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
 MISFIT = 3.5**2  # squared standard deviations
 LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
 # How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
@@ -46,6 +52,8 @@ class Ranging(Sighter):
         self.finder = finder
         self.watches_slip = timed
         self.slip_watch = SlipWatch()
+        self.units = UnitCheck()
+        self.suspects = Suspects(settings.name, landmarks)
         self.misfit = False
         self.typical_square = self.strangers = 0.0
 
@@ -59,11 +67,19 @@ class Ranging(Sighter):
             self.take_stated_noise(measurement)
         number = self.numbers.get(measurement.landmark)
         if number is None:
+            self.suspects.note_unlisted(measurement.landmark or "")
             return UNLISTED
         landmark = number
         self.read(measurement, isnan(self.positions[3 * max(landmark, 0) + 2]))
         if not isfinite(self.range):
             return NOT_FINITE
+        if self.range > 0.0 and landmark >= 0:
+            if self.units.wrong(landmark, cython.address(self.positions[3 * landmark]), self.range, measurement.stamp):
+                return WRONG_UNITS
+            slot = self.slots.find(landmark)
+            if slot is not None and slot.conduct.frozen(self.range, self.motion.distance):
+                slot.seen_at, slot.conduct.misfits = measurement.stamp, 0
+                return FROZEN
         if not 0.0 < self.range < LONGEST_RANGE:
             return IMPOSSIBLE
         self.motion.advance(measurement.stamp)
@@ -81,12 +97,37 @@ class Ranging(Sighter):
             reason = self.fuse_bearing(slot)
         if reason is None:
             self.motion.fixed_at = measurement.stamp
-        slot.misfits = slot.misfits + 1 if self.misfit else 0
-        if slot.misfits <= 1:
-            slot.fitted_at = measurement.stamp
-        elif self.slots.at_odds(measurement.stamp - min(max(1.5, 12.0 * self.period), 10.0), measurement.stamp):
-            self.finder.doubt()
+        self.judge(slot)
         return reason
+
+    def judge(self, slot: Slot) -> None:
+        """Decide whether a misfit is the fault of this landmark or of the pose."""
+        conduct, now = slot.conduct, self.motion.time
+        lately = now - min(max(1.5, 12.0 * self.period), 10.0)
+        bias, convictions = self.state.mean[slot.first] if self.learn else 0.0, conduct.convictions
+        conduct.judge(self.misfit, self.misfit and self.slots.outvote(slot, lately, 0.5), now)
+        if convictions < 2 <= conduct.convictions and conduct.too_short:  # it has been bending all that was learned
+            if self.motion.distance < YOUTH:
+                self.forget()
+            else:
+                self.terms.reopen()
+            for axis in range(2):
+                self.state.widen(self.motion.pose_index[axis], 4.0 * LEAST_MISFIT**2)
+        if conduct.misfits >= 2 and self.slots.at_odds(lately, now):
+            self.finder.doubt()
+        if self.residuals.counting and (conduct.distrust > 0.2 or abs(bias) > 0.2):
+            model = self.ranges.model
+            sensor = [model.argument[k] + model.arm[k] for k in range(3)]
+            corrected = (self.range - model.argument[COMMON_BIAS]) / model.argument[SCALE]
+            self.suspects.note(slot.landmark, (now, *sensor, corrected))
+        if not self.learn:
+            return
+        cleared = conduct.adoptions > 0 and self.misfit and abs(conduct.offset + bias) < 0.4 * abs(bias)
+        if (cleared or conduct.biased(now, self.motion.distance)) and self.slots.outvote(slot, lately, 0.65):
+            self.state.reset(slot.first, 0.0 if cleared else bias + conduct.offset, 4.0 * self.ranges.bias_variance)
+            conduct.adoptions += -1 if cleared else 1
+            conduct.acquit()
+            slot.blocked = 0.0
 
     def identify(self) -> int:
         """The one landmark that a sighting with no id could be of, or UNIDENTIFIED."""
@@ -126,7 +167,10 @@ class Ranging(Sighter):
         residual = self.range - model.value[0]
         self.typical_square += (square - self.typical_square) * 0.01
         self.misfit = residual * residual > MISFIT * variance + LEAST_MISFIT**2
-        slot.too_short = residual < 0.0
+        slot.conduct.too_short = residual < 0.0
+        slot.conduct.follow_offset(residual, variance, self.motion.time, self.motion.distance)
+        if slot.conduct.distrust > 0.5:
+            return DISTRUSTED
         self.motion.follower.observe(model, self.range, noise, slot.blocked)
         slot.blocked = self.blocking.update(slot.blocked, residual, variance)
         if slot.blocked > 0.5:
@@ -148,7 +192,7 @@ class Ranging(Sighter):
         variance = self.kalman.expect(model) + self.bearings.white.level + self.bend(model)
         residual = wrap(self.bearing - model.value[0])
         if residual * residual > MISFIT * variance + (LEAST_MISFIT / self.range) ** 2:
-            self.misfit = slot.too_short = True
+            self.misfit = slot.conduct.too_short = True
         self.motion.follower.observe(model, self.bearing, self.bearings.white.level, 0.0)
         variance = self.discount(residual, variance)
         if variance == 0.0:
@@ -201,13 +245,23 @@ class Ranging(Sighter):
                     estimate.covariance[AXES * i + j] += UNSEEN_LAG * self.state.mean[lag] ** 2 * rates[i] * rates[j]
 
     def findings(self) -> list[Finding]:
-        if self.motion.time - self.slip_watch.slipped_at > 3.0:
-            return []
-        message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
-        return [Finding(WARNING, self.settings.name, "wheel_slip", message)]
+        name, now = self.settings.name, self.motion.time
+        findings = list(self.suspects.findings(self.slots, now, self.motion.distance))
+        if self.units.broken >= 3:
+            factor = self.units.factor()
+            message = (
+                f"The ranges on {self.settings.topic} are about {factor:g} times too long, and are held out. "
+                f"If they are in {UNITS.get(factor, 'other units')}, set `scale: {self.settings.scale / factor:g}`."
+            )
+            findings.append(Finding(ERROR, name, "wrong_units", message))
+        if now - self.slip_watch.slipped_at < 3.0:
+            message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
+            findings.append(Finding(WARNING, name, "wheel_slip", message))
+        return findings
 
     def remember(self, tape: Tape) -> None:
         Sighter.remember(self, tape)
         self.slip_watch.remember(tape)
+        self.units.remember(tape)
         self.strangers = tape.number(self.strangers)
         self.typical_square = tape.number(self.typical_square)

@@ -8,6 +8,7 @@ from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, Sensor
 
 cdef class RateSensor(Sensor):
     cdef readonly list channels
+    cdef object referee
     cdef bint gyro, senses_rest
     cdef double[6] twist, twist_variance
     @cython.locals(unmeasured=bint)

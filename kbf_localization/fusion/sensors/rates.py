@@ -9,6 +9,7 @@ from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import WARNING, Finding
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.channel import AXIS_NAMES, Channel
+from kbf_localization.fusion.sensors.referee import Referee
 from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, Sensor
 from kbf_localization.models.settings import SensorSettings
 
@@ -17,6 +18,7 @@ if not cython.compiled:
     from kbf_localization.fusion.sensors.sensor import UNMEASURED
 
 DISAGREES = "disagrees with the other sensors"
+HELD_OUT = "held out"
 NOT_MEASURED = "marked as not measured"
 
 
@@ -37,6 +39,7 @@ class RateSensor(Sensor):
             for axis, name in enumerate(AXIS_NAMES)
             if name in settings.axes
         ]
+        self.referee: Referee | None = None
         self.senses_rest = "vx" in settings.axes
         self.configure(settings)
 
@@ -96,7 +99,9 @@ class RateSensor(Sensor):
         speed = sqrt(trends[0] ** 2 + trends[1] ** 2)
         reason = None
         for channel in self.channels:
-            if channel.heard and not channel.fuse(interval, trends[0], speed, trends[YAW_AXIS], at_rest):
+            if channel.heard and channel.held:
+                reason = HELD_OUT
+            elif channel.heard and not channel.fuse(interval, trends[0], speed, trends[YAW_AXIS], at_rest):
                 reason = DISAGREES
             if channel.heard and channel.leads and channel.axis == 0:
                 self.motion.still_until = self.overdue_at() if at_rest else self.motion.time
@@ -108,7 +113,24 @@ class RateSensor(Sensor):
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
         return {name: noise for channel in self.channels for name, noise in channel.learned_noises().items()}
 
+    def yaw_channel(self) -> Channel | None:
+        return next((channel for channel in self.channels if channel.axis == YAW_AXIS), None)
+
+    def check_against(self, wheels: "RateSensor") -> None:
+        """Put this gyro on probation."""
+        own, theirs = self.yaw_channel(), wheels.yaw_channel()
+        if own is not None and theirs is not None:
+            own.referee = self.referee = Referee(theirs.signal, self.settings.name, wheels.settings.name)
+            theirs.referee = theirs.referee or own.referee
+
+    def refuted(self) -> None:
+        if self.referee is not None:
+            self.referee.refuted()
+
     def findings(self) -> list[Finding]:
+        return (self.referee.findings(self.motion.tied_to_map) if self.referee else []) or self.clashes()
+
+    def clashes(self) -> list[Finding]:
         axes = [AXIS_NAMES[channel.axis] for channel in self.channels if self.motion.time - channel.clashed_at < 3.0]
         if not axes:
             return []

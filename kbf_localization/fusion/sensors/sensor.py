@@ -21,6 +21,7 @@ if not cython.compiled:
 NOT_FINITE = "not a number"
 IMPOSSIBLE = "impossible value"
 OUTLIER = "outlier"
+WRONG_UNITS = "wrong units"
 
 
 FULL_WEIGHT = 3.0  # squared standard deviations; a larger residual counts for less the larger it is
@@ -121,12 +122,15 @@ class Sensor:
     def displaced(self) -> None:
         """The pose has been replaced."""
 
+    def refuted(self) -> None:
+        """A search has shown the pose to be wrong."""
+
     def forget(self) -> None:
         """Go back to the prior calibration."""
         self.terms.forget()
 
-    def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
-        """A search has found the pose. It saw this variance in a range, and these landmarks' paths blocked."""
+    def heed(self, noise: float, misfits: dict[int, float]) -> None:
+        """A search has found the pose. It saw this variance in a range, and these landmarks reading long or short."""
 
     def noise(self) -> dict[str, float]:
         return {}

@@ -159,11 +159,12 @@ class Sighter(Sensor):
         Sensor.forget(self)
         self.slots.forget()
 
-    def heed(self, noise: float, blocked: tuple[int, ...]) -> None:
+    def heed(self, noise: float, misfits: dict[int, float]) -> None:
         if self.learn and self.ranges.white.weight == 0.0:
             self.ranges.white.level = max(self.ranges.white.level, noise)
-        for landmark in blocked:
-            self.visit(landmark).blocked = 1.0
+        for landmark, size in misfits.items():
+            slot = self.visit(landmark)
+            slot.blocked, slot.conduct.distrust = size > 0.0, size < -4.0
 
     def noise(self) -> dict[str, float]:
         levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})

@@ -3,16 +3,17 @@ cimport cython
 from kbf_localization.filters.gaussian cimport Gaussian
 from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.sensors.conduct cimport Conduct
 
 cdef Py_ssize_t USUAL_SLOTS, MOST_SLOTS
-cdef double STALE_AFTER, LONGEST_BURST
+cdef double STALE_AFTER
 
 
 @cython.final
 cdef class Slot:
-    cdef readonly Py_ssize_t landmark, first, misfits
-    cdef bint too_short
-    cdef readonly double seen_at, fitted_at, seen_from, blocked
+    cdef readonly Py_ssize_t landmark, first
+    cdef readonly Conduct conduct
+    cdef readonly double seen_at, seen_from, blocked
     cdef void remember(self, Tape tape) noexcept
 
 
@@ -32,6 +33,8 @@ cdef class Slots:
     cdef bint at_odds(self, double since, double now) except -1
     @cython.locals(slot=Slot)
     cdef void acquit(self)
+    @cython.locals(slot=Slot)
+    cdef bint outvote(self, Slot suspect, double since, double share) except -1
     @cython.locals(slot=Slot)
     cdef void forget(self)
     cdef tuple bias(self, Py_ssize_t landmark)

@@ -7,40 +7,35 @@ from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.filters.gaussian import Gaussian
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.sensors.conduct import Conduct
 
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
 
 USUAL_SLOTS = 8
 MOST_SLOTS = 32
-LONGEST_BURST = 6.0  # s
 STALE_AFTER = 20.0  # s
 
 
 class Slot:
-    """One landmark's own error: from state `first` on, a bias and a drift for range, and then for bearing.
-
-    `misfits` counts its sightings in a row that were far off; `too_short` ones cannot be put down to a blocked path.
-    """
+    """One landmark's own error: from state `first` on, a bias and a drift for range, and then for bearing."""
 
     landmark: int
     first: int
     seen_at: float
-    fitted_at: float
     seen_from: float
     blocked: float
-    misfits: int
-    too_short: bool
+
+    def __init__(self) -> None:
+        self.conduct = Conduct()
 
     def remember(self, tape: Tape) -> None:
+        self.conduct.remember(tape)
         self.landmark = tape.count(self.landmark)
         self.first = tape.count(self.first)
         self.seen_at = tape.number(self.seen_at)
         self.seen_from = tape.number(self.seen_from)
         self.blocked = tape.number(self.blocked)
-        self.fitted_at = tape.number(self.fitted_at)
-        self.misfits = tape.count(self.misfits)
-        self.too_short = tape.flag(self.too_short)
 
 
 class Slots:
@@ -78,7 +73,8 @@ class Slots:
             self.count += 1
             slot.first = self.state.size if self.width else FIXED
             self.state.resize(self.state.size + self.width)
-        slot.landmark, slot.seen_at, slot.blocked, slot.misfits = landmark, -INFINITY, 0.0, 0
+        slot.landmark, slot.seen_at, slot.blocked = landmark, -INFINITY, 0.0
+        slot.conduct.clear()
         if self.width:
             mean, variance = self.archived(landmark)
             self.state.reset(slot.first, mean, variance)
@@ -91,21 +87,32 @@ class Slots:
             slot = self.slots[k]
             if slot.seen_at >= since:
                 seen += 1
-                off += slot.misfits >= 2
-                lasting += slot.misfits >= 2 and now - slot.fitted_at > LONGEST_BURST
-                too_short += slot.misfits >= 2 and slot.too_short
+                if slot.conduct.misfits >= 2:
+                    off += 1
+                    lasting += slot.conduct.lasting(now)
+                    too_short += slot.conduct.too_short
         return too_short >= 2 or (off >= 2 and 2 * off > seen and (too_short > 0 or off == seen or 2 * lasting > seen))
+
+    def outvote(self, suspect: Slot, since: float, share: float) -> bool:
+        """Whether at least two other landmarks, and this share of those seen lately, fit the pose."""
+        others = fitting = 0
+        for k in range(self.count):
+            slot = self.slots[k]
+            if slot is not suspect and slot.seen_at >= since:
+                others += 1
+                fitting += slot.conduct.misfits == 0
+        return fitting >= 2 and fitting >= share * others
 
     def forget(self) -> None:
         for k in range(self.count if self.width else 0):
             slot = self.slots[k]
             self.state.reset(slot.first, 0.0, self.bias_variance)
-            slot.seen_at = -INFINITY
 
     def acquit(self) -> None:
         """What was held against the landmarks was the fault of the pose."""
         for slot in self.slots:
-            slot.blocked, slot.misfits = 0.0, 0
+            slot.blocked = 0.0
+            slot.conduct.acquit()
 
     def bias(self, landmark: int) -> tuple[float, float]:
         """The mean and variance of a landmark's range bias."""

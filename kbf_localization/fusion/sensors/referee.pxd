@@ -1,0 +1,23 @@
+cimport cython
+
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.sensors.signal cimport Signal
+
+cdef double LEAST, MOST, TURNING, EVIDENCE, MEMORY, PAUSE, SETTLING_TURN
+
+
+@cython.final
+cdef class Referee:
+    cdef Signal wheels
+    cdef str gyro_name, wheels_name
+    cdef double judged_at, held_until, held_for, product, square, turned, last, wheels_then, changed_at
+    cdef Py_ssize_t repeats
+    cdef bint proven, frozen, blames_wheels, was_noisy
+    cdef double factor(self) noexcept
+    cdef bint opposed(self) noexcept
+    cdef bint holds_wheels(self) noexcept
+    @cython.locals(agrees=bint)
+    cdef bint holds_gyro(self, double reading, double jitter, double now) noexcept
+    @cython.locals(differs=bint, unheeded=bint)
+    cdef void watch_for_freezing(self, double reading, double jitter, double wheels, double now) noexcept
+    cdef void remember(self, Tape tape) noexcept

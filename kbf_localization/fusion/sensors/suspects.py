@@ -1,0 +1,111 @@
+"""Names the landmarks that misbehave, with the likely cause."""
+
+from collections import deque
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+import numpy as np
+
+from kbf_localization.filters.arrays import Array
+from kbf_localization.filters.least_squares import iterative_least_squares
+from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.fusion.sensors.slots import Slots
+from kbf_localization.models.landmarks import Landmarks
+
+MOST_UNLISTED = 8  # ids that are named
+NOTABLE_BIAS = 0.3  # m
+FIT = 0.35  # m, the median residual below which a place explains a landmark's ranges
+SPACING = 0.5  # s between the sightings kept
+
+
+class Suspects:
+    """Keeps the recent sightings of landmarks that are off, as rows of time, the sensor's x y z, and range."""
+
+    def __init__(self, sensor: str, landmarks: Landmarks) -> None:
+        self.sensor = sensor
+        self.landmarks = landmarks
+        self.unlisted: dict[str, None] = {}
+        self.sightings: dict[int, deque[tuple[float, ...]]] = {}
+
+    def note_unlisted(self, name: str) -> None:
+        if len(self.unlisted) < MOST_UNLISTED:
+            self.unlisted[name[:40]] = None
+
+    def note(self, landmark: int, sighting: tuple[float, ...]) -> None:
+        kept = self.sightings.setdefault(landmark, deque(maxlen=100))
+        if not kept or sighting[0] - kept[-1][0] >= SPACING:
+            kept.append(sighting)
+
+    def findings(self, slots: Slots, now: float, distance: float) -> Iterator[Finding]:
+        if self.unlisted:
+            yield Finding(WARNING, self.sensor, "unlisted_landmark", self.describe_unlisted())
+        biases = slots.biases()
+        for slot in slots.slots[: slots.count]:
+            name, conduct, bias = self.landmarks.ids[slot.landmark], slot.conduct, biases.get(slot.landmark, (0.0,))[0]
+            if now - slot.seen_at > 10.0:
+                continue
+            if conduct.repeats >= 10 and distance - conduct.repeated_from > 0.5:
+                message = f"The range to {name} is frozen at {conduct.last_range:.2f} m and is ignored. Restart it."
+                yield Finding(ERROR, self.sensor, "frozen_landmark", message)
+            elif conduct.distrust > 0.5 or conduct.lasting(now - 4.0):
+                yield self.misplacement(slot.landmark) or self.misfit(name, conduct.offset + bias)
+            elif abs(bias) > NOTABLE_BIAS:
+                yield self.misplacement(slot.landmark) or self.bias(name, bias)
+        for landmark in [each for each, kept in self.sightings.items() if now - kept[-1][0] > 30.0]:
+            del self.sightings[landmark]
+
+    def describe_unlisted(self) -> str:
+        likely = get_close_matches(next(iter(self.unlisted)), self.landmarks.ids[:1000], n=1)
+        hint = f" The nearest listed id is {likely[0]}." if likely else ""
+        return f"Ranges to {', '.join(self.unlisted)} are ignored: the landmark file does not list them.{hint}"
+
+    def misplacement(self, landmark: int) -> Finding | None:
+        """Whether some other place explains a landmark's ranges."""
+        name, listed = self.landmarks.ids[landmark], self.landmarks.positions
+        rows = np.array(self.sightings.get(landmark, ()))
+        if len(rows) < 5:
+            return None
+        sensors, ranges = rows[:, 1:4], rows[:, 4]
+        near = [landmark, *self.landmarks.near(sensors[-1, 0], sensors[-1, 1], ranges[-1] + 1.0)]
+        errors = [np.median(np.abs(ranges - distances(sensors, listed[other]))) for other in near]
+        if min(errors) < min(FIT, 0.25 * errors[0]):
+            other = self.landmarks.ids[near[np.argmin(errors)]]
+            message = f"The ranges to {name} fit the place of {other}: their ids are probably swapped in the file."
+            return Finding(ERROR, self.sensor, "swapped_landmarks", message)
+        place = relocate(sensors, ranges, listed[landmark])
+        if place is None:
+            return None
+        message = f"{name} seems to have moved to x {place[0]:.1f}, y {place[1]:.1f}. Correct the landmark file."
+        return Finding(ERROR, self.sensor, "moved_landmark", message)
+
+    def misfit(self, name: str, offset: float) -> Finding:
+        cause = "its path is blocked, or it has moved" if offset > 0 else "it has probably moved"
+        message = f"The ranges to {name} are off by {offset:+.1f} m while others fit: {cause}. Check the landmark file."
+        return Finding(WARNING, self.sensor, "misfitting_landmark", message)
+
+    def bias(self, name: str, bias: float) -> Finding:
+        message = (
+            f"{name} reads {abs(bias):.2f} m {'long' if bias > 0 else 'short'}, which has been learned. "
+            "Check its antenna delay, and whether it has moved from its place in the landmark file."
+        )
+        return Finding(WARNING, self.sensor, "biased_landmark", message)
+
+
+def distances(sensors: Array, place: Array) -> Array:
+    return np.linalg.norm(np.nan_to_num(place - sensors), axis=1) + 1e-9
+
+
+def relocate(sensors: Array, ranges: Array, listed: Array) -> Array | None:
+    """The x, y that these ranges point to, if taken from varied enough places to tell it from a bias."""
+
+    def predict(place: Array) -> tuple[Array, Array]:
+        expected = distances(sensors, np.append(place, listed[2]))
+        return expected, (place - sensors[:, :2]) / expected[:, None]
+
+    place = iterative_least_squares(ranges, predict, listed[:2])
+    expected, jacobian = predict(place)
+    determined = np.linalg.svd(jacobian, compute_uv=False)[-1] > 0.8
+    offsets = ranges - distances(sensors, listed)
+    as_bias = np.median(np.abs(offsets - np.median(offsets)))
+    fits = np.median(np.abs(ranges - expected)) < min(0.5 * FIT, 0.6 * as_bias)
+    return place if determined and fits and np.linalg.norm(place - listed[:2]) > NOTABLE_BIAS else None

@@ -1,0 +1,14 @@
+cimport cython
+
+from kbf_localization.filters.tape cimport Tape
+
+cdef double SPEED
+
+
+@cython.final
+cdef class UnitCheck:
+    cdef readonly Py_ssize_t landmark, broken
+    cdef double time, range, least_factor
+    cdef double[2] place
+    cdef bint wrong(self, Py_ssize_t landmark, double* place, double reading, double now) noexcept
+    cdef void remember(self, Tape tape) noexcept

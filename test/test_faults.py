@@ -1,0 +1,164 @@
+"""A faulty sensor or landmark is named, and costs little accuracy."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from drives import assert_sound, drive, edited, every_filter, run, with_sensor
+
+from kbf_localization.models.measurement import ANGULAR, LINEAR, RANGE
+
+YAW_RATE = ANGULAR + 2
+
+
+@cache
+def clean(filter):
+    return drive(filter, seed=3, duration=90.0, covariances=False, initial_pose=False)
+
+
+@cache
+def clean_rmse(filter):
+    return run(clean(filter)).rmse(after=20.0)
+
+
+def said(result, code):
+    findings = result.localizer.diagnostics(result.recording.measurements[-1].received).findings
+    return " ".join(f"{each.source}: {each.message}" for each in findings if each.code == code)
+
+
+def changed(recording, name, entry, change, after=0.0, landmark=None):
+    def edit(measurement):
+        if measurement.stamp >= recording.truth[0, 0] + after and landmark in (None, measurement.landmark):
+            measurement.put(entry, [change(measurement.values[entry])])
+
+    return edited(recording, name, edit)
+
+
+def with_positions(recording, change):
+    positions = recording.landmarks.positions.copy()
+    change(positions)
+    return replace(recording, landmarks=replace(recording.landmarks, positions=positions))
+
+
+def garbage(recording):
+    rng = np.random.default_rng(0)
+
+    def spoil(value):
+        return rng.choice([np.nan, np.inf, 1e256, -40.0, 167772.0]) if rng.random() < 0.1 else value
+
+    for name, entry in (("uwb", RANGE), ("wheels", LINEAR), ("imu", YAW_RATE)):
+        recording = changed(recording, name, entry, spoil)
+    return recording
+
+
+def swapped(recording):
+    return with_positions(recording, lambda places: places.put(range(6), places[[1, 0]]))
+
+
+def moved(recording):
+    return with_positions(recording, lambda places: np.add.at(places, (2, [0, 1]), [2.5, -2.0]))
+
+
+def without_gyro(recording):
+    ends = recording.truth[0, 0] + 30.0
+    imu = [sensor.name for sensor in recording.settings.sensors].index("imu")
+    return replace(recording, measurements=[m for m in recording.measurements if m.sensor != imu or m.stamp < ends])
+
+
+FAULTS = {
+    "garbage": (garbage, "bad_values", ["imu", "wheels", "uwb"]),
+    "frozen anchor": (lambda r: changed(r, "uwb", RANGE, lambda _: 7.5, 10.0, "A2"), "frozen_landmark", ["A2"]),
+    "swapped ids": (swapped, "swapped_landmarks", ["A1 fit the place of A2"]),
+    "moved anchor": (moved, "moved_landmark", ["A3"]),
+    "long anchor": (
+        lambda r: changed(r, "uwb", RANGE, lambda v: v + 0.5, 0.0, "A4"),
+        "biased_landmark",
+        ["A4", "long"],
+    ),
+    "short anchor": (lambda r: changed(r, "uwb", RANGE, lambda v: v - 0.6, 30.0, "A4"), "biased_landmark", ["short"]),
+    "deg/s": (lambda r: changed(r, "imu", YAW_RATE, np.degrees), "wrong_units", ["imu", "deg/s"]),
+    "deg/s later": (lambda r: changed(r, "imu", YAW_RATE, np.degrees, 30.0), "wrong_units", ["imu", "deg/s"]),
+    "gyro sign": (lambda r: changed(r, "imu", YAW_RATE, np.negative), "wrong_sign", ["imu:", "side with wheels"]),
+    "gyro freezes": (lambda r: changed(r, "imu", YAW_RATE, lambda _: 0.0, 30.0), "frozen", ["imu"]),
+    "gyro stops": (without_gyro, "silent", ["imu"]),
+}
+
+
+@every_filter
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_named_and_survived(filter, fault):
+    spoil, code, words = FAULTS[fault]
+    result = run(spoil(clean(filter)))
+    assert_sound(result.estimates)
+    assert result.rmse(after=20.0) <= 2.5 * clean_rmse(filter)
+    assert all(word in said(result, code) for word in words)
+
+
+def test_a_clean_run_has_no_findings():
+    result = run(clean("ekf"))
+    assert result.localizer.diagnostics(result.recording.measurements[-1].received).findings == []
+
+
+def test_the_landmarks_settle_that_the_wheels_have_the_wrong_sign():
+    result = run(changed(clean("ekf"), "wheels", YAW_RATE, np.negative))
+    assert said(result, "wrong_sign").startswith("wheels:")
+    assert result.rmse(after=40.0) < 0.1
+
+
+def test_with_no_third_sensor_both_signs_are_named_and_the_wheels_kept():
+    result = run(changed(drive("ekf", range_rate=0.0), "imu", YAW_RATE, np.negative))
+    assert "imu and wheels turn opposite ways" in said(result, "wrong_sign")
+    assert "wheels is kept" in said(result, "wrong_sign")
+    assert result.yaw_rmse() < 1.5 * run(drive("ekf", range_rate=0.0, imu_rate=0.0)).yaw_rmse()
+
+
+@pytest.mark.parametrize(("factor", "unit"), [(1000.0, "millimetres"), (100.0, "centimetres")])
+@pytest.mark.parametrize("initial_pose", [True, False])
+def test_ranges_in_other_units_are_held_out(factor, unit, initial_pose):
+    result = run(changed(drive("ekf", duration=20.0, initial_pose=initial_pose), "uwb", RANGE, lambda v: v * factor))
+    assert f"in {unit}, set `scale: {1 / factor:g}`" in said(result, "wrong_units")
+    assert result.localizer.status == ("dead_reckoning" if initial_pose else "initializing")
+
+
+def test_acceleration_in_g_is_held_out():
+    recording = with_sensor(drive("ekf"), "imu", use=("vyaw", "ax", "ay"))
+    for axis in range(3):
+        recording = changed(recording, "imu", LINEAR + axis, lambda value: value / 9.81)
+    result = run(recording)
+    assert "9.81" in said(result, "wrong_units")
+    assert result.rmse() < 0.1
+
+
+def test_an_unlisted_id_is_named_with_the_nearest_listed_one():
+    recording = drive("ekf", duration=20.0)
+    renamed = replace(recording.landmarks, ids=("a1", *recording.landmarks.ids[1:]))
+    result = run(replace(recording, landmarks=renamed))
+    assert "A1" in said(result, "unlisted_landmark")
+    assert result.rmse() < 0.15
+
+
+@pytest.mark.parametrize("value", [0.0, -1.0, 167772.0])
+def test_one_anchor_of_nonsense_leaves_the_others_in_use(value):
+    result = run(changed(drive("ekf", initial_pose=False), "uwb", RANGE, lambda _: value, landmark="A1"))
+    assert result.rmse() < 0.1
+    assert result.sensor("uwb").fused > 0.8 * result.sensor("uwb").received
+
+
+@every_filter
+def test_wheels_that_spin_on_the_spot_do_not_carry_the_pose_away(filter):
+    recording = drive(filter, speed=0.0, duration=40.0, quiet_at_rest=False)
+    spinning = changed(
+        changed(recording, "wheels", LINEAR, lambda v: v + 0.4, 10.0), "wheels", LINEAR, lambda v: v - 0.4, 30.0
+    )
+    result = run(spinning)
+    assert result.rmse() < 0.4
+    assert result.rmse(after=35.0) < 0.2
+
+
+def test_a_sensor_that_stops_mid_turn_coasts_only_so_far_and_resumes():
+    recording = drive("ekf", range_rate=0.0, imu_rate=0.0, stop_share=0.0, dropouts=(("wheels", 20.0, 50.0),))
+    result = run(recording)
+    silent = result.since(20.0) & ~result.since(49.0)
+    assert np.linalg.norm(np.diff(result.poses[silent, :2], axis=0), axis=1).sum() < 3.0
+    assert np.linalg.norm(result.poses[-1, :2] - result.poses[silent][-1, :2]) > 1.0
