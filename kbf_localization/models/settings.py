@@ -13,13 +13,25 @@ def parameter(default: Any, help: str, **about: Any) -> Any:
 
 
 RANGE_ONLY = ("range",)
+POSE_AXES = ("x", "y", "z", "roll", "pitch", "yaw")
+TWIST_AXES = tuple(f"v{axis}" for axis in POSE_AXES)
+ACCELERATION_AXES = ("ax", "ay", "az")
+OFFERED_AXES = {
+    "imu": POSE_AXES[3:] + TWIST_AXES[3:] + ACCELERATION_AXES,
+    "odometry": TWIST_AXES,
+    "twist": TWIST_AXES,
+    "command": TWIST_AXES,
+    "pose": POSE_AXES,
+    "gnss": POSE_AXES[:3],
+}
+DEFAULT_AXES = OFFERED_AXES | {"imu": ("vyaw",), "odometry": ("vx", "vy", "vyaw"), "command": ("vx", "vy", "vyaw")}
 PARTICLE_COUNTS = (100, 1_000_000)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SensorSettings:
     name: str
-    kind: str = parameter(MISSING, "What the sensor measures.", choices=("imu", "odometry", "range"))
+    kind: str = parameter(MISSING, "What the sensor measures.", choices=(*OFFERED_AXES, "range"))
     topic: str = parameter(MISSING, "The topic it publishes on.")
     type: str | None = parameter(
         None, "Message type, or the path of a `.msg` file. Default: the kind's own.", path=".msg"
@@ -40,15 +52,21 @@ class SensorSettings:
     where: tuple[tuple[str, str], ...] = parameter((), "Use only messages with these fields, as in `{tag: 14}`.")
     use: tuple[str, ...] | None = parameter(
         None,
-        "Axes to fuse. Default: `vx vy vyaw` for odometry, `vyaw` for an IMU, which also offers `ax ay yaw`.",
-        choices=("yaw", "vx", "vy", "vyaw", "ax", "ay"),
-        kind_choices={"imu": ("vyaw", "ax", "ay", "yaw"), "odometry": ("vx", "vy", "vyaw")},
-        kinds=("imu", "odometry"),
+        "Axes to fuse. Default: `vx vy vyaw` for odometry and commands, `vyaw` for an IMU, else all that it has.",
+        choices=POSE_AXES + TWIST_AXES + ACCELERATION_AXES,
+        kind_choices=OFFERED_AXES,
+        kinds=tuple(OFFERED_AXES),
+    )
+    differential: bool = parameter(
+        False, "Fuse the steps between poses, which then need not be in the map frame.", kinds=("pose",)
+    )
+    timeout: float = parameter(
+        0.5, "How long a command holds if no other follows.", unit="s", range=(0.01, 3600.0), kinds=("command",)
     )
     learn: bool = parameter(True, "Learn the sensor's noise and calibration. False freezes both.")
     stddev: float | None = parameter(
         None,
-        "Starting noise of one range, speed (odometry) or yaw rate (IMU). Default: the message's covariance.",
+        "Starting noise of one range, position, speed or yaw rate (IMU). Default: the message's covariance.",
         unit="m, m/s or rad/s",
         range=(1e-6, 1e3),
         live=True,
@@ -58,8 +76,11 @@ class SensorSettings:
         "Starting noise of one yaw rate.",
         unit="rad/s",
         range=(1e-6, 10.0),
-        kinds=("odometry",),
+        kinds=("odometry", "twist", "command", "pose"),
         live=True,
+    )
+    angle_stddev: float | None = parameter(
+        None, "Starting noise of one roll, pitch or yaw.", unit="rad", range=(1e-6, 3.0), kinds=("pose",), live=True
     )
     bearing_stddev: float | None = parameter(
         None, "Starting noise of one bearing.", unit="rad", range=(1e-6, 3.0), kinds=RANGE_ONLY, live=True
@@ -91,7 +112,13 @@ class SensorSettings:
     @property
     def axes(self) -> tuple[str, ...]:
         """The axes of the base that the sensor is fused on."""
-        return self.use or {"odometry": ("vx", "vy", "vyaw"), "imu": ("vyaw",)}.get(self.kind, ())
+        axes = self.use or DEFAULT_AXES.get(self.kind, ())
+        return tuple(f"v{axis}" for axis in axes) if self.differential else axes
+
+    @property
+    def gives_position(self) -> bool:
+        """Whether it reads a position in the map frame directly, with no landmarks."""
+        return not set(self.axes).isdisjoint(("x", "y"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +128,13 @@ class Settings:
     motion: str = parameter("planar", "The motion model.", choices=("planar",))
     rate: float = parameter(50.0, "Output rate.", unit="Hz", range=(0.1, 1000.0), live=True)
     landmarks: str | None = parameter(None, "CSV (`id,x,y` and optionally `z`) or YAML file.", path=True)
+    datum: tuple[float, ...] | None = parameter(
+        None,
+        "Latitude, longitude and optionally altitude and yaw (of map x from east) of the map's origin. "
+        "Default: the first landmark given by latitude, else the first fix.",
+        unit="°, °, m, rad",
+        lengths=(2, 3, 4),
+    )
     initial_pose: tuple[float, ...] | None = parameter(None, "x y yaw at the start.", unit="m, rad", lengths=(3,))
     initial_pose_stddev: tuple[float, ...] = parameter(
         (0.1, 0.1, 0.1), "How well `initial_pose` is known.", unit="m, rad", lengths=(3,), range=(0.0, 1e4)
@@ -134,9 +168,10 @@ class Settings:
         "Which transforms to send; `auto` completes the tree and never duplicates one.",
         choices=("auto", "map_to_odom", "odom_to_base", "both", "none"),
     )
+    publish_acceleration: bool = parameter(False, "Also publish `accel/filtered`.")
     transform_tolerance: float = parameter(0.1, "How far map→odom is post-dated.", unit="s", range=(0.0, 10.0))
 
     @property
     def tied_to_map(self) -> bool:
         """Whether any sensor fixes the pose in the map frame."""
-        return any(sensor.kind == "range" for sensor in self.sensors)
+        return any(sensor.kind == "range" or sensor.gives_position for sensor in self.sensors)
