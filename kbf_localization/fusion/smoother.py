@@ -46,8 +46,9 @@ class Smoother:
         localizer.witness = lambda measurement: self._epoch().measurements.append(measurement)
 
     def tick(self) -> None:
-        if math.isfinite(self.localizer.latest):
-            self._epoch().ticks.append(Tick(self.localizer.latest, self.ticks))
+        ticks, stamp = self._epoch().ticks, self.localizer.latest
+        if stamp > (ticks[-1].stamp if ticks else -math.inf):  # as live, stamps strictly increase
+            ticks.append(Tick(stamp, self.ticks))
         self.ticks += 1
 
     def estimates(self) -> list[Estimate | None]:
