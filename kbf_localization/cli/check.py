@@ -24,6 +24,7 @@ from kbf_localization.report.tables import LEVELS
 
 PATH = click.Path(path_type=Path, readable=False)
 MAPPING_KEYS = ("items", "id", "landmark", "range", "bearing", "position")
+CURED_BY_A_MOUNT = ("imu_tilted", "unknown_frame", "gyro_disagrees", "wrong_sign", "dropping")
 MOST_LISTED = 12
 
 
@@ -109,7 +110,7 @@ def _parameter_file(proposal: Proposal, inspection: Inspection) -> str:
     for name, ids in inspection.ids.items():
         remarks.setdefault(name, []).append(f"Ids seen: {_listed(sorted(ids)) or 'none'}.")
     for (source, code), spell in inspection.spells.items():
-        cured = source in inspection.mounts and code in ("imu_tilted", "unknown_frame")
+        cured = source in inspection.mounts and code in CURED_BY_A_MOUNT
         if spell.finding.level > OK and not cured and code != "no_landmarks":
             remarks.setdefault(source, []).append(f"{LEVELS[spell.finding.level]}: {spell.finding.message}")
     sensors = (replace(each, mount=inspection.mounts.get(each.name, each.mount)) for each in proposal.settings.sensors)
