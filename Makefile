@@ -33,7 +33,7 @@ demo: setup
 	$(BIN)/kbf demo
 
 test: setup
-	$(BIN)/python -m pytest
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
 test-gazebo: setup
 	test/gazebo/run

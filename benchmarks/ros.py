@@ -8,7 +8,9 @@ import sys
 def keep_traffic_local():
     """Call before ROS starts. Child processes inherit it."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
+    worker = os.environ.get("PYTEST_XDIST_WORKER")  # "gw0", "gw1", ...: no two of one run share a domain
+    number = os.getppid() + int(worker[2:]) if worker else os.getpid()
+    os.environ["ROS_DOMAIN_ID"] = str(20 + number % 80)
     os.environ.pop("ROS_STATIC_PEERS", None)
 
 
