@@ -47,7 +47,7 @@ def test_a_loop_is_said_once_keeps_the_mounts_and_repeats_the_pass(probe):
     assert np.allclose(*passes, atol=1e-6)
     probe.until(lambda: "jump 2" in probe.report("filter")["message"])
     assert "unknown_frame" not in probe.report("uwb").get("findings", "")
-    assert 1 <= probe.log.count("Time went back") <= 2
+    assert probe.log.count("Time went back") == 1
 
 
 def test_odd_frames_and_clocks_are_named_and_the_tree_stays_right(probe):
@@ -69,3 +69,13 @@ def test_odd_frames_and_clocks_are_named_and_the_tree_stays_right(probe):
         assert words in probe.report("imu")["message"]
     assert is_found(robot)
     assert np.allclose(chain(newest(robot, "odom", 0.1), robot.sent("base_link")[-1]), estimate(robot), atol=1e-6)
+
+    rival = probe.publisher(TFMessage, "/tf")
+
+    def has_given_way():
+        rival.publish(TFMessage(transforms=[link("map", "odom", robot.now, 0.0, 0.0, 0.0)]))
+        return "sends no transform" in probe.report("tf").get("message", "")
+
+    robot.drive_until(has_given_way)
+    probe.node.destroy_publisher(rival)
+    robot.drive_until(lambda: "This node sends map→odom" in probe.report("tf")["message"])

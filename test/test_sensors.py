@@ -8,7 +8,7 @@ import pytest
 from drives import assert_sound, difference, drive, edited, empty_twist, every_filter, run, with_second, with_sensor
 from transforms3d.euler import euler2quat, quat2euler
 
-from kbf_localization.models.measurement import ORIENTATION, POSITION
+from kbf_localization.models.measurement import LINEAR, ORIENTATION, POSITION
 
 pytestmark = every_filter
 KINDS = ("imu", "odometry", "range")
@@ -27,6 +27,16 @@ def assert_smooth(result):
     steady = result.since(1.0)[1:]
     assert abs(np.hypot(*local[:, :2].T) - np.hypot(*true[:, :2].T))[steady].max() < 0.03
     assert abs(local[:, 2] - true[:, 2])[steady].max() < 0.03
+
+
+@pytest.mark.parametrize("variance", [1e308, -1.0, np.nan])
+def test_variances_of_unused_axes_do_not_count(filter, variance):
+    def spoil(measurement):
+        unused = slice(LINEAR + 2, LINEAR + 5)  # vz, and the rates of roll and pitch
+        measurement.put(unused.start, measurement.values[unused], [variance] * 3)
+
+    recording = drive(filter, duration=10.0)
+    assert np.array_equal(run(edited(recording, "wheels", spoil)).local_poses, run(recording).local_poses)
 
 
 @pytest.mark.parametrize("kinds", [each for n in (1, 2, 3) for each in combinations(KINDS, n)], ids="+".join)

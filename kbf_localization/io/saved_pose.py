@@ -47,7 +47,7 @@ def load(path: Path) -> Keepsake | None:
             return None
         document = parse_yaml(text)
         if not isinstance(document, dict) or document.get("format") != FORMAT:
-            raise InputError("is not a saved pose.")
+            raise InputError(f"is not a saved pose: it lacks the line `format: {FORMAT}`.")
         if document.get("version") != str(VERSION):
             raise InputError(f"has version {shown(document.get('version'))}, and this release reads {VERSION}.")
         return _keepsake(document)

@@ -55,7 +55,8 @@ def parse_yaml(text: str) -> Any:
         documents = _Builder(text).documents()
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{line}not YAML: {error.problem}. Check brackets, quotes and indents (no tabs).") from None
+        cure = "Check brackets, quotes and indents (no tabs or non-breaking spaces)."
+        raise InputError(f"{line}not YAML: {error.problem}. {cure}") from None
     except yaml.YAMLError:
         raise InputError("holds control characters. Save it as plain UTF-8 text.") from None
     if len(documents) > 1:

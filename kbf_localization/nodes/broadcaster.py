@@ -43,6 +43,8 @@ class Broadcaster:
         self._local_T_odom: Pose = IDENTITY
         self._map_T_odom: Pose | None = None
         self._matches = 0
+        self._rival: Link | None = None  # the newest foreign map_T_odom when a publisher last came or went
+        self._changed_at = 0.0
         self._listening = self._settings.publish_tf == "auto"
         self._first: tuple[float, float] | None = None  # wall time and stamp of the first estimate
         self._layout: tuple | None = None
@@ -53,10 +55,12 @@ class Broadcaster:
         if self._settings.publish_tf == "none":
             return
         if self._watch.discover():
-            self._matches = 0
+            self._matches, self._changed_at = 0, time.monotonic()
+            self._rival = self._watch.links.get(self._settings.odom_frame)
         self._attach()
         self._watch.watch(self._base, self._settings.odom_frame)
         self._watch.update()
+        self._forget_departed_rival()
         self._decide()
 
     def publish(self, estimate: Estimate) -> None:
@@ -92,6 +96,13 @@ class Broadcaster:
             w, x, y, z = mat2quat(matrix[:3, :3])
             self._base, self._base_link_T_base = base, (*matrix[:3, 3], x, y, z, w)
             self._trail.clear()
+
+    def _forget_departed_rival(self) -> None:
+        """A wheel driver that has gone is not forgotten: taking over from it would make odom jump."""
+        if self._rival and time.monotonic() - self._changed_at > LISTEN_FIRST:
+            if self._watch.links[self._rival.child] is self._rival:
+                del self._watch.links[self._rival.child]
+            self._rival = None
 
     def _decide(self) -> None:
         self._parents = {}

@@ -57,6 +57,10 @@ class Keeper:
         self._path = path
         if kept:
             self._localizer.resume(kept)
+            settings = self._localizer.settings
+            if settings.tied_to_map and kept.frame != settings.map_frame:
+                message = f"{path}: its pose is in {kept.frame!r}, not {settings.map_frame!r}, and is not used."
+                self._node.get_logger().warning(message)
         self._node.get_logger().info(f"Resuming from {path}." if kept else f"The pose will be saved in {path}.")
 
     def _write(self, path: Path, kept: Keepsake) -> None:
