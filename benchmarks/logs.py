@@ -30,7 +30,7 @@ AT_BASE = (0.0,) * 6
 
 def plaza1() -> Recording:
     """A mower on a lawn, with four radio beacons. Djugash, Hamner and Roth, CMU, 2009."""
-    log = loadmat(_data("plaza/Plaza1.mat"))
+    log = loadmat(data_file("plaza/Plaza1.mat"))
     stamps, steps = log["DR"][:, 0], log["DR"][:, 1:]
     intervals = np.diff(stamps, prepend=log["GT"][0, 0])
     odometry = np.column_stack([stamps, steps / intervals[:, None]])
@@ -39,7 +39,7 @@ def plaza1() -> Recording:
 
 def labyrinth() -> Recording:
     """A small robot in a maze that blocks its four UWB anchors. Pfeifer, TU Chemnitz, CC BY-SA 4.0."""
-    lines = [line.split() for line in _data("labyrinth/Data_Indoor_UWB.txt").read_text().splitlines()]
+    lines = [line.split() for line in data_file("labyrinth/Data_Indoor_UWB.txt").read_text().splitlines()]
     ranges, wheels, truth = (
         np.array([words[1:] for words in lines if words[:1] == [kind]], dtype=float)
         for kind in ("range2", "odom2diff", "gt2")
@@ -56,7 +56,7 @@ def mrclam6(robot: int) -> Recording:
     Sightings of the other robots stay in, under ids that the map does not list.
     """
     odometry, sightings, truth, barcodes, landmarks = (
-        np.loadtxt(_data(f"mrclam6/{name}.dat"))
+        np.loadtxt(data_file(f"mrclam6/{name}.dat"))
         for name in (
             *(f"Robot{robot}_{part}" for part in ("Odometry", "Measurement", "Groundtruth")),
             "Barcodes",
@@ -70,7 +70,7 @@ def mrclam6(robot: int) -> Recording:
 
 def woods() -> Recording:
     """Lost in the Woods: a laser scanner among 17 tubes. Barfoot's group, UTIAS."""
-    log = loadmat(_data("woods/dataset2.mat"), squeeze_me=True)
+    log = loadmat(data_file("woods/dataset2.mat"), squeeze_me=True)
     odometry = np.column_stack([log["t"], log["v"], log["om"]])
     steps, tubes = np.nonzero(log["r"])
     sightings = np.column_stack([log["t"][steps], tubes, log["r"][steps, tubes], log["b"][steps, tubes]])
@@ -88,7 +88,7 @@ LOGS: dict[str, Callable[[], Recording]] = {
 }
 
 
-def _data(name: str) -> Path:
+def data_file(name: str) -> Path:
     path = Path(os.environ.get("KBF_DATA", "data")) / name
     if not path.is_file():
         raise InputError(f"{path}: no such file. Set KBF_DATA to the folder that holds the public logs.")
@@ -119,16 +119,16 @@ def _recording(
     measurements = in_arrival_order(
         to_measurements(0, odometry[:, 0], odometry[:, 0], twists, [0.0] * 6),
         to_measurements(
-            1, sightings[:, 0], sightings[:, 0], readings, [0.0] * readings.shape[1], _ids(sightings[:, 1])
+            1, sightings[:, 0], sightings[:, 0], readings, [0.0] * readings.shape[1], to_ids(sightings[:, 1])
         ),
     )
     positions = np.column_stack([landmarks[:, 1:], np.full(len(landmarks), np.nan)])
     return Recording(
-        settings, Landmarks(_ids(landmarks[:, 0]), positions), measurements, planar_truth(truth[:, 0], truth[:, 1:])
+        settings, Landmarks(to_ids(landmarks[:, 0]), positions), measurements, planar_truth(truth[:, 0], truth[:, 1:])
     )
 
 
-def _ids(numbers: Array) -> tuple[str, ...]:
+def to_ids(numbers: Array) -> tuple[str, ...]:
     return tuple(str(int(number)) for number in numbers)
 
 
