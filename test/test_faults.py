@@ -162,3 +162,15 @@ def test_a_sensor_that_stops_mid_turn_coasts_only_so_far_and_resumes():
     silent = result.since(20.0) & ~result.since(49.0)
     assert np.linalg.norm(np.diff(result.poses[silent, :2], axis=0), axis=1).sum() < 3.0
     assert np.linalg.norm(result.poses[-1, :2] - result.poses[silent][-1, :2]) > 1.0
+
+
+def test_a_topic_for_each_anchor_does_as_well_as_one_for_all():
+    recording = drive("ekf", initial_pose=False, carried_at=30.0)
+    *others, uwb = recording.settings.sensors
+    ids = recording.landmarks.ids
+    sensors = (*others, *(replace(uwb, name=name, topic=name, landmark=name) for name in ids))
+    measurements = [each.copy() for each in recording.measurements]
+    for each in measurements:
+        each.sensor += ids.index(each.landmark) if each.landmark else 0
+    split = run(replace(recording, measurements=measurements).with_settings(sensors=sensors))
+    assert split.rmse(after=36.0) < 1.3 * run(recording).rmse(after=36.0)

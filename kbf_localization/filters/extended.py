@@ -31,8 +31,8 @@ class Extended:
         """Apply `rows`, which start with the outputs of the linearized `model`."""
         state = self.state
         state.propagate(rows)
-        for r in range(model.outputs):
-            for s in range(model.outputs):
+        for r in range(model.replaced):
+            for s in range(model.replaced):
                 state.covariance[rows.target[r] * state.size + rows.target[s]] += model.spread[r * model.outputs + s]
 
     def expect(self, model: Model) -> float:

@@ -8,7 +8,7 @@ cdef enum:
 
 cdef class Model(Arena):
     cdef readonly Py_ssize_t arity, outputs
-    cdef Py_ssize_t heading
+    cdef Py_ssize_t heading, replaced
     cdef bint angular
     cdef Py_ssize_t* index
     cdef double* argument

@@ -17,13 +17,14 @@ class Model(Arena):
     Argument k is state `index[k]`, or, where that is FIXED, a constant that the caller left in `argument[k]`. So
     one model serves whether a landmark or a calibration term is being estimated or is given. Matrices are by rows.
     `spread` is the covariance of the values that a linear fit leaves unexplained. `angular` values wrap,
-    and `heading` is the argument, if any, that can be an angle of any size.
+    and `heading` is the argument, if any, that can be an angle of any size. In a transition, the first
+    `replaced` values are new states.
     """
 
     def __init__(self, arity: int, outputs: int) -> None:
         super().__init__()
         self.arity = arity
-        self.outputs = outputs
+        self.outputs = self.replaced = outputs
         self.angular = False
         self.heading = FIXED
         self.index = self.new_indices(arity)

@@ -19,6 +19,7 @@ from kbf_localization.fusion.sensors.imu import Imu
 from kbf_localization.fusion.sensors.odometry import Odometry
 from kbf_localization.fusion.sensors.ranging import Ranging
 from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.fusion.spatial import Spatial
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
@@ -46,11 +47,12 @@ class Engine:
     proven_fixes: int
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
+        settings = settings.with_axes()
         self.state = Gaussian()
         self.journal = self.state.journal = Journal()
         self.learner = Learner(self.state, self.journal)
         kalman = Unscented(self.state) if settings.filter == "ukf" else Extended(self.state)
-        self.motion = Planar(kalman, self.learner, settings)
+        self.motion = (Spatial if settings.motion == "spatial" else Planar)(kalman, self.learner, settings)
         if settings.filter == "particle" and settings.tied_to_map:
             self.motion.follower = Particles(self.motion, settings)
         self.finder = Finder(self.motion, settings, landmarks)
@@ -59,7 +61,15 @@ class Engine:
         self.present = Tape()
         self.lesson_at = self.started_at = INFINITY
         if settings.initial_pose is not None:
-            self.place(np.array(settings.initial_pose), np.diag(np.square(settings.initial_pose_stddev)))
+            self.start_at(np.array(settings.initial_pose), np.square(settings.initial_pose_stddev))
+
+    def start_at(self, pose: Array, variances: Array) -> None:
+        """From x y yaw, or x y z roll pitch yaw. Three variances serve for six."""
+        variances = variances if len(variances) == 6 else variances[[0, 1, 1, 2, 2, 2]]
+        self.place(pose[[0, 1, len(pose) - 1]], np.diag(variances[[0, 1, 5]]))
+        if len(pose) == 6:
+            self.motion.lift(pose[2], variances[2])
+            self.motion.tilt(pose[3], pose[4], max(variances[3], variances[4]))
 
     def build_sensors(self, settings: Settings, landmarks: Landmarks) -> list[Sensor]:
         built: dict[int, Sensor] = {}
@@ -67,11 +77,14 @@ class Engine:
         for number in np.argsort(self.ranks).tolist():
             own = settings.sensors[number]
             if own.kind == "range":
-                built[number] = Ranging(own, self.motion, landmarks, self.finder, "vx" in defined)
+                others = [each for each in built.values() if isinstance(each, Ranging)]
+                built[number] = Ranging(own, self.motion, landmarks, self.finder, "vx" in defined, others)
             else:
                 built[number] = (Imu if own.kind == "imu" else Odometry)(own, self.motion, self.ranks[number], defined)
             built[number].gate = settings.gate
             defined.update(own.axes)
+            if settings.motion == "spatial" and "az" in own.axes:
+                defined.update(("vx", "vy", "vz"))
         sensors = [built[number] for number in range(len(built))]
         wheels = [each for each in sensors if isinstance(each, Odometry) and "vyaw" in each.settings.axes]
         for sensor in sensors:
@@ -118,6 +131,7 @@ class Engine:
         if not found.heading_known:
             covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, np.pi**2 / 3.0
         self.move_to(found.pose, covariance, found.particles)
+        self.motion.lift(found.height[0], found.height[1] * HANDOVER_MARGIN)
         for sensor in self.sensors:
             sensor.heed(found.noise, found.misfits)
         self.finder.hand_over(found)

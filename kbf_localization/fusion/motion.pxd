@@ -12,8 +12,10 @@ from kbf_localization.models.rotations cimport exponential
 cdef enum:
     YAW_AXIS = 5
     AXES = 6
+    FORCE_AXIS = 6
+    RATES = 9
 
-cdef double LONGEST_STEP, MOST_STEPS, COASTING_TIME, FIX_LIFE
+cdef double LONGEST_STEP, UNKNOWN_ANGLE, MOST_STEPS, COASTING_TIME, FIX_LIFE
 
 
 cdef class Motion(Arena):
@@ -25,8 +27,9 @@ cdef class Motion(Arena):
     cdef Noise free_speed, free_turn
     cdef readonly double time, fixed_at, still_until, distance
     cdef readonly bint tied_to_map
-    cdef Py_ssize_t[6] pose_index, velocity_index, leader
-    cdef double[6] led_until, agility
+    cdef Py_ssize_t[6] pose_index
+    cdef Py_ssize_t[9] velocity_index, leader
+    cdef double[9] led_until, agility
     cdef double[9] reference
     cdef Py_ssize_t travels
     cdef Py_ssize_t* travel_index
@@ -36,6 +39,9 @@ cdef class Motion(Arena):
     cdef void resign(self, Py_ssize_t axis, Py_ssize_t rank, double now) noexcept
     cdef void advance(self, double time)
     cdef void agitate(self, double start, double dt) noexcept
+    cdef void add_up(self, Py_ssize_t travel, Py_ssize_t velocity, double dt) noexcept
+    cdef void cap_angle(self, Py_ssize_t index) noexcept
+    cdef void level(self, double* force)
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
     cdef void nudge(self, Py_ssize_t axis, double travel, double variance)

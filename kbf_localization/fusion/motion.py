@@ -1,10 +1,11 @@
 """What every motion model offers the sensors.
 
-The six axes are x, y, z, roll, pitch and yaw, in that order, for poses and twists alike.
+The six axes are x, y, z, roll, pitch and yaw, in that order, for poses and twists alike. Three more rates
+follow the twist: the specific force along x, y and z.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, ceil, exp
+from cython.cimports.libc.math import INFINITY, M_PI, ceil, exp, sqrt
 
 from kbf_localization.filters.arrays import Arena, Array, Doubles
 from kbf_localization.filters.extended import Extended
@@ -19,9 +20,10 @@ if not cython.compiled:
     from kbf_localization.filters.model import FIXED
     from kbf_localization.models.rotations import exponential
 
-    YAW_AXIS, AXES = 5, 6
+    YAW_AXIS, AXES, FORCE_AXIS, RATES = 5, 6, 6, 9
 
 LONGEST_STEP = 0.13  # s
+UNKNOWN_ANGLE = M_PI * M_PI / 3.0  # the variance of a uniform one
 MOST_STEPS = 500
 COASTING_TIME = 2.0  # s, in which a speed that nothing measures dies away
 FIX_LIFE = 3.0  # s
@@ -52,14 +54,16 @@ class Motion(Arena):
         self.learner = learner
         self.follower = Follower()
         self.time = self.fixed_at = self.still_until = -INFINITY
-        self.travel_index = self.new_indices(AXES * sensor_count)
-        self.travel_axis = self.new_indices(AXES * sensor_count)
-        self.rows = Rows(16 + AXES * sensor_count, 256 + 16 * AXES * sensor_count)
+        self.travel_index = self.new_indices(RATES * sensor_count)
+        self.travel_axis = self.new_indices(RATES * sensor_count)
+        self.rows = Rows(16 + RATES * sensor_count, 256 + 16 * RATES * sensor_count)
         self.free_speed = learner.noise(0.5, 1e-3, 100.0, True)
         self.free_turn = learner.noise(0.25, 1e-3, 100.0, True)
         exponential(0.0, 0.0, 0.0, self.reference)
         for axis in range(AXES):
-            self.pose_index[axis] = self.velocity_index[axis] = FIXED
+            self.pose_index[axis] = FIXED
+        for axis in range(RATES):
+            self.velocity_index[axis] = FIXED
             self.led_until[axis] = -INFINITY
 
     def add_travel(self, axis: int) -> int:
@@ -95,16 +99,43 @@ class Motion(Arena):
         self.time = time
 
     def agitate(self, start: float, dt: float) -> None:
-        for axis in range(AXES):
+        for axis in range(RATES):
             velocity = self.velocity_index[axis]
             if velocity == FIXED:
                 continue
             free = min(max(start + dt - self.led_until[axis], 0.0), dt)
             self.state.widen(velocity, self.agility[axis] * (dt - free))
-            if free > 0.0:
+            if free > 0.0 and axis < FORCE_AXIS:
                 if axis >= 3 or start > self.fixed_at + FIX_LIFE:
                     self.state.scale(velocity, exp(-free / COASTING_TIME))
                 self.learner.disturb(velocity, self.free_speed if axis < 3 else self.free_turn, free)
+
+    def add_up(self, travel: int, velocity: int, dt: float) -> None:
+        """Add the row by which a travel state grows."""
+        self.rows.begin(travel, self.state.mean[travel] + self.state.mean[velocity] * dt)
+        self.rows.put(travel, 1.0)
+        self.rows.put(velocity, dt)
+
+    def cap_angle(self, index: int) -> None:
+        """An angle that has wrapped is merely unknown, and has forgotten its causes."""
+        angle, doubt = self.state.mean[index], self.state.variance(index)
+        if doubt > 1.01 * UNKNOWN_ANGLE:
+            self.state.scale(index, 0.7 * sqrt(UNKNOWN_ANGLE / doubt))
+            self.state.widen(index, 0.51 * UNKNOWN_ANGLE)
+            self.state.mean[index] = angle
+
+    def level(self, force: Doubles) -> None:
+        """Take the first roll and pitch from an accelerometer's reading."""
+
+    def lift(self, height: float, variance: float) -> None:
+        """Start again from this z."""
+
+    def tilt(self, roll: float, pitch: float, variance: float) -> None:
+        """Start again from this roll and pitch."""
+
+    def height(self) -> tuple[float, float]:
+        """The mean and variance of z."""
+        return 0.0, 0.0
 
     def calibrate(self, terms: Terms, axis: int, gyro: bool) -> None:
         """Add the calibration of the sensor whose units an axis is in."""
@@ -149,7 +180,7 @@ class Motion(Arena):
         self.fixed_at = tape.number(self.fixed_at)
         self.still_until = tape.number(self.still_until)
         self.distance = tape.number(self.distance)
-        tape.numbers(self.led_until, AXES)
-        tape.numbers(self.agility, AXES)
-        for axis in range(AXES):
+        tape.numbers(self.led_until, RATES)
+        tape.numbers(self.agility, RATES)
+        for axis in range(RATES):
             self.leader[axis] = tape.count(self.leader[axis])

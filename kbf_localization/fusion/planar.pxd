@@ -10,7 +10,7 @@ from kbf_localization.models.arc cimport (
     SPEED_BIAS, SPEED_SCALE, TRAVEL_ANGLE, TURN_BIAS, TURN_SCALE, VEER, VX, VY, X, Y, YAW, Arc,
 )
 
-cdef double UNKNOWN_HEADING, RECENT, HELD_VARIANCE, ROLLING_INTERVAL
+cdef double RECENT, HELD_VARIANCE, ROLLING_INTERVAL
 
 
 cdef class Planar(Motion):

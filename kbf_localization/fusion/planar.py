@@ -1,7 +1,7 @@
 """A base that drives on level ground."""
 
 import cython
-from cython.cimports.libc.math import M_PI, cos, sin, sqrt
+from cython.cimports.libc.math import cos, sin, sqrt
 
 from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.extended import Extended
@@ -33,7 +33,6 @@ if not cython.compiled:
         Y,
     )
 
-UNKNOWN_HEADING = M_PI * M_PI / 3.0  # the variance of a uniform angle
 RECENT = 0.08  # s over which `rates` is smoothed
 HELD_VARIANCE = 1e-6  # reported on the axes that a planar base cannot move along
 ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
@@ -89,10 +88,7 @@ class Planar(Motion):
             rows.take(arc, k, k)
             odometer.pending[k] += mean[VX + k] * dt
         for k in range(self.travels):
-            travel, velocity = self.travel_index[k], self.velocity_index[self.travel_axis[k]]
-            rows.begin(travel, mean[travel] + mean[velocity] * dt)
-            rows.put(travel, 1.0)
-            rows.put(velocity, dt)
+            self.add_up(self.travel_index[k], self.velocity_index[self.travel_axis[k]], dt)
         self.kalman.predict(arc, rows)
         odometer.elapsed += dt
         stride = sqrt((mean[VX] + arc.moving * arc.argument[SPEED_BIAS]) ** 2 + mean[VY] ** 2) * dt
@@ -102,15 +98,12 @@ class Planar(Motion):
     def allow_for_heading(self, stride: float, dt: float) -> None:
         """A doubtful heading spreads the position along an arc, which an ellipse covers only if it is widened."""
         state = self.state
-        yaw, doubt = wrap(state.mean[YAW]), state.variance(YAW)
-        sag = stride * min(doubt, 1.0)
+        sag = stride * min(state.variance(YAW), 1.0)
         self.sag = sag + (self.sag if self.fixed_at < self.time - dt else 0.0)
         state.widen(X, 2.0 * self.sag * sag)
         state.widen(Y, 2.0 * self.sag * sag)
-        if doubt > 1.01 * UNKNOWN_HEADING:
-            state.scale(YAW, 0.7 * sqrt(UNKNOWN_HEADING / doubt))  # a heading that has wrapped forgets its causes
-            state.widen(YAW, 0.51 * UNKNOWN_HEADING)
-        state.mean[YAW] = yaw
+        state.mean[YAW] = wrap(state.mean[YAW])
+        self.cap_angle(YAW)
 
     def nudge(self, axis: int, travel: float, variance: float) -> None:
         self.odometer.pending[self.pose_index[axis]] += travel

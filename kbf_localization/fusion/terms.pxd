@@ -7,6 +7,7 @@ cdef class Terms:
     cdef bint learn
     cdef dict given
     cdef readonly dict priors
+    cdef public dict borrowed
     cdef list walks
     cpdef Py_ssize_t add(self, str name, double mean, double stddev, double walk) except -2
     cdef void wander(self, double seconds)

@@ -23,10 +23,14 @@ class Terms:
         self.learn = learn
         self.given = given
         self.priors: dict[str, tuple[int, float, float]] = {}
+        self.borrowed: dict[str, tuple[int, float, float]] = {}  # terms that are another sensor's too
         self.walks: list[tuple[int, float]] = []
 
     def add(self, name: str, mean: float, stddev: float, walk: float) -> int:
         """The state of a new term, which wanders by `walk` per √s."""
+        if name in self.borrowed:
+            self.priors[name] = self.borrowed[name]
+            return self.borrowed[name][0]
         mean, stddev = self.given.get(name, mean), stddev * self.learn
         index = self.state.add(mean, stddev * stddev) if self.learn or name in self.given else FIXED
         self.priors[name] = (index, mean, stddev)

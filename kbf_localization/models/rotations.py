@@ -78,3 +78,31 @@ def twist_between(start: Doubles, end: Doubles, interval: float, twist: Doubles)
     exponential(0.5 * per_unit * x, 0.5 * per_unit * y, 0.5 * per_unit * z, matrix)
     rotate_back(matrix, twist, twist)
     twist[3], twist[4], twist[5] = per_unit * x / interval, per_unit * y / interval, per_unit * z / interval
+
+
+def turn(x: float, y: float, z: float, matrix: Doubles) -> None:
+    """Turn a rotation further, about the fixed axes, by a rotation vector."""
+    further = cython.declare(cython.double[9])
+    before = cython.declare(cython.double[9])
+    exponential(x, y, z, further)
+    for k in range(9):
+        before[k] = matrix[k]
+    compose(further, before, matrix)
+
+
+def to_quaternion(matrix: Doubles, quaternion: Doubles) -> None:
+    """Worked out from the largest of the four parts, so that it is exact for any rotation."""
+    trace, i = matrix[0] + matrix[4] + matrix[8], 0
+    for axis in range(1, 3):
+        if matrix[4 * axis] > matrix[4 * i]:
+            i = axis
+    j, k = (i + 1) % 3, (i + 2) % 3
+    if trace > 0.0:
+        quaternion[0], quaternion[1] = matrix[7] - matrix[5], matrix[2] - matrix[6]
+        quaternion[2], quaternion[3] = matrix[3] - matrix[1], 1.0 + trace
+    else:
+        quaternion[i], quaternion[3] = 1.0 + 2.0 * matrix[4 * i] - trace, matrix[3 * k + j] - matrix[3 * j + k]
+        quaternion[j], quaternion[k] = matrix[3 * j + i] + matrix[3 * i + j], matrix[3 * k + i] + matrix[3 * i + k]
+    length = sqrt(quaternion[0] ** 2 + quaternion[1] ** 2 + quaternion[2] ** 2 + quaternion[3] ** 2)
+    for part in range(4):
+        quaternion[part] /= length

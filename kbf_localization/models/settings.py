@@ -1,6 +1,6 @@
 """Every parameter, defined once. Validation, declaration and the reference page all come from here."""
 
-from dataclasses import MISSING, dataclass, field
+from dataclasses import MISSING, dataclass, field, replace
 from typing import Any
 
 
@@ -25,6 +25,7 @@ OFFERED_AXES = {
     "gnss": POSE_AXES[:3],
 }
 DEFAULT_AXES = OFFERED_AXES | {"imu": ("vyaw",), "odometry": ("vx", "vy", "vyaw"), "command": ("vx", "vy", "vyaw")}
+SPATIAL_AXES = {"imu": TWIST_AXES[3:] + ACCELERATION_AXES, "odometry": ("vx", "vy", "vz", "vyaw")}
 PARTICLE_COUNTS = (100, 1_000_000)
 
 
@@ -52,7 +53,8 @@ class SensorSettings:
     where: tuple[tuple[str, str], ...] = parameter((), "Use only messages with these fields, as in `{tag: 14}`.")
     use: tuple[str, ...] | None = parameter(
         None,
-        "Axes to fuse. Default: `vx vy vyaw` for odometry and commands, `vyaw` for an IMU, else all that it has.",
+        "Axes to fuse. Default: `vx vy vyaw` for odometry and commands, `vyaw` for an IMU, else all that it has. "
+        "With `motion: spatial`, odometry adds `vz`, and an IMU gives all its rates and accelerations.",
         choices=POSE_AXES + TWIST_AXES + ACCELERATION_AXES,
         kind_choices=OFFERED_AXES,
         kinds=tuple(OFFERED_AXES),
@@ -125,7 +127,7 @@ class SensorSettings:
 class Settings:
     sensors: tuple[SensorSettings, ...] = parameter(MISSING, "The sensors, each under a name of your choice.")
     filter: str = parameter("ekf", "The filter; a node's executable sets its own.", choices=("ekf", "ukf", "particle"))
-    motion: str = parameter("planar", "The motion model.", choices=("planar",))
+    motion: str = parameter("planar", "On level ground, or free in three dimensions.", choices=("planar", "spatial"))
     rate: float = parameter(50.0, "Output rate.", unit="Hz", range=(0.1, 1000.0), live=True)
     landmarks: str | None = parameter(None, "CSV (`id,x,y` and optionally `z`) or YAML file.", path=True)
     datum: tuple[float, ...] | None = parameter(
@@ -135,9 +137,11 @@ class Settings:
         unit="°, °, m, rad",
         lengths=(2, 3, 4),
     )
-    initial_pose: tuple[float, ...] | None = parameter(None, "x y yaw at the start.", unit="m, rad", lengths=(3,))
+    initial_pose: tuple[float, ...] | None = parameter(
+        None, "x y yaw, or x y z roll pitch yaw, at the start.", unit="m, rad", lengths=(3, 6)
+    )
     initial_pose_stddev: tuple[float, ...] = parameter(
-        (0.1, 0.1, 0.1), "How well `initial_pose` is known.", unit="m, rad", lengths=(3,), range=(0.0, 1e4)
+        (0.1, 0.1, 0.1), "How well `initial_pose` is known.", unit="m, rad", lengths=(3, 6), range=(0.0, 1e4)
     )
     save_pose: str | None = parameter(
         None, "File in which a node keeps its pose and calibration, to resume from.", written=True
@@ -170,6 +174,13 @@ class Settings:
     )
     publish_acceleration: bool = parameter(False, "Also publish `accel/filtered`.")
     transform_tolerance: float = parameter(0.1, "How far map→odom is post-dated.", unit="s", range=(0.0, 10.0))
+
+    def with_axes(self) -> "Settings":
+        """The same, with the default axes of a spatial base spelt out."""
+        if self.motion != "spatial":
+            return self
+        sensors = (replace(each, use=each.use or SPATIAL_AXES.get(each.kind)) for each in self.sensors)
+        return replace(self, sensors=tuple(sensors))
 
     @property
     def tied_to_map(self) -> bool:

@@ -14,6 +14,7 @@ UNIDENTIFIED = -1
 RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from further back
 LOOK_BACK = 12.0  # m of travel
 ODOMETRY_ERROR = 0.04  # of the distance or the turn since a clue
+USUAL_HEIGHT = 0.5  # m
 UNKNOWN_SPEED = 1.0  # m/s, where nothing measures it
 
 
@@ -25,6 +26,7 @@ class Clue(NamedTuple):
     x: float  # the base in the odom frame
     y: float
     yaw: float
+    z_variance: float  # 0 on a planar base
     arm_x: float  # the sensor on the base
     arm_y: float
     height: float
@@ -46,7 +48,7 @@ class Foothold(NamedTuple):
 
 
 class Clues:
-    """Scores particles: rows of x, y, yaw now, and the ranges' common error in standard deviations.
+    """Scores particles: rows of x, y, yaw now, the ranges' common error in standard deviations, and z.
 
     A stretch of ranges to one landmark shares an offset, which is small on a clear path and long on a blocked one.
     About that offset they scatter with heavy tails. So a bias does not count again with every reading, yet the
@@ -62,6 +64,7 @@ class Clues:
             older = [older[k] for k in np.linspace(0, len(older) - 1, OLDER).astype(int)]
         self.table = table = np.rec.array(older + list(trail[-RECENT:]), names=Clue._fields)  # type: ignore[call-overload]
         self.landmarks = landmarks
+        self.lifted = now.z_variance > 0.0
         self.foothold = foothold
         self.turns = wrapped(table.yaw - now.yaw) * odometry
         self.sensors = self.from_here(table.x, table.y) * odometry
@@ -105,9 +108,10 @@ class Clues:
         sensors = particles[:, :1] + 1j * particles[:, 1:2] + heading * self.sensors
         seen = table.landmark if self.identified.all() else self.associate(sensors, heading)
         lines = (self.landmarks[seen, 0] + 1j * self.landmarks[seen, 1] - sensors).astype(np.complex64)
-        rise = np.nan_to_num(self.landmarks[seen, 2] - table.height).astype(np.float32)
+        heights = table.height + particles[:, 4:] if self.lifted else table.height
+        rise = np.nan_to_num(self.landmarks[seen, 2] - heights).astype(np.float32)
         ranges = table.range.astype(np.float32) - np.sqrt(lines.real**2 + lines.imag**2 + rise**2)
-        ranges -= (particles[:, 3:] * np.sqrt(table.common)).astype(np.float32)
+        ranges -= (particles[:, 3:4] * np.sqrt(table.common)).astype(np.float32)
         which = self.with_bearing
         expected = np.arctan2(lines.imag[:, which], lines.real[:, which]) - particles[:, 2:3] - self.turns[which]
         return ranges, wrapped(table.bearing[which] - expected)
@@ -153,6 +157,8 @@ class Clues:
         faulty = 0.05 / (1.0 + offsets**2)
         score = np.log(clear + self.blocked_prior * (blocked + faulty)).sum(axis=1) - 0.5 * particles[:, 3] ** 2
         score -= 2.5 * np.log1p(scatter**2 * (0.25 / self.white).astype(np.float32)).sum(axis=1)
+        if self.lifted:  # low rather than high, as landmarks at one height cannot tell
+            score -= np.log1p(((particles[:, 4] - USUAL_HEIGHT) / 1.5) ** 2) + 2.0 * (particles[:, 4] < -0.5)
         if self.foothold is not None:
             at, position, variance = self.foothold
             then = particles[:, 0] + 1j * particles[:, 1] + np.exp(1j * particles[:, 2]) * self.from_here(at.x, at.y)

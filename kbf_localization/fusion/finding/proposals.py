@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.least_squares import iterative_least_squares
-from kbf_localization.fusion.finding.clues import RECENT, UNIDENTIFIED, Clues
+from kbf_localization.fusion.finding.clues import RECENT, UNIDENTIFIED, USUAL_HEIGHT, Clues
 
 TRILATERATED_SHARE = 0.1
 
@@ -21,7 +21,10 @@ def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator
     landmark = np.where(unnamed, rng.integers(0, len(marks), count), table.landmark[clue])
     stddev = np.sqrt(clues.white[clue] + table.shared[clue])
     common = rng.standard_normal(count)
-    radius = clues.flat_range(clue, marks[landmark, 2]) - common * np.sqrt(table.common[clue])
+    z = clues.lifted * (
+        USUAL_HEIGHT + rng.standard_normal(count) * np.where(rng.random(count) < 0.8, 1.5, 0.4 * table.range[clue])
+    )
+    radius = clues.flat_range(clue, marks[landmark, 2] - z) - common * np.sqrt(table.common[clue])
     radius += stddev * rng.standard_normal(count)
     toward = rng.uniform(-np.pi, np.pi, count)
     bearing = table.bearing[clue] + clues.turns[clue]
@@ -35,7 +38,7 @@ def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator
         met, some = trilaterate(clues), int(TRILATERATED_SHARE * count)
         sensor[:some] = met + stddev[:some] * (rng.standard_normal(some) + 1j * rng.standard_normal(some))
     base = sensor - clues.sensors[clue] * np.exp(1j * yaw)
-    return np.column_stack([base.real, base.imag, yaw, common])
+    return np.column_stack([base.real, base.imag, yaw, common, z][: 4 + clues.lifted])
 
 
 def pair_up(clues: Clues, clue: NDArray[np.intp], landmark: NDArray[np.intp], rng: np.random.Generator) -> Array:

@@ -35,6 +35,7 @@ class Found:
     share: float
     compact: bool
     facing: complex  # the mode's mean of exp(i yaw): short while the heading is unknown
+    height: tuple[float, float]  # the mean and variance of z
     straddles: bool
     noise: float
     misfits: dict[int, float]
@@ -67,6 +68,7 @@ def search(
     particles, scores = anneal(
         propose(clues, bool(mirror) and not reflect, count, rng), clues.log_likelihood, 2, reflect, rng
     )
+    heights = particles[:, 4] if clues.lifted else np.zeros(count)
     misfits, particles = clues.misfits(particles[np.argmax(scores)]), particles[:, :3]
     members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
     facing = complex(np.exp(1j * particles[members, 2]).mean())
@@ -89,12 +91,18 @@ def search(
         and (members.mean() < 0.998 or mirror.straddled(pose, covariance)),
         noise=clues.noise() * odometry,
         misfits=misfits,
-        refutes_guess=refutes(clues, particles, scores, guess, rng),
+        height=likeliest_height(heights[members]),
+        refutes_guess=refutes(clues, particles, heights, scores, guess, rng),
     )
 
 
+def likeliest_height(heights: Array) -> tuple[float, float]:
+    mode = heights[dominant_mode(heights[:, None])] if heights.any() else heights
+    return float(mode.mean()), float(mode.var())
+
+
 def refutes(
-    clues: Clues, particles: Array, scores: Array, guess: tuple[Array, Array], rng: np.random.Generator
+    clues: Clues, particles: Array, heights: Array, scores: Array, guess: tuple[Array, Array], rng: np.random.Generator
 ) -> bool:
     """Whether the particles lie outside the guess and explain the clues far better. One landmark is not enough."""
     pose, covariance = guess[0], guess[1] + GUESS_SLACK
@@ -106,4 +114,5 @@ def refutes(
     guesses = np.column_stack(
         [rng.multivariate_normal(pose, covariance, 100, check_valid="ignore"), rng.normal(size=100)]
     )
+    guesses = np.column_stack([guesses, rng.choice(heights, 100)]) if clues.lifted else guesses
     return bool(np.median(scores) - clues.log_likelihood(guesses).max() > REFUTING_EVIDENCE)

@@ -3,7 +3,7 @@ cimport cython
 from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
-from kbf_localization.fusion.motion cimport YAW_AXIS, Motion
+from kbf_localization.fusion.motion cimport FORCE_AXIS, YAW_AXIS, Motion
 from kbf_localization.fusion.sensors.referee cimport Referee
 from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
 from kbf_localization.fusion.sensors.signal cimport Signal

@@ -12,12 +12,13 @@ from kbf_localization.models.rate import Rate
 
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
-    from kbf_localization.fusion.motion import YAW_AXIS
+    from kbf_localization.fusion.motion import FORCE_AXIS, YAW_AXIS
     from kbf_localization.fusion.sensors.sensor import stated
     from kbf_localization.models.rate import RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL
 
-AXIS_NAMES = ("vx", "vy", "vz", "vroll", "vpitch", "vyaw")
+AXIS_NAMES = ("vx", "vy", "vz", "vroll", "vpitch", "vyaw", "ax", "ay", "az")
 CLASH = 4.0**2  # squared standard deviations
+AGILE = ((150.0, 4.0), (50.0, 25.0), (200.0, 5000.0))  # the limit and nimbleness of a speed, a turn rate and a force
 REST_VARIANCE = 1e-9
 SHORTEST_INTERVAL = 1e-4  # s
 
@@ -28,7 +29,8 @@ class Channel:
         white × jitter + (per_metre × speed + per_radian × turn rate) / interval
 
     The jitter is measured on the readings themselves. How much of it adds up to drift, and how much the wheels slip
-    with distance and with turning, are learned from the other sensors.
+    with distance and with turning, are learned from the other sensors. An IMU has no speed, and counts seconds for
+    metres.
     """
 
     heard: bool
@@ -49,13 +51,15 @@ class Channel:
         self.referee: Referee | None = None
         self.clashes = 0
         self.clashed_at = -INFINITY
-        angular, name = axis >= 3, AXIS_NAMES[axis]
-        self.default_variance = 1e-4 if gyro or axis == 1 else 1e-3
-        self.signal = Signal(self.default_variance, 50.0 if angular else 150.0, 25.0 if angular else 4.0)
+        angular, force, name = 3 <= axis < FORCE_AXIS, axis >= FORCE_AXIS, AXIS_NAMES[axis]
+        self.default_variance = 1e-2 if force else 1e-4 if gyro or axis in (1, 2) else 1e-3
+        self.signal = Signal(self.default_variance, *AGILE[axis // 3])
         learner, learn, terms = sensor.learner, sensor.learn, sensor.terms
         self.white = learner.noise(1.0, 0.01, 100.0, learn)
-        self.per_metre = learner.noise(1e-7 if gyro else 1e-5, 1e-8, 0.1, learn and not gyro)
-        self.per_radian = learner.noise(1e-6 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, learn)
+        self.per_metre = learner.noise(1e-5 if force else 1e-8 if gyro else 1e-5, 1e-9, 1.0 if force else 0.1, learn)
+        self.per_radian = learner.noise(
+            1e-5 if force else 1e-6 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, learn
+        )
         if defines_units:
             self.motion.calibrate(terms, axis, gyro)
         elif axis == 0 or angular:
@@ -63,8 +67,11 @@ class Channel:
             self.scale = terms.add(f"{called}_scale", 1.0, 0.2 if angular and not gyro else 0.05, 1e-4)
             if axis == YAW_AXIS and not gyro:
                 self.veer = terms.add("veer", 0.0, 0.02, 1e-5)
-        if gyro:
-            self.model.index[RATE_BIAS] = terms.add("gyro_bias", 0.0, 0.02, 2e-5)
+        if force:
+            self.model.index[RATE_BIAS] = terms.add(f"{name}_bias", 0.0, 0.2, 1e-3)
+        elif gyro:
+            called = "gyro" if axis == YAW_AXIS else name
+            self.model.index[RATE_BIAS] = terms.add(f"{called}_bias", 0.0, 0.02, 2e-5)
 
     def configure(self, stddev: float | None) -> None:
         self.given_variance = 0.0 if stddev is None else stddev * stddev
@@ -94,9 +101,16 @@ class Channel:
         """Fuse the reading last listened to, as the mean over `interval`, or as the rate now if that is 0."""
         sensor, model, state = self.sensor, self.model, self.motion.state
         averaged = interval >= SHORTEST_INTERVAL
+        if not averaged and self.axis < 3 and self.motion.velocity_index[2] != FIXED:
+            return True  # a spatial base keeps its velocity along the map's axes, and the next reading will do
         model.index[TRAVEL] = self.travel if averaged else self.motion.velocity_index[self.axis]
         model.interval, model.speed = interval if averaged else 1.0, 0.0 if at_rest else forward
         travel = state.mean[model.index[TRAVEL]]
+        reading = self.signal.last
+        if averaged and self.gyro:  # an IMU gives samples, not means
+            reading = 0.5 * (reading + self.signal.before_last)
+        elif not averaged and self.leads:  # whatever happened in the gap, it is no fault of the calibration
+            state.widen(model.index[TRAVEL], (reading - travel) ** 2)
         checked = not self.leads and (self.referee is None or self.referee.proven)
         if self.veer != FIXED:
             model.index[RATE_VEER], model.argument[RATE_VEER] = self.veer if checked else FIXED, state.mean[self.veer]
@@ -112,7 +126,7 @@ class Channel:
         jitter = self.signal.jitter if sensor.learn else self.stated_variance
         noise = self.white.level * jitter + self.per_metre.level * metres + self.per_radian.level * radians
         variance = sensor.kalman.expect(model) + (REST_VARIANCE if at_rest else noise)
-        residual = (0.0 if at_rest else self.signal.last) - model.value[0]
+        residual = (0.0 if at_rest else reading) - model.value[0]
         if not self.leads:
             self.clashes = self.clashes + 1 if residual * residual > CLASH * variance else 0
             if self.clashes >= 3:  # a slipping wheel is not a little wrong, so it is given no weight at all

@@ -4,15 +4,15 @@ from kbf_localization.filters.angles cimport wrap
 from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.model cimport FIXED, Rows
 from kbf_localization.filters.tape cimport Tape
-from kbf_localization.fusion.motion cimport YAW_AXIS
+from kbf_localization.fusion.motion cimport FORCE_AXIS, YAW_AXIS
 from kbf_localization.fusion.sensors.rates cimport RateSensor
-from kbf_localization.fusion.sensors.sensor cimport stated
+from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, stated
 from kbf_localization.models.acceleration cimport (
     CROSS_SPEED, EARLIER_SPEED, EARLIER_TURN_RATE, OFFSET, SPEED, TURN_RATE, Acceleration,
 )
 from kbf_localization.models.direct cimport Direct
 from kbf_localization.models.measurement cimport ANGULAR, LINEAR, ORIENTATION, Measurement
-from kbf_localization.models.rotations cimport from_quaternion, rotate
+from kbf_localization.models.rotations cimport cross, from_quaternion, rotate
 
 cdef Py_ssize_t LAST_RESORT
 cdef double HEADING_ERROR_TIME, STRONGEST_FORCE
@@ -24,8 +24,10 @@ cdef class Imu(RateSensor):
     cdef Direct heading
     cdef Noise acceleration_noise, heading_noise
     cdef bint uses_heading, aligned
-    cdef double[3] mean_force
-    cdef Py_ssize_t forces
+    cdef double[3] mean_force, swing
+    cdef Py_ssize_t forces, rank
+    cdef bint drives
+    cdef void take_force(self, Measurement measurement, double interval)
     cdef void weigh_gravity(self, double* force) noexcept
     cdef bint reads_in_g(self) noexcept
     cdef Py_ssize_t keep_earlier(self, Py_ssize_t velocity) except -1

@@ -1,4 +1,4 @@
-"""An IMU on a planar base: its yaw rate and, where asked for, its level acceleration and its heading."""
+"""An IMU. It drives a spatial base; a planar one takes its yaw rate, and acceleration and heading if asked."""
 
 import cython
 from cython.cimports.libc.math import atan2, isfinite, sqrt
@@ -19,8 +19,8 @@ from kbf_localization.models.settings import SensorSettings
 if not cython.compiled:
     from kbf_localization.filters.angles import wrap
     from kbf_localization.filters.model import FIXED
-    from kbf_localization.fusion.motion import YAW_AXIS
-    from kbf_localization.fusion.sensors.sensor import stated
+    from kbf_localization.fusion.motion import FORCE_AXIS, YAW_AXIS
+    from kbf_localization.fusion.sensors.sensor import UNMEASURED, stated
     from kbf_localization.models.acceleration import (
         CROSS_SPEED,
         EARLIER_SPEED,
@@ -30,7 +30,7 @@ if not cython.compiled:
         TURN_RATE,
     )
     from kbf_localization.models.measurement import ANGULAR, LINEAR, ORIENTATION
-    from kbf_localization.models.rotations import from_quaternion, rotate
+    from kbf_localization.models.rotations import cross, from_quaternion, rotate
 
 STRONGEST_FORCE = 200.0  # m/s²
 LAST_RESORT = 1 << 30  # the rank with which an accelerometer leads a speed
@@ -42,6 +42,7 @@ class Imu(RateSensor):
 
     aligned: bool
     mean_force: list[float]
+    swing: list[float]
     forces: int
 
     def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
@@ -49,7 +50,9 @@ class Imu(RateSensor):
         velocity = cython.address(self.motion.velocity_index[0])
         self.accelerations: list[Acceleration] = []
         self.earlier = Rows(3, 3)
-        axes = [axis for axis, name in enumerate(("ax", "ay")) if name in settings.axes]
+        self.rank = rank
+        self.drives = velocity[FORCE_AXIS] != FIXED and "az" in settings.axes
+        axes = [axis for axis, name in enumerate(("ax", "ay")) if name in settings.axes and velocity[2] == FIXED]
         earlier_turn_rate = self.keep_earlier(velocity[YAW_AXIS]) if axes else FIXED
         for axis in axes:
             model = Acceleration(2.0 * axis - 1.0)
@@ -79,13 +82,36 @@ class Imu(RateSensor):
             if self.motion.claim(axis, LAST_RESORT, measurement.stamp, self.overdue_at()):
                 self.motion.agility[axis] = 1.0
         self.to_base(cython.address(measurement.values[ANGULAR]), cython.address(measurement.variances[ANGULAR]), 3)
-        reason = self.fuse_twist(measurement.stamp, False)
         self.weigh_gravity(measurement.values)
+        if self.drives:
+            self.take_force(measurement, interval)
+        reason = self.fuse_twist(measurement.stamp, False)
         if self.accelerations:
             reason = self.fuse_acceleration(measurement, interval) or reason
         if self.uses_heading:
             reason = self.fuse_heading(measurement) or reason
         return reason
+
+    def take_force(self, measurement: Measurement, interval: float) -> None:
+        """Move the specific force to the base's origin. While there is one, the velocity follows from it alone."""
+        force, spin = cython.address(self.twist[FORCE_AXIS]), cython.address(self.twist[ANGULAR])
+        self.to_base(measurement.values, measurement.variances, FORCE_AXIS)
+        if self.reads_in_g() or not isfinite(force[0] + force[1] + force[2] + spin[0] + spin[1] + spin[2]):
+            self.twist_variance[FORCE_AXIS] = self.twist_variance[FORCE_AXIS + 1] = UNMEASURED
+            self.twist_variance[FORCE_AXIS + 2] = UNMEASURED
+            return
+        if interval == 0.0:  # the gap is crossed without it
+            self.motion.advance(measurement.stamp)
+        swing = cython.declare(cython.double[3])
+        inward = cython.declare(cython.double[3])
+        cross(spin, self.offset, swing)
+        cross(spin, swing, inward)
+        for i in range(3):
+            force[i] -= inward[i] + ((swing[i] - self.swing[i]) / interval if interval > 1e-4 else 0.0)
+            self.swing[i] = swing[i]
+            if self.motion.claim(i, self.rank, measurement.stamp, max(self.overdue_at(), measurement.stamp + 0.25)):
+                self.motion.agility[i] = 0.0
+        self.motion.level(force)
 
     def weigh_gravity(self, force: Doubles) -> None:
         """Follow the mean force, which is gravity unless the driver has taken that out."""
@@ -166,12 +192,15 @@ class Imu(RateSensor):
                 "Its driver must publish m/s²."
             )
             findings.append(
-                Finding(ERROR if self.accelerations else WARNING, self.settings.name, "wrong_units", message)
+                Finding(
+                    ERROR if self.accelerations or self.drives else WARNING, self.settings.name, "wrong_units", message
+                )
             )
         return findings
 
     def remember(self, tape: Tape) -> None:
         RateSensor.remember(self, tape)
         tape.numbers(self.mean_force, 3)
+        tape.numbers(self.swing, 3)
         self.forces = tape.count(self.forces)
         self.aligned = tape.flag(self.aligned)

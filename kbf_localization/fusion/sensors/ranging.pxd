@@ -18,10 +18,10 @@ cdef double LONGEST_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT, UNSEEN_DRI
 
 cdef class Ranging(Sighter):
     cdef Finder finder
-    cdef SlipWatch slip_watch
-    cdef UnitCheck units
+    cdef readonly SlipWatch slip_watch
+    cdef readonly UnitCheck units
     cdef object suspects
-    cdef bint watches_slip, misfit
+    cdef bint watches_slip, reports, misfit
     cdef double typical_square, strangers
     @cython.locals(landmark=Py_ssize_t)
     cdef str fuse(self, Measurement measurement)

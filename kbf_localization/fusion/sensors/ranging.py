@@ -29,6 +29,7 @@ if not cython.compiled:
 UNLISTED = "unlisted landmark"
 UNRECOGNISED = "matches no one landmark"
 BLOCKED = "blocked path"
+NO_READING = "no reading"
 FROZEN = "frozen"
 DISTRUSTED = "landmark disagrees with the others"
 
@@ -46,13 +47,24 @@ class Ranging(Sighter):
     """`strangers` is the recent share of sightings with no id that matched no landmark."""
 
     def __init__(
-        self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, finder: Finder, timed: bool
+        self,
+        settings: SensorSettings,
+        motion: Motion,
+        landmarks: Landmarks,
+        finder: Finder,
+        timed: bool,
+        others: list["Ranging"],
     ) -> None:
-        super().__init__(settings, motion, landmarks, timed)
+        twin = next((other for other in others if one_tag(settings, other.settings)), None)
+        super().__init__(settings, motion, landmarks, timed, twin)
+        if others:
+            self.slots.jury = others[0].slots.jury
+            self.slots.jury.append(self.slots)
         self.finder = finder
-        self.watches_slip = timed
-        self.slip_watch = SlipWatch()
-        self.units = UnitCheck()
+        self.watches_slip = self.finder.odometry
+        self.reports = twin is None
+        self.slip_watch: SlipWatch = SlipWatch() if twin is None else twin.slip_watch
+        self.units: UnitCheck = UnitCheck() if twin is None else twin.units
         self.suspects = Suspects(settings.name, landmarks)
         self.misfit = False
         self.typical_square = self.strangers = 0.0
@@ -71,6 +83,8 @@ class Ranging(Sighter):
             return UNLISTED
         landmark = number
         self.read(measurement, isnan(self.positions[3 * max(landmark, 0) + 2]))
+        if self.range == 0.0:
+            return NO_READING
         if not isfinite(self.range):
             return NOT_FINITE
         if self.range > 0.0 and landmark >= 0:
@@ -247,14 +261,14 @@ class Ranging(Sighter):
     def findings(self) -> list[Finding]:
         name, now = self.settings.name, self.motion.time
         findings = list(self.suspects.findings(self.slots, now, self.motion.distance))
-        if self.units.broken >= 3:
+        if self.reports and self.units.broken >= 3:
             factor = self.units.factor()
             message = (
                 f"The ranges on {self.settings.topic} are about {factor:g} times too long, and are held out. "
                 f"If they are in {UNITS.get(factor, 'other units')}, set `scale: {self.settings.scale / factor:g}`."
             )
             findings.append(Finding(ERROR, name, "wrong_units", message))
-        if now - self.slip_watch.slipped_at < 3.0:
+        if self.reports and now - self.slip_watch.slipped_at < 3.0:
             message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
             findings.append(Finding(WARNING, name, "wheel_slip", message))
         return findings
@@ -265,3 +279,9 @@ class Ranging(Sighter):
         self.units.remember(tape)
         self.strangers = tape.number(self.strangers)
         self.typical_square = tape.number(self.typical_square)
+
+
+def one_tag(first: SensorSettings, second: SensorSettings) -> bool:
+    """Whether two sensors are the same device's topics for two landmarks."""
+    alike = all(getattr(first, key) == getattr(second, key) for key in ("type", "frame", "mount", "scale", "delay"))
+    return alike and all(each.landmark and each.learn and not each.has_bearings for each in (first, second))

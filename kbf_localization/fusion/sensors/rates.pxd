@@ -1,7 +1,8 @@
 cimport cython
 
 from kbf_localization.filters.tape cimport Tape
-from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.fusion.motion cimport FORCE_AXIS, RATES, YAW_AXIS
 from kbf_localization.fusion.sensors.channel cimport Channel
 from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, Sensor
 
@@ -10,7 +11,7 @@ cdef class RateSensor(Sensor):
     cdef readonly list channels
     cdef object referee
     cdef bint gyro, senses_rest
-    cdef double[6] twist, twist_variance
+    cdef double[9] twist, twist_variance
     @cython.locals(unmeasured=bint)
     cdef void to_base(self, double* values, double* variances, Py_ssize_t first) noexcept
     @cython.locals(channel=Channel, reason=str, at_rest=bint, heard=Py_ssize_t, overdue=bint, averaged=bint)

@@ -14,7 +14,8 @@ from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, Senso
 from kbf_localization.models.settings import SensorSettings
 
 if not cython.compiled:
-    from kbf_localization.fusion.motion import AXES, YAW_AXIS
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import FORCE_AXIS, RATES, YAW_AXIS
     from kbf_localization.fusion.sensors.sensor import UNMEASURED
 
 DISAGREES = "disagrees with the other sensors"
@@ -37,7 +38,7 @@ class RateSensor(Sensor):
         self.channels = [
             Channel(self, axis, rank, self.gyro, name not in defined)
             for axis, name in enumerate(AXIS_NAMES)
-            if name in settings.axes
+            if name in settings.axes and self.motion.velocity_index[axis] != FIXED
         ]
         self.referee: Referee | None = None
         self.senses_rest = "vx" in settings.axes
@@ -45,7 +46,8 @@ class RateSensor(Sensor):
 
     def configure(self, settings: SensorSettings) -> None:
         for channel in self.channels:
-            channel.configure(settings.stddev if self.gyro or channel.axis < 3 else settings.yaw_rate_stddev)
+            if channel.axis < FORCE_AXIS:
+                channel.configure(settings.stddev if self.gyro or channel.axis < 3 else settings.yaw_rate_stddev)
 
     def to_base(self, values: Doubles, variances: Doubles, first: int) -> None:
         """Turn three axes into the base frame. What an axis does not depend on cannot spoil it."""
@@ -68,7 +70,7 @@ class RateSensor(Sensor):
         for channel in self.channels:
             channel.heard = False
             reading, variance = self.twist[channel.axis], self.twist_variance[channel.axis]
-            if variance >= UNMEASURED and channel.axis == 1:  # how a driver says that the base cannot move sideways
+            if variance >= UNMEASURED and 1 <= channel.axis <= 2:  # how a driver says that the base cannot go that way
                 reading = 0.0
             elif variance >= UNMEASURED:
                 continue
@@ -91,17 +93,18 @@ class RateSensor(Sensor):
         return reason
 
     def fuse_channels(self, interval: float, at_rest: bool) -> str | None:
-        trends = cython.declare(cython.double[6])  # smoothed, or noise would pass for motion and be charged for slip
-        for axis in range(AXES):
+        trends = cython.declare(cython.double[9])  # smoothed, or noise would pass for motion and be charged for slip
+        for axis in range(RATES):
             trends[axis] = 0.0
         for channel in self.channels:
             trends[channel.axis] = channel.signal.steady()
-        speed = sqrt(trends[0] ** 2 + trends[1] ** 2)
+        speed = 1.0 if self.gyro else sqrt(trends[0] ** 2 + trends[1] ** 2 + trends[2] ** 2)
+        turn_rate = sqrt(trends[3] ** 2 + trends[4] ** 2 + trends[5] ** 2)
         reason = None
         for channel in self.channels:
             if channel.heard and channel.held:
                 reason = HELD_OUT
-            elif channel.heard and not channel.fuse(interval, trends[0], speed, trends[YAW_AXIS], at_rest):
+            elif channel.heard and not channel.fuse(interval, trends[0], speed, turn_rate, at_rest):
                 reason = DISAGREES
             if channel.heard and channel.leads and channel.axis == 0:
                 self.motion.still_until = self.overdue_at() if at_rest else self.motion.time

@@ -25,6 +25,7 @@ cdef class Sighter(Sensor):
     cdef readonly Noise proportional, timing
     cdef readonly Blocking blocking
     cdef double range, bearing
+    cdef void borrow(self, Sighter twin)
     cdef void take_stated_noise(self, Measurement measurement)
     cdef void read(self, Measurement measurement, bint level) noexcept
     cdef Slot visit(self, Py_ssize_t landmark)

@@ -34,13 +34,16 @@ VAGUE_HEADING = 0.3  # rad²
 class Sighter(Sensor):
     """A range has a scale, a bias common to all landmarks, the errors of a `Measure`, and at times a blocked path.
 
-    Where the sensor is `timed` against odometry, its stamps may also lag and jitter.
+    Where the sensor is `timed` against odometry, its stamps may also lag and jitter. A tag that has a topic for
+    each landmark is several sensors, which share the calibration and noise of the first, their `twin`.
     """
 
     range: float
     bearing: float
 
-    def __init__(self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, timed: bool) -> None:
+    def __init__(
+        self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, timed: bool, twin: "Sighter | None"
+    ) -> None:
         super().__init__(settings, motion)
         self.landmarks = landmarks
         self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
@@ -54,6 +57,8 @@ class Sighter(Sensor):
         self.proportional = learner.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
         self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
         self.blocking = Blocking()
+        if twin is not None:
+            self.borrow(twin)
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
         ranges[SCALE] = terms.add("range_scale", 1.0, 0.04, 0.0)
         ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
@@ -63,8 +68,19 @@ class Sighter(Sensor):
             ranges[DEPTH] = terms.add("depth", 0.0, 0.5, 0.0)
         if timed and learn:
             ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 1e-3)
-            ranges[JITTER] = bearings[JITTER] = self.state.add(0.0, 0.0)
+            ranges[JITTER] = bearings[JITTER] = (
+                self.state.add(0.0, 0.0) if twin is None else cython.cast(Sighter, twin).ranges.model.index[JITTER]
+            )
         self.configure(settings)
+
+    def borrow(self, twin: "Sighter") -> None:
+        self.terms.borrowed = twin.terms.priors
+        self.proportional, self.timing, self.blocking = twin.proportional, twin.timing, twin.blocking
+        self.ranges.white, self.ranges.drift, self.ranges.wander = (
+            twin.ranges.white,
+            twin.ranges.drift,
+            twin.ranges.wander,
+        )
 
     def configure(self, settings: SensorSettings) -> None:
         if settings.stddev is not None:
@@ -143,6 +159,7 @@ class Sighter(Sensor):
             self.motion.time,
             self.motion.distance,
             *self.motion.local_pose(),
+            self.motion.height()[1],
             self.offset[0],
             self.offset[1],
             self.offset[2],

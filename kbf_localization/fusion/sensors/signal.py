@@ -45,7 +45,7 @@ class Signal:
         dt = min(stamp - self.accepted_at, TREND_TIME)
         self.count += 1
         if self.count == 1:
-            self.trend = reading
+            self.trend = self.last = reading
         elif self.count > 2:  # second differences are blind to a steady acceleration
             sample = min((reading - 2.0 * self.last + self.before_last) ** 2 / 6.0, 25.0 * self.jitter)
             self.jitter = max(self.jitter + (sample - self.jitter) / min(self.count, 200), LEAST_JITTER)

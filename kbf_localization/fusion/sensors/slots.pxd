@@ -23,10 +23,13 @@ cdef class Slots:
     cdef double bias_variance
     cdef readonly Py_ssize_t width, count, filed
     cdef readonly list slots
+    cdef public list jury
     cdef readonly dict archive
     cdef object overwritten
     @cython.locals(slot=Slot)
     cdef Slot find(self, Py_ssize_t landmark)
+    @cython.locals(slot=Slot, slots=Slots)
+    cdef list seen_since(self, double since)
     @cython.locals(slot=Slot, stalest=Slot)
     cdef Slot admit(self, Py_ssize_t landmark, double now)
     @cython.locals(slot=Slot)

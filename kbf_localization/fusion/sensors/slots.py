@@ -47,6 +47,7 @@ class Slots:
     def __init__(self, state: Gaussian, width: int, bias_variance: float) -> None:
         self.state = state
         self.width = width
+        self.jury = [self]
         self.bias_variance = bias_variance
         self.slots = [Slot() for _ in range(MOST_SLOTS)]
         self.archive: dict[int, tuple[float, float]] = {}
@@ -80,25 +81,32 @@ class Slots:
             self.state.reset(slot.first, mean, variance)
         return slot
 
+    def seen_since(self, since: float) -> list[Slot]:
+        """Those of all the range sensors in the `jury`."""
+        seen = []
+        for slots in self.jury:
+            for k in range(slots.count):
+                slot = slots.slots[k]
+                if slot.seen_at >= since:
+                    seen.append(slot)
+        return seen
+
     def at_odds(self, since: float, now: float) -> bool:
         """Whether more of the landmarks seen lately disagree with the pose than blocked paths would explain."""
         seen = off = too_short = lasting = 0
-        for k in range(self.count):
-            slot = self.slots[k]
-            if slot.seen_at >= since:
-                seen += 1
-                if slot.conduct.misfits >= 2:
-                    off += 1
-                    lasting += slot.conduct.lasting(now)
-                    too_short += slot.conduct.too_short
+        for slot in self.seen_since(since):
+            seen += 1
+            if slot.conduct.misfits >= 2:
+                off += 1
+                lasting += slot.conduct.lasting(now)
+                too_short += slot.conduct.too_short
         return too_short >= 2 or (off >= 2 and 2 * off > seen and (too_short > 0 or off == seen or 2 * lasting > seen))
 
     def outvote(self, suspect: Slot, since: float, share: float) -> bool:
         """Whether at least two other landmarks, and this share of those seen lately, fit the pose."""
         others = fitting = 0
-        for k in range(self.count):
-            slot = self.slots[k]
-            if slot is not suspect and slot.seen_at >= since:
+        for slot in self.seen_since(since):
+            if slot is not suspect:
                 others += 1
                 fitting += slot.conduct.misfits == 0
         return fitting >= 2 and fitting >= share * others

@@ -68,7 +68,8 @@ class Suspects:
         sensors, ranges = rows[:, 1:4], rows[:, 4]
         near = [landmark, *self.landmarks.near(sensors[-1, 0], sensors[-1, 1], ranges[-1] + 1.0)]
         errors = [np.median(np.abs(ranges - distances(sensors, listed[other]))) for other in near]
-        if min(errors) < min(FIT, 0.25 * errors[0]):
+        apart = np.linalg.norm(listed[near[np.argmin(errors)], :2] - listed[landmark, :2])
+        if min(errors) < min(FIT, 0.25 * errors[0]) and min(apart, errors[0]) > 2.0 * FIT:
             other = self.landmarks.ids[near[np.argmin(errors)]]
             message = f"The ranges to {name} fit the place of {other}: their ids are probably swapped in the file."
             return Finding(ERROR, self.sensor, "swapped_landmarks", message)

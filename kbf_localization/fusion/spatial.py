@@ -1,0 +1,257 @@
+"""A base that moves freely in three dimensions."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import atan2, exp, hypot, sqrt
+
+from kbf_localization.filters.arrays import Array, Doubles
+from kbf_localization.filters.extended import Extended
+from kbf_localization.filters.learning import Learner
+from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.finding.clues import USUAL_HEIGHT
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.models.settings import Settings
+from kbf_localization.models.strapdown import Strapdown
+
+if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import AXES, FORCE_AXIS, YAW_AXIS
+    from kbf_localization.models.rotations import exponential, rotate, rotate_back, to_angles, to_quaternion, turn
+    from kbf_localization.models.strapdown import FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE
+
+HEIGHT_VARIANCE = 1.5**2  # where the parameters give none
+TILT_VARIANCE = 0.1**2
+SHAKING = 1.0  # m²/s³ of level acceleration over which an unknown heading's variance may fall by a factor of e
+K_SLOW, K_VAG = 1.5, 0.5
+PLANAR = np.ix_((0, 1, YAW_AXIS), (0, 1, YAW_AXIS))
+
+
+class Spatial(Motion):
+    """States are numbered as `Strapdown` numbers them. The force is there only with an accelerometer, and roll and
+    pitch change only if a sensor can show it. The smooth pose is the `local` position and the map orientation turned
+    by `local_yaw`.
+    """
+
+    local: list[float]
+    local_variance: list[float]
+    slow_push: list[float]
+    fast_push: list[float]
+
+    def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
+        super().__init__(kalman, learner, len(settings.sensors))
+        self.tied_to_map = settings.tied_to_map
+        used = {axis for sensor in settings.sensors for axis in sensor.axes}
+        tumbles = bool(used & {"vroll", "vpitch", "roll", "pitch"}) or any(s.has_bearings for s in settings.sensors)
+        self.model = Strapdown()
+        self.body_speeds = bool(used & {"vx", "vy", "vz"})
+        self.levelled = False
+        self.heading_floor = self.local_yaw = self.gyro_yaw = 0.0
+        variances = [0.0, 0.0, HEIGHT_VARIANCE * self.tied_to_map, TILT_VARIANCE, TILT_VARIANCE, 0.0]
+        for k, variance in enumerate(variances + [100.0 if self.body_speeds else 1.0] * 3):
+            self.model.index[k] = self.state.add(0.0, variance)
+        self.state.mean[WHERE + 2] = USUAL_HEIGHT * self.tied_to_map
+        for i in range(3):
+            if tumbles or i == 2:
+                self.model.index[SPIN + i] = self.state.add(0.0, 1.0)
+            if {"ax", "ay", "az"} <= used:
+                self.model.index[FORCE + i] = self.state.add(0.0, 100.0)
+        for axis in range(AXES):
+            self.pose_index[axis] = axis
+        for axis in range(FORCE_AXIS + 3):
+            self.velocity_index[axis] = self.model.index[VELOCITY + axis]
+
+    def level(self, force: Doubles) -> None:
+        if not self.levelled:
+            self.levelled = True
+            angles = cython.declare(cython.double[3])
+            to_angles(self.reference, angles)
+            self.orient(atan2(force[1], force[2]), atan2(-force[0], hypot(force[1], force[2])), angles[2])
+
+    def orient(self, roll: float, pitch: float, yaw: float) -> None:
+        exponential(roll, 0.0, 0.0, self.reference)
+        turn(0.0, pitch, 0.0, self.reference)
+        turn(0.0, 0.0, yaw, self.reference)
+
+    def fold(self) -> None:
+        """Move the filter's corrections from the tilt into the reference."""
+        tilt = cython.address(self.state.mean[TILT])
+        turn(tilt[0], tilt[1], tilt[2], self.reference)
+        self.local_yaw += (self.gyro_yaw - tilt[2]) * self.tied_to_map
+        tilt[0] = tilt[1] = tilt[2] = self.gyro_yaw = 0.0
+
+    def step(self, dt: float) -> None:
+        model, rows, mean = self.model, self.rows, self.state.mean
+        self.fold()
+        self.kalman.gather(model)
+        model.dt, model.driven = dt, self.time < self.led_until[FORCE_AXIS]
+        half = cython.declare(cython.double[3])
+        for i in range(3):
+            model.expected[i] = model.argument[SPIN + i]
+            half[i] = 0.5 * dt * model.expected[i]
+        rotate(self.reference, half, half)
+        turn(half[0], half[1], half[2], self.reference)
+        model.halfway = self.reference
+        turn(half[0], half[1], half[2], self.reference)
+        self.kalman.linearize(model)
+        rows.count = 0
+        for k in range(STRIDE):
+            rows.take(model, k, k)
+        for k in range(self.travels):
+            travel, axis = self.travel_index[k], self.travel_axis[k]
+            if axis < 3:
+                rows.take(model, STRIDE + axis, travel)
+                rows.value[rows.count - 1] += mean[travel]
+                rows.put(travel, 1.0)
+            else:
+                self.add_up(travel, self.velocity_index[axis], dt)
+        self.kalman.predict(model, rows)
+        self.follow_smoothly(dt)
+        self.allow_for_heading(dt)
+
+    def follow_smoothly(self, dt: float) -> None:
+        state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
+        self.distance += sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2) * dt
+        odom_R_map = cython.declare(cython.double[9])
+        local_velocity = cython.declare(cython.double[3])
+        exponential(0.0, 0.0, self.local_yaw, odom_R_map)
+        rotate(odom_R_map, velocity, local_velocity)
+        for i in range(3):
+            self.local[i] += local_velocity[i] * dt
+            self.local_variance[i] += state.variance(VELOCITY + i) * dt  # as if a velocity's error lasted a second
+        self.local_variance[3] += state.variance(self.velocity_index[YAW_AXIS]) * dt * dt
+
+    def allow_for_heading(self, dt: float) -> None:
+        """An unknown heading is kept open until the base has been shaken enough to show it.
+
+        A linear filter would settle on the first heading that half fits. Held open, it slides to the right one.
+        """
+        state, model, doubt = self.state, self.model, self.state.variance(YAW_AXIS)
+        shaking = 0.0
+        for i in range(2):
+            self.fast_push[i] += (model.driven * model.push[i] - self.fast_push[i]) * dt / (0.15 + dt)
+            self.slow_push[i] += (self.fast_push[i] - self.slow_push[i]) * dt / (K_SLOW + dt)
+            shaking += (self.fast_push[i] - self.slow_push[i]) ** 2
+        speed = hypot(state.mean[VELOCITY], state.mean[VELOCITY + 1]) * self.body_speeds
+        if self.time - self.fixed_at < 1.0:
+            self.heading_floor *= exp(-(max(shaking - 0.01, 0.0) / SHAKING + speed) * dt)
+        state.widen(YAW_AXIS, max(self.heading_floor - doubt, 0.0))
+        for i in range(2):
+            state.widen(VELOCITY + i, K_VAG * shaking * min(doubt, 1.0) ** 2 * dt)
+        for axis in range(TILT, TILT + 3):
+            self.cap_angle(axis)
+
+    def nudge(self, axis: int, travel: float, variance: float) -> None:
+        if TILT <= axis < TILT + 3:
+            self.gyro_yaw += self.reference[6 + axis - TILT] * travel
+
+    def rates(self, rates: Doubles) -> None:
+        self.kalman.gather(self.model)
+        for i in range(3):
+            rates[i] = self.state.mean[VELOCITY + i]
+        rotate(self.reference, cython.address(self.model.argument[SPIN]), cython.address(rates[3]))
+
+    def place(self, pose: Doubles, covariance: Doubles) -> None:
+        state, change = self.state, pose[2] - self.guess()[0][2]
+        self.fold()
+        turn(0.0, 0.0, change, self.reference)
+        self.local_yaw -= change * self.tied_to_map
+        for axis in (0, 1, YAW_AXIS):
+            state.reset(axis, 0.0 if axis == YAW_AXIS else pose[axis], 0.0)
+        state.P[PLANAR] = np.reshape([covariance[k] for k in range(9)], (3, 3))
+        for i in range(3):  # what they were, they were about another heading
+            state.reset(VELOCITY + i, 0.0, 100.0 if self.body_speeds else 1.0)
+        for i in range(2):
+            state.reset(TILT + i, 0.0, max(min(2.0 * state.variance(TILT + i), 1.0), TILT_VARIANCE))
+        self.heading_floor = covariance[8] if covariance[8] > 0.5**2 else 0.0
+
+    def lift(self, height: float, variance: float) -> None:
+        self.state.reset(WHERE + 2, height, variance)
+
+    def tilt(self, roll: float, pitch: float, variance: float) -> None:
+        self.levelled = True
+        self.orient(roll, pitch, self.guess()[0][2])
+        for i in range(2):
+            self.state.reset(TILT + i, 0.0, variance)
+
+    def height(self) -> tuple[float, float]:
+        return self.state.mean[WHERE + 2], self.state.variance(WHERE + 2)
+
+    def read(self, estimate: Estimate) -> None:
+        state = self.state
+        self.fold()
+        self.kalman.gather(self.model)
+        to_angles(self.reference, estimate.angles)
+        to_quaternion(self.reference, cython.address(estimate.pose[3]))
+        rotate_back(self.reference, cython.address(state.mean[VELOCITY]), estimate.twist)
+        for i in range(3):
+            estimate.pose[i] = state.mean[WHERE + i]
+            estimate.twist[3 + i] = self.model.argument[SPIN + i]
+            spin = self.velocity_index[3 + i]
+            estimate.twist_covariance[(AXES + 1) * (3 + i)] = 1.0 if spin == FIXED else state.variance(spin)
+        for i in range(AXES):
+            for j in range(AXES):
+                estimate.covariance[AXES * i + j] = state.covariance[i * state.size + j]
+        turned = cython.declare(cython.double[9])
+        for i in range(3):
+            rotate_back(
+                self.reference,
+                cython.address(state.covariance[(VELOCITY + i) * state.size + VELOCITY]),
+                cython.address(turned[3 * i]),
+            )
+        for i in range(3):
+            for j in range(3):
+                for k in range(3):
+                    estimate.twist_covariance[AXES * i + j] += self.reference[3 * k + i] * turned[3 * k + j]
+        self.read_local(estimate)
+
+    def read_local(self, estimate: Estimate) -> None:
+        if not self.tied_to_map:
+            estimate.local_pose = estimate.pose
+            estimate.local_covariance = estimate.covariance
+            return
+        odom_R_base = cython.declare(cython.double[9])
+        odom_R_base = self.reference
+        turn(0.0, 0.0, self.local_yaw, odom_R_base)
+        to_quaternion(odom_R_base, cython.address(estimate.local_pose[3]))
+        for i in range(3):
+            estimate.local_pose[i] = self.local[i]
+            estimate.local_covariance[(AXES + 1) * i] = self.local_variance[i]
+            estimate.local_covariance[(AXES + 1) * (3 + i)] = (
+                self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
+            )
+
+    def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
+        shown = cython.declare(cython.double[9])
+        shown = self.reference
+        turn(0.0, 0.0, pose[2] - estimate.angles[2], shown)
+        to_angles(shown, estimate.angles)
+        to_quaternion(shown, cython.address(estimate.pose[3]))
+        estimate.pose[0], estimate.pose[1] = pose[0], pose[1]
+        whole = np.diag([self.state.variance(axis) for axis in range(AXES)])
+        whole[PLANAR] = covariance
+        estimate.covariance = whole.ravel().tolist()
+
+    def guess(self) -> tuple[Array, Array]:
+        mean = self.state.mean
+        yaw = atan2(self.reference[3], self.reference[0]) + mean[YAW_AXIS]
+        return np.array([mean[0], mean[1], yaw]), self.state.P[PLANAR]
+
+    def local_pose(self) -> tuple[float, float, float]:
+        return self.local[0], self.local[1], atan2(self.reference[3], self.reference[0]) + self.local_yaw
+
+    def carry_on(self, earlier: Motion) -> None:
+        self.local = cython.cast(Spatial, earlier).local
+        self.local_yaw = earlier.local_pose()[2] - self.guess()[0][2]
+
+    def remember(self, tape: Tape) -> None:
+        Motion.remember(self, tape)
+        tape.numbers(self.reference, 9)
+        tape.numbers(self.local, 3)
+        tape.numbers(self.local_variance, 4)
+        tape.numbers(self.slow_push, 2)
+        tape.numbers(self.fast_push, 2)
+        self.local_yaw = tape.number(self.local_yaw)
+        self.gyro_yaw = tape.number(self.gyro_yaw)
+        self.heading_floor = tape.number(self.heading_floor)
+        self.levelled = tape.flag(self.levelled)
