@@ -13,12 +13,12 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.accuracy import SETTLING, table
 from benchmarks.finding import start, ticks
-from benchmarks.spatial_logs import LOGS, hanyang_estimates, positions_at
+from benchmarks.spatial_logs import LOGS, hanyang_estimates
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.smoother import Smoother
 from kbf_localization.models.measurement import RANGE
-from kbf_localization.simulation.recording import Array, Recording
+from kbf_localization.simulation.recording import Array, Recording, positions_at
 
 RATE = 50.0  # Hz
 
@@ -110,9 +110,9 @@ def _residuals(position: Array, scan: Array) -> Array:
     return np.linalg.norm(position - scan[:, 1:], axis=1) - scan[:, 0]
 
 
-RUNS: dict[str, Callable[[Recording], list[Estimate]]] = {
+RUNS: dict[str, Callable[[Recording, float], list[Estimate]]] = {
     "ekf": online,
-    "ukf": lambda recording: online(recording.with_settings(filter="ukf")),
+    "ukf": lambda recording, rate: online(recording.with_settings(filter="ukf"), rate),
     "smoothed": smoothed,
 }
 
@@ -127,7 +127,7 @@ def main(names: tuple[str, ...], runs: tuple[str, ...]) -> None:
             recording = load(name)
         except InputError as error:
             raise click.ClickException(str(error)) from None
-        ours, theirs = [track(RUNS[run](recording)) for run in runs], others(name)
+        ours, theirs = [track(RUNS[run](recording, RATE)) for run in runs], others(name)
         for rule in RULES[name]:
             beside = ", ".join(f"{method} {rmse(recording, each, rule):.3f}" for method, each in theirs.items())
             rows[f"{name}, {rule}"] = [*(f"{rmse(recording, each, rule):.3f}" for each in ours), beside]

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from rosbags.highlevel import AnyReader
+from scipy.optimize import least_squares
 
 from benchmarks.logs import AT_BASE, data_file, to_ids
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import SensorSettings, Settings
-from kbf_localization.simulation.recording import Array, Recording, in_arrival_order, to_measurements
+from kbf_localization.simulation.recording import Array, Recording, in_arrival_order, positions_at, to_measurements
 
 IASL_ANCHORS = np.array([(x, y, z) for z in (0.0, 2.2) for x, y in ((0, 0), (0, 8), (8.86, 8), (8.86, 0))])
 HANYANG_TAG_HEIGHT = 1.0
@@ -47,7 +48,6 @@ def iasl() -> Recording:
 
 def truth_clock(times: Array, scans: Array, anchors: Array, truth: Array) -> float:
     """What to add to the truth's stamps so that it explains the raw ranges best. No estimator has a say in it."""
-    from scipy.optimize import least_squares
 
     def residuals(unknowns: Array) -> Array:
         clock, origin, biases = unknowns[0], unknowns[1:4], unknowns[4:]
@@ -87,11 +87,6 @@ LOGS: dict[str, Callable[[], Recording]] = {
         for motion in ("planar", "spatial")
     },
 }
-
-
-def positions_at(stamps: Array, track: Array) -> Array:
-    """Rows of x y z, between those of t x y z."""
-    return np.column_stack([np.interp(stamps, track[:, 0], column) for column in track[:, 1:4].T])
 
 
 def _recording(

@@ -2,11 +2,12 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from math import cos, isnan, sin
+from math import isnan
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from transforms3d.euler import euler2quat
 
 from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, ORIENTATION, POSITION, RANGE, Measurement
 from kbf_localization.simulation.recording import SIGHTING_TYPE, Recording
@@ -48,9 +49,10 @@ def messages(recording: Recording, blank: Callable[[str], Any], shift: float = 0
 
 
 def true_poses(recording: Recording) -> Iterator[Measurement]:
-    """The planar truth as measurements. The quaternion is NaN where the heading is."""
-    for stamp, x, y, z, _, _, yaw in recording.truth:
-        yield Measurement(TRUTH, stamp, stamp).put(POSITION, (x, y, z, 0.0, 0.0, sin(yaw / 2), cos(yaw / 2)))
+    """The truth as measurements. The quaternion is NaN where the angles are."""
+    for stamp, x, y, z, *angles in map(np.ndarray.tolist, recording.truth):
+        qw, qx, qy, qz = euler2quat(*angles)
+        yield Measurement(TRUTH, stamp, stamp).put(POSITION, (x, y, z, qx, qy, qz, qw))
 
 
 def nanoseconds(seconds: float) -> int:

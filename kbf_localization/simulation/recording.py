@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings, Settings
+
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 Array = NDArray[np.float64]
 
@@ -71,6 +74,25 @@ def planar_truth(stamps: Array, poses: Array) -> Array:
     else:
         truth[:, 4:] = np.nan
     return truth
+
+
+def rotations(angles: Array) -> "Rotation":
+    """From rows of roll, pitch and yaw."""
+    from scipy.spatial.transform import Rotation
+
+    return Rotation.from_euler("xyz", angles)
+
+
+def truth_at(truth: Array, stamps: Array) -> tuple[Array, "Rotation"]:
+    """Positions and orientations between the truth's rows. Roll and yaw jump at ±90° of pitch; a rotation does not."""
+    from scipy.spatial.transform import Slerp
+
+    return positions_at(stamps, truth), Slerp(truth[:, 0], rotations(truth[:, 4:]))(stamps.clip(*truth[[0, -1], 0]))
+
+
+def positions_at(stamps: Array, track: Array) -> Array:
+    """Rows of x y z, between those of t x y z."""
+    return np.column_stack([np.interp(stamps, track[:, 0], column) for column in track[:, 1:4].T])
 
 
 def wrapped(angles: Array) -> Array:

@@ -16,8 +16,10 @@ class Scenario:
     anchors: int | tuple[tuple[float, ...], ...] = 6  # so many along the walls, or rows of x y and optionally z
     anchor_heights: tuple[float, float] | None = (2.0, 3.0)  # None: level with the tag, and not in the map
 
-    drive: Literal["differential", "ackermann", "holonomic"] = "differential"
-    speed: float = 1.2  # at most; 0 stays parked
+    drive: Literal["differential", "ackermann", "holonomic", "flying"] = "differential"
+    speed: float = 1.2  # at most, in flight along each axis; 0 stays parked
+    ceiling: float = 6.0  # over a flight
+    tumbling: float = 1.0  # scales a flight's rates of turn; 0 stays level
     circling: float | None = None  # a steady yaw rate at `speed`, in place of the tour
     stop_share: float = 0.25  # of the straights end in a stop
     carried_at: float | None = None  # when it is put down far away, unfelt by the wheels and the gyro
@@ -57,6 +59,7 @@ class Scenario:
     yaw_rate_scale: float = 0.03
     travel_angle: float = 0.01
     gyro_bias: float = 0.005
+    acceleration_bias: float = 0.05  # in flight only
     range_scale: float = 0.01
     range_bias: float = 0.1
     anchor_bias: float = 0.05
@@ -75,7 +78,7 @@ class Scenario:
     delays_given: bool = True
     particles: int | None = None  # asks for the particle filter, with so many
     initial_pose: bool = True  # drawn around the truth with `initial_pose_stddev`
-    initial_pose_stddev: tuple[float, float, float] = (0.1, 0.1, 0.1)
+    initial_pose_stddev: tuple[float, ...] = (0.1, 0.1, 0.1)  # x y yaw, or in flight x y z roll pitch yaw
 
 
 SCENARIOS = {
@@ -103,6 +106,21 @@ SCENARIOS = {
     "dead-reckoning": Scenario(about="Wheels and an IMU, with no landmarks.", range_rate=0.0),
     "ackermann": Scenario(about="A car-like robot, which cannot turn on the spot.", drive="ackermann"),
     "holonomic": Scenario(about="A robot that also drives sideways.", drive="holonomic"),
+    "flight": Scenario(
+        about="A drone with an IMU and eight anchors, through full rolls and ±90° of pitch.",
+        duration=60.0,
+        drive="flying",
+        speed=2.5,
+        anchors=(
+            *((0.0, 0.0, 0.3), (20.0, 0.0, 5.5), (20.0, 14.0, 0.8), (0.0, 14.0, 6.0)),
+            *((10.0, 0.0, 1.5), (20.0, 7.0, 3.0), (10.0, 14.0, 5.0), (0.0, 7.0, 4.0)),
+        ),
+        odometry_rate=0.0,
+        range_rate=40.0,
+        imu_mount=(0.08, -0.03, 0.05, 0.1, -0.2, 0.5),
+        range_mount=(-0.1, 0.05, 0.2, 0.0, 0.0, 0.0),
+        initial_pose_stddev=(0.1, 0.1, 0.1, 0.05, 0.05, 0.1),
+    ),
     "plaza100": Scenario(
         about="The textbook experiment: four landmarks in 100 × 100 m, 500 particles, no start pose.",
         duration=31.0,

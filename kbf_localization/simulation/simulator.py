@@ -6,6 +6,8 @@ The true calibration, as `Recording.calibration` names it:
     wheel yaw rate = yaw_rate_scale × true
     gyro           = true + gyro_bias
     range          = range_scale × true + range_bias + anchor_bias.<id>
+
+In flight, each axis of the IMU's own frame has its `gyro_bias.<axis>` and `acceleration_bias.<axis>`.
 """
 
 from dataclasses import replace
@@ -17,6 +19,7 @@ from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings, Settings
 from kbf_localization.simulation import sensors
+from kbf_localization.simulation.flight import Flight, plan_flight
 from kbf_localization.simulation.recording import (
     Array,
     Recording,
@@ -37,12 +40,20 @@ def simulate(scenario: Scenario, seed: int = 0) -> Recording:
     rngs = dict(zip(parts, np.random.default_rng(seed).spawn(len(parts)), strict=True))
     landmarks = _landmarks(scenario, rngs["hall"])
     errors = _calibration(scenario, landmarks, rngs["errors"])
-    tour = plan_tour(scenario, errors["travel_angle"], rngs["tour"])
 
     stamps = np.arange(int(scenario.duration * scenario.truth_rate) + 1) / scenario.truth_rate
-    truth = planar_truth(START + stamps, tour.at(stamps, tour.poses))
-    start = rngs["start"].normal(truth[0, [1, 2, 6]], scenario.initial_pose_stddev)
+    tour: Tour | Flight
+    if scenario.drive == "flying":
+        tour = plan_flight(scenario, rngs["tour"])
+        truth = np.column_stack([START + stamps, tour.poses(stamps)])
+        motion, true_start = "spatial", truth[0, 1:]
+    else:
+        tour = plan_tour(scenario, errors["travel_angle"], rngs["tour"])
+        truth = planar_truth(START + stamps, tour.at(stamps, tour.poses))
+        motion, true_start = "planar", truth[0, [1, 2, 6]]
+    start = rngs["start"].normal(true_start, scenario.initial_pose_stddev)
     settings = Settings(
+        motion=motion,
         sensors=_sensors(scenario),
         ground_truth="ground_truth",
         initial_pose=tuple(start.tolist()) if scenario.initial_pose else None,
@@ -75,11 +86,11 @@ def _landmarks(scenario: Scenario, rng: np.random.Generator) -> Landmarks:
 
 
 def _calibration(scenario: Scenario, landmarks: Landmarks, rng: np.random.Generator) -> dict[str, float]:
-    scales = {
-        name: rng.normal(1.0, getattr(scenario, name)) for name in ("speed_scale", "yaw_rate_scale", "range_scale")
-    }
-    offsets = {name: rng.normal(0.0, getattr(scenario, name)) for name in ("travel_angle", "gyro_bias", "range_bias")}
-    return scales | offsets | {f"anchor_bias.{name}": rng.normal(0.0, scenario.anchor_bias) for name in landmarks.ids}
+    names = ["speed_scale", "yaw_rate_scale", "range_scale", "travel_angle", "gyro_bias"]
+    if scenario.drive == "flying":
+        names = ["range_scale", *(f"{part}_bias.{axis}" for part in ("gyro", "acceleration") for axis in "xyz")]
+    names += ["range_bias", *(f"anchor_bias.{name}" for name in landmarks.ids)]
+    return {name: rng.normal(float(name.endswith("_scale")), getattr(scenario, name.split(".")[0])) for name in names}
 
 
 def _sensors(scenario: Scenario) -> tuple[SensorSettings, ...]:
@@ -104,7 +115,7 @@ def _stream(
     scenario: Scenario,
     index: int,
     sensor: SensorSettings,
-    tour: Tour,
+    tour: Tour | Flight,
     landmarks: Landmarks,
     errors: dict[str, float],
     rng: np.random.Generator,
@@ -127,12 +138,18 @@ def _stream(
     seen = None
     if sensor.kind == "range":
         anchors = (ticks - 1) % len(landmarks)
-        lines = sensors.sight_lines(scenario, tour, times, landmarks.positions[anchors])
+        places = landmarks.positions[anchors]
+        if isinstance(tour, Flight):
+            lines = tour.sight_lines(scenario, times, places)
+        else:
+            lines = sensors.sight_lines(scenario, tour, times, places)
         biases = errors["range_bias"] + _anchor_biases(landmarks, errors)[anchors]
         biases += sensors.blocked_excess(scenario, times, anchors, rng)
         values, variances = sensors.read_ranges(scenario, lines, biases, errors, rng)
         arrives &= np.linalg.norm(lines, axis=1) <= scenario.reach
         seen = [landmarks.ids[anchor] for anchor in anchors[arrives]] if scenario.ids else None
+    elif isinstance(tour, Flight):
+        values, variances = tour.read_imu(scenario, times, errors, rng)
     else:
         read = sensors.read_imu if sensor.kind == "imu" else sensors.read_odometry
         values, variances = read(scenario, tour, times, errors, rng)
