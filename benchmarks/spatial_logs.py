@@ -21,7 +21,8 @@ HANYANG_ESTIMATES = ("LS", "ESKF")
 def isas() -> Recording:
     """Walk1: a handheld rig among five UWB anchors. Li, Cao and Hanebeck, KIT, 2023.
 
-    The base is the IMU. The truth is that of a tracker on the same rig, in a frame of its own.
+    The base is the IMU. The truth is that of a tracker on the same rig, in a frame of its own. It is
+    nearer the IMU than the tag, and no offset is applied for it.
     """
     imu, flares, lists, tracker = _read(
         "isas/ISAS-Walk1.bag", "/waveshare_sense_hat_b", "/rtls_flares", "/anchor_list", "/vive/transform/tracker_1_ref"

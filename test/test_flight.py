@@ -1,17 +1,22 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from drives import needs_logs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import cumulative_trapezoid
 from scipy.spatial.transform import Rotation
 
 from benchmarks import flights, spatial
-from drives import needs_logs
 from kbf_localization.errors import InputError
+from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.estimate import TRACKING, Estimate
-from kbf_localization.models.measurement import POSITION
+from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import POSITION, Measurement
+from kbf_localization.report.history import History
+from kbf_localization.report.page import render
 from kbf_localization.simulation import SCENARIOS, simulate
 from kbf_localization.simulation.messages import true_poses
 from kbf_localization.simulation.recording import rotations, truth_at
@@ -70,7 +75,7 @@ def test_every_flight_rolls_over_and_points_up_and_down_with_no_jump(seed):
     assert np.degrees([truth[:, 5].min(), truth[:, 5].max()]) == pytest.approx([-90, 90], abs=0.5)
     _, between = truth_at(truth, np.arange(truth[0, 0], truth[-1, 0], 0.007))
     assert (between[:-1].inv() * between[1:]).magnitude().max() < 0.007 * 2.0
-    assert between.apply([0, 0, 1])[:, 2].min() < -0.5
+    assert between.apply([0, 0, 1])[:, 2].min() < -0.99
 
 
 def test_truth_messages_carry_the_whole_orientation():
@@ -92,6 +97,37 @@ def test_errors_drawn_from_the_covariance_in_the_map_frame_have_a_nees_of_one():
     turned = Rotation.from_rotvec(errors[:, 3:]) * orientations
     estimates = estimates_of(stamps, positions + errors[:, :3], turned, np.diag(stddev**2))
     assert flights.measure(recording, estimates)[:3] == pytest.approx(1.0, abs=0.08)
+
+
+@pytest.mark.parametrize("oriented", [True, False])
+def test_the_monitor_and_the_report_score_all_axes_through_the_vertical(oriented):
+    rng = np.random.default_rng(0)
+    root, error = rng.normal(0.0, 0.1, (6, 6)), rng.normal(0.0, 0.1, 6)
+    covariance = root @ root.T
+
+    def pose(stamps):
+        orientations = Rotation.from_rotvec(np.outer(stamps, [0, 2, 0])) * Rotation.from_rotvec([0.3, 0, 0])
+        return np.outer(stamps, [1, 2, 3]), orientations
+
+    stamps = np.arange(20) / 2
+    (positions, orientations), (true_positions, true_orientations) = pose(stamps), pose(stamps + 0.1)
+    turned = Rotation.from_quat((Rotation.from_rotvec(error[3:]) * orientations).as_quat(canonical=True))
+    estimates = estimates_of(stamps, positions + error[:3], turned, covariance)
+    truths = np.hstack([true_positions, true_orientations.as_quat() * oriented])
+    monitor, history = TruthMonitor(spatial=True), History(Landmarks(), spatial=True)
+    for estimate, truth in zip(estimates, truths, strict=True):
+        monitor.add_truth(Measurement(0, estimate.stamp + 0.1, 0.0).put(POSITION, truth))
+        monitor.add_estimate(estimate)
+        history.add(estimate, monitor)
+
+    summary, axes = monitor.summary(), 6 if oriented else 3
+    assert summary["rmse"] == pytest.approx(np.linalg.norm(error[:3]))
+    assert summary["tilt_rmse"] == (pytest.approx(np.hypot(*error[3:5])) if oriented else None)
+    assert summary["nees"] == pytest.approx(
+        error[:axes] @ np.linalg.solve(covariance[:axes, :axes], error[:axes]) / axes
+    )
+    page = render(history, {**asdict(Diagnostics(TRACKING, [], [])), "duration": 10.0, "truth": summary}, "flight")
+    assert 'id="height"' in page and f"{abs(error[2]):.3f} m" in page
 
 
 def test_rigid_alignment_forgives_a_frame_but_not_a_scale():

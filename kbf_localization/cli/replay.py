@@ -57,7 +57,7 @@ def run_replay(
 ) -> dict[str, Any]:
     """Write the result files into `out`, print the scores, and return the summary."""
     landmarks = load_landmarks(settings.landmarks)
-    history = History(landmarks) if report else None
+    history = History(landmarks, settings.motion == "spatial") if report else None
     with staged_folder(out) as stage:
         _save_settings(settings, stage, out)
         with row_files(stage) as write, _progress_bar() as progress:

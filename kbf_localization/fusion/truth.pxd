@@ -1,17 +1,21 @@
 cimport cython
 
 from kbf_localization.fusion.estimate cimport Estimate
-from kbf_localization.models.measurement cimport ORIENTATION, POSITION, Measurement
+from kbf_localization.models.measurement cimport POSITION, Measurement
+from kbf_localization.models.rotations cimport from_quaternion, rotate, twist_between
 
 
 cdef class TruthMonitor:
     cdef readonly object nees
     cdef readonly double stamp
-    cdef readonly double[3] true_pose, error, stddev
+    cdef readonly bint spatial
+    cdef readonly double[7] true_pose
+    cdef readonly double[6] error, stddev
     cdef readonly Py_ssize_t samples
     cdef object _truths, _estimates, _series
     cdef Py_ssize_t _received, _headings, _inside_ellipse, _inside_3_sigma, _judged
-    cdef double _squares, _yaw_squares, _worst
+    cdef double _squares, _worst
+    cdef double[6] _axis_squares
 
     @cython.locals(newest=Measurement)
     cpdef void add_truth(self, Measurement truth)
@@ -20,8 +24,9 @@ cdef class TruthMonitor:
     @cython.locals(truth=Measurement, before=Estimate, after=Estimate, newest=Estimate)
     cdef void _match(self)
     cdef void _score(self, Measurement truth, Estimate before, Estimate after, double share)
+    cdef void _compare_orientations(self, Estimate before, Estimate after, double share)
+    @cython.locals(axis=int, row=int, column=int)
     cdef void _judge(self, Estimate before, Estimate after, double share)
 
 
 cdef double _between(double before, double after, double share) noexcept
-cdef double _yaw(Measurement truth) noexcept

@@ -4,14 +4,15 @@ from collections import deque
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import M_PI, NAN, atan2, fabs, isfinite, isnan, remainder, sqrt
+from cython.cimports.libc.math import M_PI, NAN, acos, atan2, copysign, fabs, isfinite, isnan, remainder, sin, sqrt
 
 from kbf_localization.filters.consistency import ELLIPSE_95, NeesSeries
 from kbf_localization.fusion.diagnostics import WARNING, Finding
 
 if not cython.compiled:
     from kbf_localization.fusion.estimate import Estimate
-    from kbf_localization.models.measurement import ORIENTATION, POSITION, Measurement
+    from kbf_localization.models.measurement import POSITION, Measurement
+    from kbf_localization.models.rotations import from_quaternion, rotate, twist_between
 
 BACKLOG = 2048  # of either stream, waiting for the other
 LONGEST_STEP = 1.5  # s between two estimates that are still interpolated
@@ -22,15 +23,19 @@ OVERCONFIDENT = 1.5  # a mean NEES below this is not worth a warning, however su
 class TruthMonitor:
     """Compares at the truth's stamps, where the estimate is interpolated.
 
-    `stamp`, `true_pose`, `error` and `stddev` (each x, y, yaw) and `nees` (per degree of freedom) are those of the
-    latest comparison. A truth with a NaN or zero quaternion is scored on its position alone.
+    `stamp`, `true_pose` (x y z qx qy qz qw), `error`, `stddev` and `nees` (per degree of freedom) are those of the
+    latest comparison. `error` and `stddev` are along and then about the map's axes; the error is NaN where it is not
+    scored, which is all but x, y and yaw unless `spatial`. A truth with a NaN or zero quaternion is scored on its
+    position alone.
     """
 
     true_pose: list[float]
     error: list[float]
     stddev: list[float]
+    _axis_squares: list[float]
 
-    def __init__(self) -> None:
+    def __init__(self, spatial: bool = False) -> None:
+        self.spatial = spatial
         self.reset()
 
     def reset(self) -> None:
@@ -38,14 +43,18 @@ class TruthMonitor:
         self.stamp = NAN
         self.samples = self._received = self._headings = self._judged = 0
         self._inside_ellipse = self._inside_3_sigma = 0
-        self._squares = self._yaw_squares = self._worst = 0.0
+        self._squares = self._worst = 0.0
+        self._axis_squares = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
         self._truths: deque[Measurement] = deque(maxlen=BACKLOG)
         self._estimates: deque[Estimate] = deque(maxlen=BACKLOG)
-        self._series = NeesSeries(3)
+        self._series = NeesSeries(6 if self.spatial else 3)
 
     def add_truth(self, truth: Measurement) -> None:
         self._received += 1
-        if not (isfinite(truth.stamp) and fabs(truth.values[POSITION]) + fabs(truth.values[POSITION + 1]) < FARTHEST):
+        distance = fabs(truth.values[POSITION]) + fabs(truth.values[POSITION + 1])
+        if self.spatial:
+            distance += fabs(truth.values[POSITION + 2])
+        if not (isfinite(truth.stamp) and distance < FARTHEST):
             return
         while self._truths:  # a stray stamp from the future must not hold up the rest
             newest = self._truths.pop()
@@ -65,18 +74,22 @@ class TruthMonitor:
 
     def summary(self) -> dict[str, Any]:
         """Scores since the start. Those that cannot be known yet are None."""
-        judged = self._judged
+        judged, tilt_squares = self._judged, self._axis_squares[3] + self._axis_squares[4]
+        spatial = {
+            "height_rmse": sqrt(self._axis_squares[2] / self.samples) if self.samples else None,
+            "tilt_rmse": sqrt(tilt_squares / self._headings) if self._headings else None,
+        }
         return {
             "samples": self.samples,
             "rmse": sqrt(self._squares / self.samples) if self.samples else None,
             "max_error": sqrt(self._worst) if self.samples else None,
-            "yaw_rmse": sqrt(self._yaw_squares / self._headings) if self._headings else None,
+            "yaw_rmse": sqrt(self._axis_squares[5] / self._headings) if self._headings else None,
             "nees": self._series.mean if judged else None,
             "nees_band": list(self._series.band()) if judged else None,
             "effective_samples": self._series.effective_samples() if judged else None,
             "coverage": float(self._inside_ellipse) / judged if judged else None,
             "within_3_sigma": float(self._inside_3_sigma) / self._series.degrees if judged else None,
-        }
+        } | (spatial if self.spatial else {})
 
     def findings(self) -> list[Finding]:
         if self._received > BACKLOG // 8 and self._estimates and not self.samples:
@@ -110,56 +123,75 @@ class TruthMonitor:
 
     def _score(self, truth: Measurement, before: Estimate, after: Estimate, share: float) -> None:
         self.stamp = truth.stamp
-        for axis in range(2):
-            self.true_pose[axis] = truth.values[POSITION + axis]
+        for entry in range(7):
+            self.true_pose[entry] = truth.values[POSITION + entry]
+        for axis in range(6):
+            self.error[axis] = NAN
+        square = 0.0
+        for axis in range(3 if self.spatial else 2):
             self.error[axis] = _between(before.pose[axis], after.pose[axis], share) - self.true_pose[axis]
-        self.true_pose[2] = _yaw(truth)
-        yaw = before.angles[2] + share * remainder(after.angles[2] - before.angles[2], 2 * M_PI)
-        self.error[2] = remainder(yaw - self.true_pose[2], 2 * M_PI)
-
-        square = self.error[0] ** 2 + self.error[1] ** 2
+            square += self.error[axis] ** 2
         self.samples += 1
         self._squares += square
         self._worst = max(self._worst, square)
-        if not isnan(self.error[2]):
+
+        x, y, z, w = self.true_pose[3], self.true_pose[4], self.true_pose[5], self.true_pose[6]
+        if 0.0 < x * x + y * y + z * z + w * w < FARTHEST:
+            if self.spatial:
+                self._compare_orientations(before, after, share)
+            else:
+                yaw = before.angles[2] + share * remainder(after.angles[2] - before.angles[2], 2 * M_PI)
+                self.error[5] = remainder(yaw - atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z), 2 * M_PI)
             self._headings += 1
-            self._yaw_squares += self.error[2] ** 2
+        for axis in range(6):
+            if not isnan(self.error[axis]):
+                self._axis_squares[axis] += self.error[axis] ** 2
         self._judge(before, after, share)
 
-    def _judge(self, before: Estimate, after: Estimate, share: float) -> None:
-        """Whiten the error by the Cholesky factor of the covariance of x, y and yaw."""
-        xx = _between(before.covariance[0], after.covariance[0], share)
-        xy = _between(before.covariance[1], after.covariance[1], share)
-        yy = _between(before.covariance[7], after.covariance[7], share)
-        x_yaw = _between(before.covariance[5], after.covariance[5], share)
-        y_yaw = _between(before.covariance[11], after.covariance[11], share)
-        yaw_yaw = _between(before.covariance[35], after.covariance[35], share)
-        self.stddev[0], self.stddev[1], self.stddev[2] = sqrt(xx), sqrt(yy), sqrt(yaw_yaw)
+    def _compare_orientations(self, before: Estimate, after: Estimate, share: float) -> None:
+        """The rotation vector, in the map frame, that takes the truth to the estimate."""
+        pose, twist = cython.declare(cython.double[7]), cython.declare(cython.double[6])
+        matrix = cython.declare(cython.double[9])
+        cosine = 0.0
+        for entry in range(3, 7):
+            cosine += before.pose[entry] * after.pose[entry]
+        arc = acos(min(fabs(cosine), 1.0 - 1e-12))
+        early, late = sin((1.0 - share) * arc), copysign(sin(share * arc), cosine)
+        for entry in range(7):  # along the great circle; neither the quaternion's length nor the position matters
+            pose[entry] = early * before.pose[entry] + late * after.pose[entry]
+        twist_between(self.true_pose, pose, 1.0, twist)
+        from_quaternion(self.true_pose[3], self.true_pose[4], self.true_pose[5], self.true_pose[6], matrix)
+        rotate(matrix, cython.address(twist[3]), cython.address(self.error[3]))
 
-        l10, l20 = xy / sqrt(xx), x_yaw / sqrt(xx)
-        l11 = sqrt(yy - l10 * l10)
-        l21 = (y_yaw - l20 * l10) / l11
-        x = self.error[0] / sqrt(xx)
-        y = (self.error[1] - l10 * x) / l11
-        yaw = (self.error[2] - l20 * x - l21 * y) / sqrt(yaw_yaw - l20 * l20 - l21 * l21)
-        if not isfinite(x + y):  # a pose given as exact has no covariance to judge yet
-            return
-        self.nees = self._series.add([x, y, yaw] if isfinite(yaw) else [x, y])
+    def _judge(self, before: Estimate, after: Estimate, share: float) -> None:
+        """Whiten the error an axis at a time, each given those before it. An axis with no variance is left out."""
+        covariance, rest = cython.declare(cython.double[36]), cython.declare(cython.double[6])
+        for entry in range(36):
+            covariance[entry] = _between(before.covariance[entry], after.covariance[entry], share)
+        for axis in range(6):
+            rest[axis], self.stddev[axis] = self.error[axis], sqrt(covariance[7 * axis])
+        whitened: list[float] = []
+        for axis in range(6):
+            variance = covariance[7 * axis]
+            if not (variance > 0.0 and isfinite(rest[axis])):
+                if axis < 2:  # a pose given as exact has no covariance to judge yet
+                    return
+                rest[axis] = NAN
+                continue
+            whitened.append(rest[axis] / sqrt(variance))
+            for row in range(axis + 1, 6):
+                gain = covariance[6 * axis + row] / variance
+                rest[row] -= gain * rest[axis]
+                for column in range(row, 6):
+                    covariance[6 * row + column] -= gain * covariance[6 * axis + column]
+        self.nees = self._series.add(whitened)
         self._judged += 1
-        if x * x + y * y <= ELLIPSE_95:
+        if rest[0] ** 2 / covariance[0] + rest[1] ** 2 / covariance[7] <= ELLIPSE_95:
             self._inside_ellipse += 1
-        for axis in range(3 if isfinite(yaw) else 2):
-            if fabs(self.error[axis]) <= 3 * self.stddev[axis]:
+        for axis in range(6):
+            if isfinite(rest[axis]) and fabs(self.error[axis]) <= 3 * self.stddev[axis]:
                 self._inside_3_sigma += 1
 
 
 def _between(before: float, after: float, share: float) -> float:
     return before + share * (after - before)
-
-
-def _yaw(truth: Measurement) -> float:
-    x, y = truth.values[ORIENTATION], truth.values[ORIENTATION + 1]
-    z, w = truth.values[ORIENTATION + 2], truth.values[ORIENTATION + 3]
-    if x == 0 and y == 0 and z == 0 and w == 0:
-        return NAN
-    return atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)

@@ -56,7 +56,7 @@ class Pipeline:
         self.settings = settings
         self.localizer = Localizer(settings, landmarks)
         check_presets(self.localizer.engine)
-        self.truth = TruthMonitor() if settings.ground_truth else None
+        self.truth = TruthMonitor(settings.motion == "spatial") if settings.ground_truth else None
         self.take_measurement: Sink = self.localizer.add
         self.take_truth: Sink = self.truth.add_truth if self.truth else lambda _: None
         self.mounts = Mounts(settings, landmarks, self.localizer.set_mount)

@@ -51,7 +51,7 @@ def replay_smoothed(
     """As `replay`, but the estimates and their scores are smoothed. The sensors' diagnostics are the live filter's."""
     pipeline = RememberingPipeline(settings, landmarks)
     run = drive(pipeline, bag, progress)
-    truth, rows = TruthMonitor(), 0
+    truth, rows = TruthMonitor(settings.motion == "spatial"), 0
     for tick, estimate in enumerate(pipeline.smoother.estimates()):
         for each in pipeline.truths.pop(tick, ()):
             truth.add_truth(each)

@@ -12,8 +12,9 @@ from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.truth import TruthMonitor
 from kbf_localization.models.landmarks import Landmarks
 
-ESTIMATE_COLUMNS = ("t", "x", "y", "var_x", "cov_x_y", "var_y", "var_yaw")
-TRUTH_COLUMNS = ("t", "x", "y", "yaw", "error_x", "error_y", "error_yaw", "nees")
+AXES = ("x", "y", "z", "tilt_x", "tilt_y", "yaw")  # along the map's axes, and about them
+ESTIMATE_COLUMNS = ("t", "x", "y", "z", "cov_x_y", *(f"var_{axis}" for axis in AXES))
+TRUTH_COLUMNS = ("t", "x", "y", "z", *(f"error_{axis}" for axis in AXES), "nees")
 CLOUD_GAPS = (0.0, 0.5, 1.0, 1.5, 3.0, 6.0)  # s from one snapshot of the particles to the next, at least
 CLOUD_SIZE = 300
 
@@ -31,7 +32,8 @@ class Totals(NamedTuple):
 class History:
     """Times are the estimate's stamps, less the first; after a jump back in time they carry on from where they were."""
 
-    def __init__(self, landmarks: Landmarks) -> None:
+    def __init__(self, landmarks: Landmarks, spatial: bool = False) -> None:
+        self.spatial = spatial
         self.landmarks = landmarks
         self.statuses: list[tuple[float, str]] = []  # when each began
         self.clouds: list[tuple[float, NDArray[np.float64]]] = []
@@ -49,13 +51,13 @@ class History:
         self.now = estimate.stamp - self._origin
         if self._estimates.due():
             covariance = estimate.covariance
-            self._estimates.keep((self.now, *estimate.pose[:2], *(covariance[entry] for entry in (0, 1, 7, 35))))
+            self._estimates.keep((self.now, *estimate.pose[:3], covariance[1], *covariance[::7]))
             if not self.statuses or self.statuses[-1][1] != estimate.status:
                 self.statuses.append((self.now, estimate.status))
         if truth is not None and truth.samples != self._compared:
             self._compared = truth.samples
             if self._truths.due():
-                self._truths.keep((truth.stamp - self._origin, *truth.true_pose, *truth.error, truth.nees))
+                self._truths.keep((truth.stamp - self._origin, *truth.true_pose[:3], *truth.error, truth.nees))
 
     def add_particles(self, particles: Callable[[], NDArray[np.float64] | None]) -> None:
         """They are asked for only when a snapshot is due."""

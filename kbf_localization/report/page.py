@@ -36,6 +36,8 @@ def _plots(history: History) -> dict[str, str]:
         "errors": svg(time_plots.errors, (HALF, 4.6), history),
         "timeline": svg(time_plots.timeline, (FULL, 1.3 + 0.7 * len(intervals)), history),
     }
+    if history.spatial:
+        plots["height"] = svg(time_plots.height, (FULL, 2.4), history)
     has_truth = len(history.truths()) > 0
     size = HALF if has_truth and judged else FULL, max(2.6, 0.5 + 0.9 * judged)
     if has_truth:

@@ -8,7 +8,7 @@ from matplotlib.patches import Ellipse
 from kbf_localization.filters.consistency import ELLIPSE_95
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.report.history import History
-from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, label, legend
+from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, PALE, label, legend
 
 SHAPE = 1.45  # width over height
 ELLIPSES = 60
@@ -19,7 +19,7 @@ def path(figure: Figure, history: History) -> None:
     axes = figure.subplots()
     estimates, truths = history.estimates(), history.truths()
     if len(truths):
-        axes.plot(truths.x, truths.y, color="#c3cad5", linewidth=3, solid_capstyle="round", label="truth")
+        axes.plot(truths.x, truths.y, color=PALE, linewidth=3, solid_capstyle="round", label="truth")
     axes.plot(estimates.x, estimates.y, color=BLUE, label="estimate")
     axes.plot(estimates.x[0], estimates.y[0], "o", color=INK, markerfacecolor="white", zorder=4, label="start")
     _landmarks(axes, history.landmarks)

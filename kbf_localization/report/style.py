@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING
 
 INK, MUTED, RULE = "#1b2533", "#667385", "#e6eaf0"
+PALE = "#c3cad5"
 BLUE, GREEN, AMBER, RED = "#2563eb", "#12a079", "#e8960c", "#dc3545"
 STATUS_COLOURS = {TRACKING: GREEN, DEAD_RECKONING: AMBER, LOST: RED, INITIALIZING: MUTED}
 

@@ -27,8 +27,11 @@ def scores(summary: Summary) -> list[Score]:
             if sensor["nis"] is not None
         ]
     result = [Score("Position RMSE", f"{truth['rmse']:.3f} m", f"at worst {truth['max_error']:.2f} m")]
-    if truth["yaw_rmse"] is not None:
-        result.append(Score("Heading RMSE", f"{degrees(truth['yaw_rmse']):.2f}°", f"{truth['yaw_rmse']:.4f} rad"))
+    if "height_rmse" in truth:
+        result.append(Score("Height RMSE", f"{truth['height_rmse']:.3f} m", "part of the position's"))
+    for name, angle in ("Heading RMSE", truth["yaw_rmse"]), ("Tilt RMSE", truth.get("tilt_rmse")):
+        if angle is not None:
+            result.append(Score(name, f"{degrees(angle):.2f}°", f"{angle:.4f} rad"))
     if truth["nees"] is not None:
         low, high = truth["nees_band"]
         verdict = "above" if truth["nees"] > high else "below" if truth["nees"] < low else "inside"

@@ -9,8 +9,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
 from kbf_localization.filters.consistency import chi_square_band
-from kbf_localization.report.history import History
-from kbf_localization.report.style import BLUE, GREEN, INK, RED, STATUS_COLOURS, label, legend
+from kbf_localization.report.history import AXES, History
+from kbf_localization.report.style import BLUE, GREEN, INK, PALE, RED, STATUS_COLOURS, label, legend
 
 BAND: dict[str, Any] = {"color": GREEN, "alpha": 0.16, "linewidth": 0}
 LEVEL: dict[str, Any] = {"rotation": 0, "ha": "right", "va": "center"}  # a name may be longer than its row is high
@@ -18,23 +18,38 @@ LEVEL: dict[str, Any] = {"rotation": 0, "ha": "right", "va": "center"}  # a name
 
 def errors(figure: Figure, history: History) -> None:
     estimates, truths = history.estimates(), history.truths()
-    rows = _rows(figure, 3, history)
-    for axes, name, unit, scale in zip(rows, ("x", "y", "yaw"), ("m", "m", "°"), (1, 1, 180 / np.pi), strict=True):
+    names = AXES if history.spatial else ("x", "y", "yaw")
+    rows = _rows(figure, len(names), history)
+    for axes, name in zip(rows, names, strict=True):
+        unit, scale = ("m", 1.0) if name in AXES[:3] else ("°", 180 / np.pi)
         bound, error = 3 * scale * np.sqrt(estimates[f"var_{name}"]), scale * truths[f"error_{name}"]
         axes.fill_between(estimates.t, -bound, bound, color=BLUE, alpha=0.14, linewidth=0, label="±3σ")
         if len(truths):
             axes.plot(truths.t, error, color=BLUE, label="error")
         # The wide bound of the first moments would flatten all the rest.
         reach = 1.2 * max(np.percentile(bound, 97), np.nanpercentile([0, *abs(error)], 99.5), 1e-6)
-        axes.set(ylabel=f"{name}, {unit}", ylim=(-reach, reach))
+        axes.set(ylabel=f"{name.replace('_', ' ')}, {unit}", ylim=(-reach, reach))
     legend(rows[0])
     figure.align_ylabels()
+
+
+def height(figure: Figure, history: History) -> None:
+    estimates, truths = history.estimates(), history.truths()
+    (axes,) = _rows(figure, 1, history)
+    if len(truths):
+        axes.plot(truths.t, truths.z, color=PALE, linewidth=3, label="truth")
+    axes.plot(estimates.t, estimates.z, color=BLUE, label="estimate")
+    axes.set(ylabel="z, m", ylim=axes.get_ylim())  # fixed before the band, which starts wide
+    bound = 3 * np.sqrt(estimates.var_z)
+    low, high = estimates.z - bound, estimates.z + bound
+    axes.fill_between(estimates.t, low, high, color=BLUE, alpha=0.14, linewidth=0, label="±3σ")
+    legend(axes)
 
 
 def nees(figure: Figure, history: History) -> None:
     truths = history.truths()
     (axes,) = _rows(figure, 1, history)
-    degrees = 2 if np.isnan(truths.yaw).all() else 3
+    degrees = sum(np.isfinite(truths[f"error_{axis}"]).any() for axis in AXES)
     axes.axhspan(*chi_square_band(degrees), label="95% band of one sample", **BAND)
     _ratio(axes, truths.t, truths.nees, "NEES")
     means = np.nancumsum(truths.nees) / np.cumsum(np.isfinite(truths.nees)).clip(min=1)

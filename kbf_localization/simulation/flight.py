@@ -33,14 +33,15 @@ class Flight:
     frequencies: Array
     phases: Array
     heading: float
-    turning: Array  # rad/s: the rate of the roll, and the frequencies of the swings in pitch and yaw
+    turning: Array  # rad/s: the frequencies of the swings in pitch and yaw
 
     def poses(self, times: Array) -> Array:
         """Rows of x y z roll pitch yaw, with the pitch within ±90°."""
         flown = np.maximum(times - REST, 0.0)
         clock = flown - RAMP * np.tanh(flown / RAMP)  # starts with no jump in speed or acceleration
         waves = self.amplitudes * np.sin(self.frequencies * clock[:, None, None] + self.phases)
-        roll, nod, swing = np.outer(self.turning, clock)
+        nod, swing = np.outer(self.turning, clock)
+        roll = 3.0 * nod  # an odd multiple, so that it is upside down each time that the nose swings back to level
         pitch, yaw = STEEPEST * np.sin(nod), self.heading + np.pi * np.sin(swing)
         over = np.abs(pitch) > np.pi / 2
         angles = [roll + np.pi * over, np.where(over, np.pi - pitch, pitch), yaw + np.pi * over]
@@ -82,8 +83,8 @@ def plan_flight(scenario: Scenario, rng: np.random.Generator) -> Flight:
     if scenario.odometry_rate or scenario.carried_at is not None:
         raise InputError("A flight has no wheels and cannot be carried. Set odometry_rate=0 and carried_at=None.")
     centre = np.array([*scenario.hall, scenario.ceiling]) / 2
-    frequencies = rng.uniform(*BANDS.T, (3, len(BANDS)))
+    frequencies = rng.uniform(BANDS[:, 0], BANDS[:, 1], (3, len(BANDS)))
     amplitudes = np.minimum((centre[:, None] - MARGIN) / len(BANDS), scenario.speed / len(BANDS) / frequencies)
     phases, heading = rng.uniform(-np.pi, np.pi, frequencies.shape), rng.uniform(-np.pi, np.pi)
-    turning = scenario.tumbling * rng.choice([-1.0, 1.0], 3) * rng.uniform([0.4, 0.25, 0.1], [0.6, 0.35, 0.2])
+    turning = scenario.tumbling * rng.choice([-1.0, 1.0], 2) * rng.uniform([0.25, 0.1], [0.35, 0.2])
     return Flight(centre, amplitudes, frequencies, phases, heading, turning)

@@ -18,7 +18,7 @@ class Trial:
 
 
 def try_out(drive: Drive, settings: Settings, measurements: list[Measurement], start: Pose | None) -> Trial:
-    localizer, monitor = drive.localizer(settings, start), TruthMonitor()
+    localizer, monitor = drive.localizer(settings, start), TruthMonitor(settings.motion == "spatial")
     due, last = measurements[0].received, measurements[-1].received
     truths = [each for each in reversed(drive.truth) if due <= each.received <= last]
     for measurement in measurements:
