@@ -59,6 +59,7 @@ setup(
         "matplotlib",
         "mcap",
         "numpy>=1.26",
+        "pyproj",
         "PyYAML",
         "rich",
         "rosbags>=0.10",

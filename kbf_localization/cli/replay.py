@@ -56,7 +56,7 @@ def run_replay(
     bag: Bag | Path, settings: Settings, out: Path, report: bool = True, smooth: bool = False
 ) -> dict[str, Any]:
     """Write the result files into `out`, print the scores, and return the summary."""
-    landmarks = load_landmarks(settings.landmarks)
+    landmarks = load_landmarks(settings.landmarks, settings.datum)
     history = History(landmarks, settings.motion == "spatial") if report else None
     with staged_folder(out) as stage:
         _save_settings(settings, stage, out)

@@ -34,7 +34,7 @@ def command(bag: Path, params: Path, reference: str | None, out: Path) -> None:
     settings, ros_values = load_layers([params])
     _check_free(out, params)
     with Bag(bag) as source:
-        drive = read_drive(source, settings, load_landmarks(settings.landmarks))
+        drive = read_drive(source, settings, load_landmarks(settings.landmarks, settings.datum))
     console = Console(highlight=False, soft_wrap=True)
     for finding in drive.findings:
         if finding.level > OK:

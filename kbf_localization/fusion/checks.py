@@ -19,8 +19,8 @@ ENOUGH = 30  # messages or residuals to judge by
 
 
 def patience(sensor: SensorSettings) -> float:
-    """The longest silence that is never remarked on. Landmarks go out of sight."""
-    return PATIENCE if sensor.kind == "range" else 0.5
+    """The longest silence that is never remarked on. Landmarks go out of sight, and commands stop with the robot."""
+    return {"range": PATIENCE, "gnss": PATIENCE, "pose": PATIENCE, "command": inf}.get(sensor.kind, 0.5)
 
 
 def describe(sensor: Sensor, health: Health, delay: float | None) -> SensorDiagnostics:

@@ -21,7 +21,7 @@ def check_covariance(sensor: SensorSettings, newest: Measurement, base_R_sensor:
     for axis in (axis for axis in sensor.axes if axis in RATES):
         block, row = RATES[axis]
         variance = newest.variances[block + int(np.abs(base_R_sensor[row]).argmax())]
-        key = "yaw_rate_stddev" if (sensor.kind, axis) == ("odometry", "vyaw") else "stddev"
+        key = "yaw_rate_stddev" if sensor.kind != "imu" and axis == "vyaw" else "stddev"
         if marks_unmeasured(variance) or (sensor.kind == "imu" and newest.variances[block] == -1):
             code = "unmeasured_axis"
             fault = f"marks {axis} as not measured, so it is not fused. Correct the driver's covariance, or set `use`"

@@ -49,3 +49,4 @@ class Diagnostics:
     status: str
     sensors: list[SensorDiagnostics]
     findings: list[Finding]
+    datum: dict[str, float | None] | None = None

@@ -22,6 +22,7 @@ cdef class Engine:
     cdef readonly Learner learner
     cdef readonly Motion motion
     cdef readonly list sensors, ranks
+    cdef readonly object earth
     cdef Tape present
     cdef double started_at, lesson_at, lesson_from
     cdef Py_ssize_t fixes, proven_fixes
@@ -29,7 +30,7 @@ cdef class Engine:
     @cython.locals(sensor=Sensor, due=bint, informed=bint)
     cpdef str fuse(self, Measurement measurement)
     @cython.locals(sensor=Sensor)
-    cdef void move_to(self, pose, covariance, particles)
+    cpdef void move_to(self, pose, covariance, particles)
     cdef void follow_search(self)
     cpdef str status(self, double time)
     @cython.locals(unplaced=bint)

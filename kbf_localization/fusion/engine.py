@@ -15,11 +15,15 @@ from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST,
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.particles import Particles
 from kbf_localization.fusion.planar import Planar
+from kbf_localization.fusion.sensors.command import Command
+from kbf_localization.fusion.sensors.gnss import Gnss
 from kbf_localization.fusion.sensors.imu import Imu
 from kbf_localization.fusion.sensors.odometry import Odometry
+from kbf_localization.fusion.sensors.pose import Pose
 from kbf_localization.fusion.sensors.ranging import Ranging
 from kbf_localization.fusion.sensors.sensor import Sensor
 from kbf_localization.fusion.spatial import Spatial
+from kbf_localization.models.earth import Earth
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
@@ -30,7 +34,7 @@ if not cython.compiled:
     from kbf_localization.fusion.motion import FIX_LIFE
 
 # Where two kinds measure one axis, the earlier leads. It is also the order of fusing at equal stamps.
-KINDS = ("imu", "odometry", "range")
+KINDS = ("imu", "odometry", "twist", "pose", "command", "gnss", "range")
 SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning, at first and later
 LESSON_FIXES = 30
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
@@ -56,6 +60,7 @@ class Engine:
         if settings.filter == "particle" and settings.tied_to_map:
             self.motion.follower = Particles(self.motion, settings)
         self.finder = Finder(self.motion, settings, landmarks)
+        self.earth = Earth(landmarks.datum or settings.datum)
         self.ranks = ranks(settings)
         self.sensors = self.build_sensors(settings, landmarks)
         self.present = Tape()
@@ -79,7 +84,13 @@ class Engine:
             if own.kind == "range":
                 others = [each for each in built.values() if isinstance(each, Ranging)]
                 built[number] = Ranging(own, self.motion, landmarks, self.finder, "vx" in defined, others)
-            else:
+            elif own.kind == "gnss":
+                built[number] = Gnss(own, self.motion, self.finder, self.move_to, self.earth)
+            elif own.kind == "pose" and not own.differential:
+                built[number] = Pose(own, self.motion, self.finder, self.move_to)
+            elif own.kind == "command":
+                built[number] = Command(own, self.motion, self.ranks[number])
+            else:  # a twist is odometry with no pose, and a differential pose is odometry with no twist
                 built[number] = (Imu if own.kind == "imu" else Odometry)(own, self.motion, self.ranks[number], defined)
             built[number].gate = settings.gate
             defined.update(own.axes)

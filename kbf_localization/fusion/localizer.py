@@ -34,6 +34,7 @@ class Localizer:
     """
 
     latest: float
+    engine: Engine
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.settings = settings
@@ -47,8 +48,10 @@ class Localizer:
         self.reset()
 
     def reset(self) -> None:
-        """Forget the pose and all that was learned. Mounts and counts stay."""
+        """Forget the pose and all that was learned. Mounts, counts and the datum stay."""
+        datum = None if self.engine is None else self.engine.earth.datum
         self.engine = Engine(self.settings, self.landmarks)
+        self.engine.earth.adopt(datum)
         preset(self.engine)
         self.rewinder = Rewinder(self.engine, self.health, self.settings.rewind_window)
         self.latest = -INFINITY
@@ -154,4 +157,5 @@ class Localizer:
             sensors.append(describe(sensor, health, self.clock.delay(number)))
             findings += check(sensor, health, now, now - self.started_at)
             findings += check_contents(self.settings, number, health, self.mounts.get(number))
-        return Diagnostics(status, sensors, findings)
+        datum = self.engine.earth.datum
+        return Diagnostics(status, sensors, findings, datum._asdict() if datum else None)

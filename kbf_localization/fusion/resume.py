@@ -10,6 +10,7 @@ from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.sensors.ranging import Ranging
 from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.models.earth import Datum
 from kbf_localization.models.settings import Settings
 
 PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
@@ -36,6 +37,7 @@ class Keepsake:
     pose: Array
     covariance: Array
     sensors: dict[str, Calibration]
+    datum: Datum | None = None
 
 
 def keep(engine: Engine, settings: Settings, estimate: Estimate) -> Keepsake:
@@ -48,7 +50,7 @@ def keep(engine: Engine, settings: Settings, estimate: Estimate) -> Keepsake:
     }
     frame = settings.map_frame if settings.tied_to_map else settings.odom_frame
     pose = np.array([*estimate.pose[:2], estimate.angles[2]])
-    return Keepsake(frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR], sensors)
+    return Keepsake(frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR], sensors, engine.earth.datum)
 
 
 def resume(engine: Engine, settings: Settings, kept: Keepsake) -> None:
@@ -57,7 +59,8 @@ def resume(engine: Engine, settings: Settings, kept: Keepsake) -> None:
         calibration = kept.sensors.get(own.name)
         if calibration and calibration.kind == own.kind and own.learn:
             _recalibrate(engine, sensor, calibration.terms, AGEING)
-    if settings.tied_to_map and settings.initial_pose is None and kept.frame == settings.map_frame:
+    same_map = kept.frame == settings.map_frame and engine.earth.resume(kept.datum)
+    if settings.tied_to_map and settings.initial_pose is None and same_map:
         engine.place(kept.pose, kept.covariance + NUDGE, trusted=False)
 
 

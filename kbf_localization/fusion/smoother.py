@@ -70,6 +70,7 @@ class Smoother:
         if settings.filter == "particle":  # the cloud only follows the Gaussian, and that is what is smoothed
             settings = replace(settings, filter="ekf")
         twin = Localizer(settings, self.localizer.landmarks)
+        twin.engine.earth.adopt(self.localizer.engine.earth.datum)
         for sensor, mount in self.localizer.mounts.items():
             twin.set_mount(sensor, mount)
         return Offline(twin.engine)

@@ -11,6 +11,7 @@ from kbf_localization.io.layouts import BLOCKS, TRUTH, default_type
 from kbf_localization.io.parameters import parse_settings
 from kbf_localization.models.settings import Settings
 
+SELF_EVIDENT = ("imu", "odometry", "range", "gnss")  # a pose or a twist could as well be a goal or an output
 TRUTH_NAME = re.compile(r"(?<![a-z])(gt|(ground)?truth|mocap|vicon|optitrack)(?![a-z])", re.IGNORECASE)
 # What a filter publishes repeats its inputs, so fusing it would count them twice.
 FILTER_OUTPUT = re.compile(r"filtered|odometry/(local|global|gps)|odom_combined")
@@ -30,7 +31,7 @@ def standard_sensors(
 ) -> tuple[dict[str, dict[str, Any]], str | None, dict[str, str]]:
     """Each sensor's keys by its name, the ground truth's topic, and the lines of `discover` by topic."""
     topics = {name: topic for name, topic in sorted(bag.topics.items()) if topic.count}
-    kinds = {default_type(kind): kind for kind in BLOCKS if kind != TRUTH}
+    kinds = {default_type(kind): kind for kind in SELF_EVIDENT}
     truths = [name for name, topic in topics.items() if topic.type in BLOCKS[TRUTH] and TRUTH_NAME.search(name)]
     sensors: dict[str, dict[str, Any]] = {}
     notes = {}
@@ -64,7 +65,7 @@ def _reason_to_skip(name: str, kind: str, topics: Mapping[str, Topic], overrides
         return "ranges need --landmarks"
     if name.startswith(other_robots(topics)):
         return "it may be another robot's"
-    if kind == "odometry" and FILTER_OUTPUT.search(name):
+    if kind in ("odometry", "gnss") and FILTER_OUTPUT.search(name):
         return "it looks like a filter's output"
     processed = re.sub(r"[_/]raw$", "", name)
     if processed != name and processed in topics and topics[processed].type == topics[name].type:

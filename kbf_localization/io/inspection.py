@@ -64,7 +64,7 @@ def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) ->
     else:
         _run(pipeline, bag, inspection, parents)
     inspection.note(_tf_findings(pipeline, parents))
-    if settings.tied_to_map and not len(landmarks):
+    if any(sensor.kind == "range" for sensor in settings.sensors) and not len(landmarks):
         message = "Ranges need landmarks, so their ids and values were not checked. Give --landmarks a CSV of id,x,y,z."
         inspection.note([Finding(WARNING, "landmarks", "no_landmarks", message)])
     heard = {name for ids in inspection.ids.values() for name in ids}

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 from kbf_localization.errors import InputError
 from kbf_localization.io.parameter_values import finite_number
 from kbf_localization.io.text import located, parse_yaml, read_text, shown
+from kbf_localization.models.earth import Earth, check_on_earth
 from kbf_localization.models.landmarks import Landmarks
 
 MAX_MEGABYTES = 16
@@ -21,21 +22,25 @@ MAX_LANDMARKS = 100_000
 MAX_COORDINATE = 1e8
 MAX_TITLE_LINES = 50
 AXES = ("x", "y", "z")
+GEODETIC = ("latitude", "longitude", "altitude")
+SHORT_NAMES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "alt": "altitude"}
 METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
-HEADING = re.compile(r"[#\s]*(id|x|y|z)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in))?")
+HEADING = re.compile(r"[#\s]*(id|x|y|z|lat(?:itude)?|lon(?:gitude)?|lng|alt(?:itude)?)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in|deg))?")
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 # What a spreadsheet would run as a formula, or rewrite as a number or a date; `#` would start a comment.
 NEEDS_APOSTROPHE = re.compile(r"[-=+@'#].*|(?i:total)|(?!(0|[1-9]\d{0,10})$)[\d.][-+\d.,:/%eE ]*", re.DOTALL)
 
-Entry = tuple[str, Any, list[float]]  # where it stands in the file, id, position
+Entry = tuple[str, Any, tuple[str, ...], list[float]]  # where it stands in the file, id, axes, position
 
 
-def load_landmarks(path: Path | str | None) -> Landmarks:
+def load_landmarks(path: Path | str | None, datum: Sequence[float] | None = None) -> Landmarks:
+    """Latitudes and longitudes are laid out about `datum` or, with none, about the first of them."""
     if path is None:
         return Landmarks()
     with located(path):
         text = read_text(Path(path), MAX_MEGABYTES)
-        return _collect(_yaml_entries(text) if Path(path).suffix.lower() in (".yaml", ".yml") else _csv_entries(text))
+        read = _yaml_entries if Path(path).suffix.lower() in (".yaml", ".yml") else _csv_entries
+        return _collect(read(text), datum)
 
 
 def dump_landmarks(landmarks: Landmarks) -> str:
@@ -50,10 +55,16 @@ def dump_landmarks(landmarks: Landmarks) -> str:
     return out.getvalue()
 
 
-def _collect(entries: Iterable[Entry]) -> Landmarks:
+def _collect(entries: Iterable[Entry], datum: Sequence[float] | None) -> Landmarks:
+    earth = None
     places: dict[str, str] = {}
     positions = []
-    for place, name, position in entries:
+    for place, name, axes, position in entries:
+        if axes == GEODETIC:
+            with located(place):
+                check_on_earth(*position[:2])
+            earth = earth or Earth(datum)
+            position = list(earth.to_map(*position))
         if not isinstance(name, str) or not (name := name.strip()):
             raise InputError(f"{place}: has no id. Give it the one that the sensor reports.")
         if name in places:
@@ -65,7 +76,7 @@ def _collect(entries: Iterable[Entry]) -> Landmarks:
         _check_count(len(places))
     if not places:
         raise InputError("lists no landmarks. Add an id, x and y for each.")
-    return Landmarks(tuple(places), np.array(positions))
+    return Landmarks(tuple(places), np.array(positions), earth.datum if earth else None)
 
 
 def _check_count(count: int) -> None:
@@ -73,13 +84,19 @@ def _check_count(count: int) -> None:
         raise InputError(f"has more than the limit of {MAX_LANDMARKS:,} landmarks. Split the map.")
 
 
+def _axes(names: Iterable[str]) -> tuple[str, ...]:
+    """x and y are used where both kinds are given."""
+    names = set(names)
+    return GEODETIC if "latitude" in names and not {"x", "y"} <= names else AXES
+
+
 def _position(place: str, values: dict[str, Any]) -> list[float]:
     position = [math.nan] * 3
-    for index, axis in enumerate(AXES):
+    for index, axis in enumerate(_axes(values)):
         if values.get(axis):
             with located(f"{place}, {axis}"):
                 position[index] = finite_number(values[axis])
-        elif axis != "z":
+        elif index < 2:
             raise InputError(f"{place}: has no {axis}. Fill it in, or remove the landmark.")
     return position
 
@@ -97,8 +114,8 @@ def _yaml_entries(text: str) -> Iterator[Entry]:
             entry = dict(zip(AXES, entry, strict=False))
         if not isinstance(entry, dict):
             raise InputError(f"{place}: {shown(entry)} is not a position. Write [x, y], [x, y, z] or {{x: 1, y: 2}}.")
-        values = {key.lower(): value for key, value in entry.items()}
-        yield place, name or values.get("id"), _position(place, values)
+        values = {SHORT_NAMES.get(key.lower(), key.lower()): value for key, value in entry.items()}
+        yield place, name or values.get("id"), _axes(values), _position(place, values)
 
 
 def _csv_entries(text: str) -> Iterator[Entry]:
@@ -110,7 +127,7 @@ def _csv_entries(text: str) -> Iterator[Entry]:
     except csv.Error as error:
         raise InputError(f"is not CSV: {error}. Check its quotes, or save it again as CSV UTF-8.") from None
     _check_count(len(rows))
-    numbers = [{axis: cells[columns[axis]] for axis in AXES if axis in columns} for _, cells in rows]
+    numbers = [{axis: cells[columns[axis]] for axis in _axes(columns) if axis in columns} for _, cells in rows]
     doubtful = _doubtful_marks([cell for row in numbers for cell in row.values()], delimiter)
     for (place, cells), row in zip(rows, numbers, strict=True):
         if cells[columns["id"]].lower() == "total":
@@ -122,7 +139,7 @@ def _csv_entries(text: str) -> Iterator[Entry]:
                 cell = cell.replace(",", ".")
             row[axis] = cell.replace("−", "-")
         position = [value * scale for value, scale in zip(_position(place, row), scales, strict=True)]
-        yield place, cells[columns["id"]].removeprefix("'"), position
+        yield place, cells[columns["id"]].removeprefix("'"), _axes(columns), position
 
 
 def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
@@ -130,23 +147,32 @@ def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
         for delimiter in ",;\t| ":
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-            if {"id", "x", "y"} <= {match[1] for cell in cells if (match := HEADING.fullmatch(cell.lower()))}:
+            names = {_name(match) for cell in cells if (match := HEADING.fullmatch(cell.lower()))}
+            if {"id", *_axes(names)[:2]} <= names:
                 return number, delimiter, cells
-    raise InputError("has no header that names the columns id, x and y. Start it with `id,x,y` or `id,x,y,z`.")
+    raise InputError("has no header that names the columns id, x and y. Start it with `id,x,y` or `id,lat,lon`.")
+
+
+def _name(heading: re.Match) -> str:
+    return SHORT_NAMES.get(heading[1], heading[1])
 
 
 def _columns(header: list[str]) -> tuple[dict[str, int], list[float]]:
     columns, units = {}, {}
-    has_z = any(match[1] == "z" for cell in header if (match := HEADING.fullmatch(cell.lower())))
+    names = {_name(match) for cell in header if (match := HEADING.fullmatch(cell.lower()))}
+    axes = _axes(names)
     for index, cell in enumerate(header):
-        if match := HEADING.fullmatch(cell.lower() if has_z else cell.lower().replace("height", "z")):
-            name, unit = match[1], match[2] or match[3] or ""
+        if match := HEADING.fullmatch(cell.lower() if axes[2] in names else cell.lower().replace("height", axes[2])):
+            name, unit = _name(match), match[2] or match[3] or ""
+            if name not in ("id", *axes):
+                continue
+            unit = "" if name in GEODETIC[:2] and unit in ("°", "deg", "degrees") else unit
             if name in columns:
                 raise InputError(f"has two columns named {name}. Rename one.")
             if name != "id" and unit not in METRES:
                 raise InputError(f"the column {shown(cell)} has an unknown unit. Use m, cm or mm.")
             columns[name], units[name] = index, unit
-    return columns, [METRES[units.get(axis, "")] for axis in AXES]
+    return columns, [METRES[units.get(axis, "")] for axis in axes]
 
 
 def _rows(lines: Iterator[str], before: int, delimiter: str, header: list[str]) -> Iterator[tuple[str, list[str]]]:

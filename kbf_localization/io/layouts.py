@@ -8,12 +8,13 @@ import numpy as np
 from kbf_localization.errors import InputError
 from kbf_localization.io.definitions import Definitions
 from kbf_localization.io.plan import Plan
-from kbf_localization.models.measurement import ANGULAR, BEARING, ENTRIES, LINEAR, ORIENTATION, POSITION, RANGE
+from kbf_localization.models.measurement import ANGULAR, BEARING, ENTRIES, FIX_STATUS, LINEAR, ORIENTATION, POSITION, RANGE
 from kbf_localization.models.settings import SensorSettings
 
 IMU = "sensor_msgs/msg/Imu"
 ODOMETRY = "nav_msgs/msg/Odometry"
 RANGE_MESSAGE = "sensor_msgs/msg/Range"
+FIX = "sensor_msgs/msg/NavSatFix"
 TRUTH = "truth"
 
 
@@ -41,6 +42,18 @@ def _twist(path: str, covariance: str | None = None) -> list[Block]:
     return [Block(LINEAR, f"{path}.linear", covariance, 6), Block(ANGULAR, f"{path}.angular", covariance, 6, 3)]
 
 
+POSES = {
+    "geometry_msgs/msg/PoseWithCovarianceStamped": _pose("pose.pose", "pose.covariance"),
+    "geometry_msgs/msg/PoseStamped": _pose("pose"),
+    ODOMETRY: _pose("pose.pose", "pose.covariance"),
+    "geometry_msgs/msg/TransformStamped": [
+        Block(POSITION, "transform.translation"),
+        Block(ORIENTATION, "transform.rotation"),
+    ],
+}
+STAMPED_TWIST = {"geometry_msgs/msg/TwistStamped": _twist("twist")}
+BARE_TWIST = {"geometry_msgs/msg/Twist": [Block(LINEAR, "linear"), Block(ANGULAR, "angular")]}
+
 # A kind's first type is its default. Ranges come in any type, by the sensor's own field mapping.
 BLOCKS: dict[str, dict[str, list[Block]]] = {
     "imu": {
@@ -52,15 +65,16 @@ BLOCKS: dict[str, dict[str, list[Block]]] = {
     },
     "odometry": {ODOMETRY: _twist("twist.twist", "twist.covariance") + _pose("pose.pose", "pose.covariance")},
     "range": {RANGE_MESSAGE: []},
-    TRUTH: {
-        ODOMETRY: _pose("pose.pose"),
-        "geometry_msgs/msg/PoseStamped": _pose("pose"),
-        "geometry_msgs/msg/PoseWithCovarianceStamped": _pose("pose.pose"),
-        "geometry_msgs/msg/TransformStamped": [
-            Block(POSITION, "transform.translation"),
-            Block(ORIENTATION, "transform.rotation"),
-        ],
+    "pose": POSES,
+    "twist": {
+        "geometry_msgs/msg/TwistWithCovarianceStamped": _twist("twist.twist", "twist.covariance"),
+        **STAMPED_TWIST,
+        **BARE_TWIST,
+        ODOMETRY: _twist("twist.twist", "twist.covariance"),
     },
+    "command": BARE_TWIST | STAMPED_TWIST,
+    "gnss": {FIX: []},
+    TRUTH: {ODOMETRY: []} | POSES,
 }
 
 
@@ -94,9 +108,13 @@ def lay_out(sensor: SensorSettings, type_name: str, definitions: Definitions, ro
         layout.frame = plan.text("header.frame_id", False)
     if plan.type_of("child_frame_id"):
         layout.parent_frame, layout.frame = layout.frame, plan.text("child_frame_id")
+    elif sensor.kind in ("pose", "command"):  # a pose's header names the frame that it is in, not the sensor's
+        layout.frame = -1
     if sensor.kind == "range":
         _map_range(layout, sensor)
         _map_id(layout, sensor)
+    elif (sensor.kind, type_name) == ("gnss", FIX):
+        _map_fix(layout)
     elif type_name in BLOCKS[sensor.kind]:
         for block in BLOCKS[sensor.kind][type_name]:
             _map_block(layout, block, optional=type_name == IMU)
@@ -114,6 +132,13 @@ def _map_block(layout: Layout, block: Block, optional: bool = False) -> None:
         layout.variances[block.first + offset] = layout.plan.number(f"{block.covariance}[{diagonal}]")
     if optional:
         layout.optional_blocks.append((block.first, block.first + len(axes)))
+
+
+def _map_fix(layout: Layout) -> None:
+    for offset, name in enumerate(("latitude", "longitude", "altitude")):
+        layout.values[POSITION + offset] = layout.plan.number(name)
+        layout.variances[POSITION + offset] = layout.plan.number(f"position_covariance[{4 * offset}]")
+    layout.values[FIX_STATUS] = layout.plan.number("status.status")
 
 
 def _map_range(layout: Layout, sensor: SensorSettings) -> None:

@@ -11,6 +11,7 @@ from kbf_localization.errors import InputError
 from kbf_localization.io.parameter_sections import MARKER, dotted, values_for
 from kbf_localization.io.parameter_values import convert, is_mapping
 from kbf_localization.io.text import located, nearest, parse_yaml, read_text, shown
+from kbf_localization.models.earth import check_on_earth
 from kbf_localization.models.settings import SensorSettings, Settings
 
 MAX_MEGABYTES = 1
@@ -158,6 +159,9 @@ def _consistent(settings: Settings) -> Settings:
             raise InputError(f"sensors.{sensor.name} needs landmarks to range to. Set `landmarks` to a CSV of id,x,y.")
     if settings.filter == "particle" and settings.motion != "planar":
         raise InputError("the particle filter is planar. Set `motion: planar`, or use the ekf or the ukf.")
+    if settings.datum:
+        with located("datum"):
+            check_on_earth(*settings.datum[:2])
     if settings.min_particles > settings.max_particles:
         raise InputError("min_particles is above max_particles. Lower it, or set `particles` to fix the count.")
     if settings.base_frame in (settings.map_frame, settings.odom_frame) or settings.map_frame == settings.odom_frame:

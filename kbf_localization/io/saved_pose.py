@@ -13,6 +13,7 @@ from kbf_localization.fusion.resume import Calibration, Keepsake
 from kbf_localization.io.atomic import write_file
 from kbf_localization.io.parameter_values import finite_number
 from kbf_localization.io.text import located, parse_yaml, read_text, shown
+from kbf_localization.models.earth import Datum, check_on_earth
 
 FORMAT, VERSION = "kbf_localization saved pose", 1
 HEADING = "# The pose is x, y, yaw in m and rad. Each term is a mean and a standard deviation.\n"
@@ -32,6 +33,8 @@ def save(path: Path, kept: Keepsake) -> None:
             for name, sensor in kept.sensors.items()
         },
     }
+    if kept.datum:
+        document["datum"] = {key: value for key, value in kept.datum._asdict().items() if value is not None}
     write_file(path, HEADING + yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True))
 
 
@@ -65,7 +68,16 @@ def _keepsake(document: dict[str, Any]) -> Keepsake:
         if any(term.endswith("_scale") and mean == 0.0 for term, (mean, _) in pairs.items()):
             raise InputError(f"{shown(name)} has a scale of zero.")
         sensors[name] = Calibration(_entry(sensor, "kind", str), pairs)
-    return Keepsake(_entry(document, "frame", str), _numbers(document, "pose", (3,)), covariance, sensors)
+    datum = _datum(_entry(document, "datum", dict)) if "datum" in document else None
+    return Keepsake(_entry(document, "frame", str), _numbers(document, "pose", (3,)), covariance, sensors, datum)
+
+
+def _datum(entries: dict[str, Any]) -> Datum:
+    with located("datum"):
+        keys = [key for key in Datum._fields if key in entries or key not in Datum._field_defaults]
+        datum = Datum(**{key: finite_number(entries.get(key)) for key in keys})
+        check_on_earth(datum.latitude, datum.longitude)
+    return datum
 
 
 def _entry(owner: dict[str, Any], key: str, wanted: type) -> Any:

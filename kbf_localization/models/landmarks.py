@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kbf_localization.models.earth import Datum
+
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
     """Ids as typed, and a row of x, y, z in the map frame for each.
 
-    z is NaN where it was not given, which means level with the sensor that sees it.
+    z is NaN where it was not given, which means level with the sensor that sees it. There is a `datum` if they
+    were given by latitude and longitude.
     """
 
     ids: tuple[str, ...] = ()
     positions: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3)))
+    datum: Datum | None = None
 
     def __len__(self) -> int:
         return len(self.ids)

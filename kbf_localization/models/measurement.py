@@ -6,6 +6,9 @@ Every kind shares one layout, so that the decoder is a table. An entry that was 
     imu        acceleration    rates                            orientation
     odometry   velocity        rates         position           orientation
     range      RANGE, BEARING                or the point seen
+    twist      velocity        rates                            (and a command likewise)
+    pose                                     position           orientation
+    gnss       FIX_STATUS                    latitude and longitude in degrees, altitude
     truth                                    position           orientation
 
 `variances` has the same layout, with roll, pitch and yaw at ORIENTATION, and holds the message's own
@@ -20,6 +23,8 @@ from cython.cimports.libc.math import NAN
 if not cython.compiled:  # compiled, these are the C constants of the .pxd
     LINEAR, ANGULAR, POSITION, ORIENTATION, ENTRIES = 0, 3, 6, 9, 13
     RANGE, BEARING = 0, 1
+
+FIX_STATUS = 0
 
 
 class Measurement:

@@ -31,7 +31,7 @@ class Session:
     def __init__(self, node: Node, settings: Settings, use_sim_time: bool, lock: Lock) -> None:
         self.active = False
         self._estimate: Estimate | None = None
-        landmarks = load_landmarks(settings.landmarks)
+        landmarks = load_landmarks(settings.landmarks, settings.datum)
         self._pipeline = pipeline = Pipeline(settings, landmarks)
         with ExitStack() as parts:
 

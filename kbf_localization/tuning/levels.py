@@ -13,6 +13,7 @@ from kbf_localization.tuning.passes import Glimpse, Pass
 WHITE_NOISE = {
     "imu": {"vyaw": "stddev"},
     "odometry": {"vx": "stddev", "vyaw": "yaw_rate_stddev"},
+    "twist": {"vx": "stddev", "vyaw": "yaw_rate_stddev"},
     "range": {"range": "stddev", "bearing": "bearing_stddev"},
 }
 LEAST_TRAVEL = 2.0  # m; sensors are quieter at rest
@@ -39,7 +40,7 @@ class Lesson:
 def lesson_of(result: Pass, number: int, start: Glimpse, further: list[str]) -> Lesson:
     """`start` is the filter before any measurement, and `further` names the levels that `noise` takes."""
     lesson, glimpses = Lesson(), result.glimpses
-    keys = WHITE_NOISE[result.settings.sensors[number].kind]
+    keys = WHITE_NOISE.get(result.settings.sensors[number].kind, {})
     travel = np.diff([each.distance for each in glimpses], prepend=0.0) * [each.pose is not None for each in glimpses]
     informed = travel.sum() >= LEAST_TRAVEL and result.fused[:, number].sum() >= LEAST_RESIDUALS
     for name, first in start.noise[number].items():

@@ -79,7 +79,7 @@ def _free_to_learn(settings: Settings) -> Settings:
 
 def _pivot(settings: Settings, first: Pass) -> int:
     """The sensor that the filter times the others against: the odometry that leads, where there is one."""
-    heard, kinds = first.fused.sum(axis=0) > 0, ("odometry", "imu", "range")
+    heard, kinds = first.fused.sum(axis=0) > 0, ("odometry", "twist", "pose", "imu", "command", "gnss", "range")
     sensors = settings.sensors
     return min(
         range(len(sensors)), key=lambda k: (not heard[k], "vx" not in sensors[k].axes, kinds.index(sensors[k].kind))

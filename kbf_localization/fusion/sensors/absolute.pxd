@@ -1,0 +1,31 @@
+cimport cython
+
+from kbf_localization.filters.learning cimport Noise
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.motion cimport AXES
+from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, Sensor, stated
+from kbf_localization.models.placement cimport TURN, Placement
+from kbf_localization.models.rotations cimport compose, from_quaternion, transpose
+
+cdef double MISFIT, PATIENCE
+
+
+cdef class Absolute(Sensor):
+    cdef Placement model
+    cdef Noise position_noise, angle_noise
+    cdef bint[6] used, heard
+    cdef double[6] reading, unit, misfit_since
+    cdef double[2] given, usual
+    cdef bint armless
+    cdef double residual, variance
+    cdef void take(self, Py_ssize_t axis, double reading, double variance) noexcept
+    cdef void take_orientation(self, double* quaternion, double* variances) noexcept
+    cdef void aim(self, Py_ssize_t axis)
+    cdef Noise white(self, Py_ssize_t axis)
+    cdef bint fits(self, Py_ssize_t axis) except -1
+    cdef bint outlasts(self, Py_ssize_t axis, double confirmed_at) noexcept
+    cdef void refuse(self) noexcept
+    cdef void update(self, Py_ssize_t axis)
+    cdef bint fuse_alone(self, Py_ssize_t axis) except -1
+    cdef void remember(self, Tape tape)

@@ -1,0 +1,80 @@
+"""A satellite receiver's fixes: a position whose error changes slowly."""
+
+import cython
+from cython.cimports.libc.math import NAN, exp, sqrt
+
+from kbf_localization.fusion.finding.finder import Finder
+from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.sensors.pose import Move, Pose
+from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE
+from kbf_localization.models.earth import Earth, on_earth
+from kbf_localization.models.measurement import FIX_STATUS, Measurement
+from kbf_localization.models.settings import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.sensors.sensor import UNMEASURED, stated
+    from kbf_localization.models.measurement import POSITION
+    from kbf_localization.models.placement import FAST_DRIFT, SLOW_DRIFT
+
+NO_FIX = "no fix"
+FAST_TIME, SLOW_TIME = 30.0, 1000.0  # s: reflections, and the atmosphere and the satellites in view
+HEIGHT_FACTOR = 4.0  # of a vertical variance over a horizontal one, where the receiver states neither
+LEAST_STATED_DRIFT = 0.1  # of a stated variance; the receiver knows of errors too slow for a drive to show
+
+
+class Gnss(Pose):
+    """Each axis has white noise, a fast drift and a slow one. The drifts are states, so reading the same error again
+    does not shrink the covariance. They share one learned level, as only the fast one shows in the residuals, and are
+    in units of the stated deviation, so that they shrink at once when an RTK receiver gets its fix.
+    """
+
+    drifts: list[int]
+
+    def __init__(self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move, earth: Earth) -> None:
+        super().__init__(settings, motion, finder, move)
+        self.earth = earth
+        self.usual[0] = 1.5**2
+        self.position_noise.level = 0.2
+        self.drift = self.learner.noise(0.4, 1e-4, 1e4, self.learn)
+        for axis in range(3):
+            self.drifts[axis] = self.state.size if self.used[axis] else FIXED
+            for _ in range(2 * self.used[axis]):
+                self.state.add(0.0, 0.0)
+        self.configure(settings)
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        fix, variances = cython.address(measurement.values[POSITION]), cython.address(measurement.variances[POSITION])
+        if measurement.values[FIX_STATUS] == -1.0 or (fix[0] == 0.0 and fix[1] == 0.0) or variances[0] >= UNMEASURED:
+            return NO_FIX
+        if not on_earth(fix[0], fix[1]):
+            return IMPOSSIBLE
+        x, y, z = self.earth.to_map(fix[0], fix[1], fix[2] if abs(fix[2]) < 1e6 else NAN)
+        east, north, up = variances[0], variances[1], variances[2]
+        if self.earth.datum.yaw:  # type: ignore[union-attr]
+            east = north = max(east, north)
+        self.take(0, x, east)
+        self.take(1, y, north)
+        self.take(2, z, up)
+        if self.heard[2] and (self.given[0] or not stated(up)):
+            self.unit[2] *= HEIGHT_FACTOR
+        self.drift.lowest = LEAST_STATED_DRIFT if stated(east) else 1e-4
+        return self.fuse_heard(measurement.stamp)
+
+    def aim(self, axis: int) -> None:
+        Pose.aim(self, axis)
+        self.model.index[FAST_DRIFT], self.model.index[SLOW_DRIFT] = self.drifts[axis], self.drifts[axis] + 1
+        self.model.gain = sqrt(self.unit[axis])
+
+    def age(self, interval: float) -> None:
+        for axis in range(3):
+            for slow in range(2 * self.used[axis]):
+                kept = exp(-interval / (SLOW_TIME if slow else FAST_TIME))
+                self.state.scale(self.drifts[axis] + slow, kept)
+                self.learner.disturb(self.drifts[axis] + slow, self.drift, 1.0 - kept * kept)
+
+    def wander(self) -> float:
+        return 2.0 * self.drift.level * max(self.unit[0], self.unit[1]) / FAST_TIME
+
+    def noise(self) -> dict[str, float]:
+        return Pose.noise(self) | {"drift": sqrt(self.drift.level * self.unit[0])}

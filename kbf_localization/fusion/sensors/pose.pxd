@@ -1,0 +1,34 @@
+cimport cython
+
+from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.finding.finder cimport FOUND, SEARCHING, Finder
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
+from kbf_localization.fusion.sensors.absolute cimport Absolute
+from kbf_localization.models.measurement cimport ORIENTATION, POSITION, Measurement
+from kbf_localization.models.placement cimport LAG
+
+cdef double VAGUE, ANYWHERE
+cdef Py_ssize_t SETTLED
+
+
+cdef class Pose(Absolute):
+    cdef Finder finder
+    cdef object move, alignment
+    cdef double placed_from, jumped_at
+    cdef Py_ssize_t streak
+    cdef str fuse(self, Measurement measurement)
+    @cython.locals(fused=bint)
+    cdef str fuse_heard(self, double stamp)
+    cdef void age(self, double interval)
+    cpdef double wander(self)
+    @cython.locals(positioned=bint, vague=bint, axis=Py_ssize_t)
+    cdef bint fuse_planar(self) except -1
+    @cython.locals(axis=Py_ssize_t)
+    cdef bint planar_fits(self) except -1
+    cdef void align(self)
+    @cython.locals(axis=Py_ssize_t)
+    cdef void place(self, double heading, double variance)
+    cdef void add_unseen(self, Estimate estimate)
+    cdef void remember(self, Tape tape)
