@@ -25,7 +25,9 @@ AXES = ("x", "y", "z")
 GEODETIC = ("latitude", "longitude", "altitude")
 SHORT_NAMES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "alt": "altitude"}
 METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
-HEADING = re.compile(r"[#\s]*(id|x|y|z|lat(?:itude)?|lon(?:gitude)?|lng|alt(?:itude)?)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in|deg))?")
+HEADING = re.compile(
+    r"[#\s]*(id|x|y|z|lat(?:itude)?|lon(?:gitude)?|lng|alt(?:itude)?)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in|deg))?"
+)
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 # What a spreadsheet would run as a formula, or rewrite as a number or a date; `#` would start a comment.
 NEEDS_APOSTROPHE = re.compile(r"[-=+@'#].*|(?i:total)|(?!(0|[1-9]\d{0,10})$)[\d.][-+\d.,:/%eE ]*", re.DOTALL)

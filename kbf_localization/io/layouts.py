@@ -8,7 +8,16 @@ import numpy as np
 from kbf_localization.errors import InputError
 from kbf_localization.io.definitions import Definitions
 from kbf_localization.io.plan import Plan
-from kbf_localization.models.measurement import ANGULAR, BEARING, ENTRIES, FIX_STATUS, LINEAR, ORIENTATION, POSITION, RANGE
+from kbf_localization.models.measurement import (
+    ANGULAR,
+    BEARING,
+    ENTRIES,
+    FIX_STATUS,
+    LINEAR,
+    ORIENTATION,
+    POSITION,
+    RANGE,
+)
 from kbf_localization.models.settings import SensorSettings
 
 IMU = "sensor_msgs/msg/Imu"

@@ -4,7 +4,7 @@ from kbf_localization.models.rotations cimport compose, exponential, rotate
 cdef enum:
     TURN = 3
     LAG = 6
-    FAST_DRIFT, SLOW_DRIFT, PLACEMENT_ARITY
+    FAST_DRIFT, SLOW_DRIFT, HEADING_OFFSET, PLACEMENT_ARITY
 
 
 cdef class Placement(Model):

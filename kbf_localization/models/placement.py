@@ -8,14 +8,14 @@ from kbf_localization.filters.model import Model
 if not cython.compiled:
     from kbf_localization.models.rotations import compose, exponential, rotate
 
-    TURN, LAG, FAST_DRIFT, SLOW_DRIFT, PLACEMENT_ARITY = 3, 6, 7, 8, 9
+    TURN, LAG, FAST_DRIFT, SLOW_DRIFT, HEADING_OFFSET, PLACEMENT_ARITY = 3, 6, 7, 8, 9, 10
 
 
 class Placement(Model):
     """The first six arguments are the pose as `Sighting` takes it. With R the base's orientation `lag` seconds ago:
 
         x, y, z           = place − lag velocity + R offset + gain (fast drift + slow drift)
-        roll, pitch, yaw  = the angles of E = R base_R_map
+        roll, pitch, yaw  = the angles of E = R base_R_map, and yaw has a heading offset
 
     `base_R_map` is the inverse of the orientation that was read, so the reading of each angle is zero. E is split
     into a turn about the map's z and a tilt, so that neither depends on what the sensor says of the other.
@@ -53,7 +53,7 @@ class Placement(Model):
         elif axis == TURN + 1:
             self.value[0] = atan2(e[2], hypot(e[5], e[8]))
         else:
-            self.value[0] = atan2(e[3] - e[1], e[0] + e[4])
+            self.value[0] = atan2(e[3] - e[1], e[0] + e[4]) + a[HEADING_OFFSET]
 
     def differentiate(self) -> None:
         slope, axis = self.jacobian, self.axis
@@ -72,5 +72,6 @@ class Placement(Model):
             turn[1], turn[2] = z / upright, -y / upright
         else:
             turn[0], turn[1] = x / (1.0 + z + 1e-9), y / (1.0 + z + 1e-9)
+            slope[HEADING_OFFSET] = 1.0
         for k in range(LAG):
             slope[LAG] -= slope[k] * self.rates[k]

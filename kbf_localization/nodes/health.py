@@ -27,7 +27,9 @@ class Health:
             return
         sections: dict[str, dict[str, Any]] = {finding.source: {} for finding in diagnostics.findings}
         sections |= {sensor.name: asdict(sensor) for sensor in diagnostics.sensors}
-        sections["filter"] = {"status": diagnostics.status} | (truth.summary() if truth else {})
+        sections["filter"] = {"status": diagnostics.status, "datum": diagnostics.datum} | (
+            truth.summary() if truth else {}
+        )
         message = DiagnosticArray(status=[self._status(*section, diagnostics) for section in sorted(sections.items())])
         message.header.stamp = Time(seconds=max(stamp, 0.0)).to_msg()
         self._publisher.publish(message)

@@ -14,6 +14,7 @@ from kbf_localization.models.settings import Settings
 from kbf_localization.nodes.broadcaster import Broadcaster
 from kbf_localization.nodes.cloud import Cloud
 from kbf_localization.nodes.commands import Commands
+from kbf_localization.nodes.derived import Derived
 from kbf_localization.nodes.health import Health
 from kbf_localization.nodes.inputs import Inputs
 from kbf_localization.nodes.keeper import Keeper
@@ -39,6 +40,7 @@ class Session:
                 return parts.enter_context(closing(part))
 
             self._outputs: Outputs = own(Outputs(node, settings))
+            self._derived: Derived = own(Derived(node, pipeline.localizer))
             self._broadcaster: Broadcaster = own(Broadcaster(node, pipeline))
             self._health: Health = own(Health(node, settings.tied_to_map))
             self._markers: LandmarkMarkers = own(LandmarkMarkers(node, landmarks, settings.map_frame))
@@ -82,6 +84,7 @@ class Session:
             return
         if placed:
             self._outputs.publish(estimate)
+            self._derived.publish(estimate)
         if broadcaster.sends_map and broadcaster.sends_odom:
             self._outputs.publish_local(estimate)
         broadcaster.publish(estimate)

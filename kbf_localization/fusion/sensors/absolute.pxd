@@ -1,12 +1,13 @@
 cimport cython
 
+from kbf_localization.filters.angles cimport wrap
 from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
-from kbf_localization.fusion.motion cimport AXES
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
 from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, Sensor, stated
 from kbf_localization.models.placement cimport TURN, Placement
-from kbf_localization.models.rotations cimport compose, from_quaternion, transpose
+from kbf_localization.models.rotations cimport compose, from_quaternion, to_angles, transpose
 
 cdef double MISFIT, PATIENCE
 
@@ -27,5 +28,6 @@ cdef class Absolute(Sensor):
     cdef bint outlasts(self, Py_ssize_t axis, double confirmed_at) noexcept
     cdef void refuse(self) noexcept
     cdef void update(self, Py_ssize_t axis)
+    cdef void open_to(self, Py_ssize_t axis)
     cdef bint fuse_alone(self, Py_ssize_t axis) except -1
     cdef void remember(self, Tape tape)

@@ -12,11 +12,12 @@ from kbf_localization.models.placement import Placement
 from kbf_localization.models.settings import POSE_AXES, SensorSettings
 
 if not cython.compiled:
+    from kbf_localization.filters.angles import wrap
     from kbf_localization.filters.model import FIXED
-    from kbf_localization.fusion.motion import AXES
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.fusion.sensors.sensor import UNMEASURED, stated
     from kbf_localization.models.placement import TURN
-    from kbf_localization.models.rotations import compose, from_quaternion, transpose
+    from kbf_localization.models.rotations import compose, from_quaternion, to_angles, transpose
 
 MISFIT = 5.0  # standard deviations
 PATIENCE = 2.0  # s for which readings must misfit before the filter is taken to be the one in the wrong
@@ -89,6 +90,8 @@ class Absolute(Sensor):
         self.aim(axis)
         self.variance = self.kalman.expect(self.model) + self.white(axis).level * self.unit[axis]
         self.residual = self.reading[axis] - self.model.value[0]
+        if axis >= TURN:
+            self.residual = wrap(self.residual)
         return self.residual**2 <= min(MISFIT, self.gate) ** 2 * self.variance
 
     def outlasts(self, axis: int, confirmed_at: float) -> bool:
@@ -108,6 +111,17 @@ class Absolute(Sensor):
             self.learner.attribute(noise, self.unit[axis])
             self.kalman.update(self.residual, variance, True)
 
+    def open_to(self, axis: int) -> None:
+        """Forget an axis that has just failed to fit, and start it again from the reading."""
+        index = self.motion.pose_index[axis]
+        if axis < TURN or axis == YAW_AXIS:
+            self.state.reset(index, self.state.mean[index] + self.residual, 1e4 if axis < TURN else 0.25)
+            return
+        map_R_base, angles = cython.declare(cython.double[9]), cython.declare(cython.double[3])
+        transpose(self.model.base_R_map, map_R_base)
+        to_angles(map_R_base, angles)
+        self.motion.tilt(angles[0], angles[1], 0.25)
+
     def fuse_alone(self, axis: int) -> bool:
         """Fuse an axis that can jump with no harm to the others. False if it is an outlier."""
         if not self.heard[axis]:
@@ -116,8 +130,7 @@ class Absolute(Sensor):
             if not self.outlasts(axis, -INFINITY):
                 self.refuse()
                 return False
-            index = self.motion.pose_index[axis]
-            self.state.reset(index, self.state.mean[index] + self.residual, 1e4 if axis < TURN else 0.25)
+            self.open_to(axis)
             self.fits(axis)
         self.update(axis)
         return True

@@ -12,7 +12,8 @@ from kbf_localization.models.settings import TWIST_AXES, SensorSettings
 
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
-    from kbf_localization.fusion.motion import AXES
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
+    from kbf_localization.models.rotations import rotate
 
 BELOW_ALL = (1 << 30) + 1  # a rank
 ERROR_TIME = 1.0  # s for which a base keeps missing its command in the same way
@@ -24,22 +25,28 @@ RESTING_SHARE = 0.01  # of the noise, for a base that is told to stand still
 class Command(Sensor):
     """A command u holds from its stamp until the next, or for `timeout`. The speed is then gain × u plus an error
     that fades, so with k = exp(−interval / ERROR_TIME) each command makes v = gain u + k (v − gain u_last) + noise.
+
+    A spatial base keeps its velocity in the map frame, so there the command is turned into that frame.
     """
 
     used: list[bool]
     gains: list[int]
     last: list[float]
+    wanted: list[float]
 
     def __init__(self, settings: SensorSettings, motion: Motion, rank: int) -> None:
         super().__init__(settings, motion)
         self.rank, self.timeout = BELOW_ALL + rank, settings.timeout
-        self.rows = Rows(1, 2)
+        self.rows = Rows(1, 3)
+        self.spatial = self.motion.pose_index[2] != FIXED
         self.speed_noise = self.learner.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
         self.turn_noise = self.learner.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
         for axis in range(AXES):
             self.used[axis] = TWIST_AXES[axis] in settings.axes and self.motion.velocity_index[axis] != FIXED
-            if self.used[axis]:
-                self.gains[axis] = self.terms.add(f"{TWIST_AXES[axis]}_gain", 1.0, 0.1, 1e-3)
+        speed_gain = self.terms.add("speed_gain", 1.0, 0.1, 1e-3)
+        turn_gain = self.terms.add("turn_gain", 1.0, 0.1, 1e-3)
+        for axis in range(AXES):
+            self.gains[axis] = speed_gain if axis < 3 else turn_gain
         self.configure(settings)
 
     def configure(self, settings: SensorSettings) -> None:
@@ -51,27 +58,32 @@ class Command(Sensor):
     def fuse(self, measurement: Measurement) -> str | None:
         motion, stamp = self.motion, measurement.stamp
         for axis in range(AXES):
-            if self.used[axis] and not abs(measurement.values[axis]) <= FASTEST:
+            self.wanted[axis] = measurement.values[axis] if self.used[axis] else 0.0
+            if not abs(self.wanted[axis]) <= FASTEST:
                 return IMPOSSIBLE
         motion.advance(stamp)
         interval = self.hear(stamp)
+        rotate(motion.reference, self.wanted, self.wanted)
         for axis in range(AXES):
             held = motion.leader[axis] == self.rank and interval <= self.timeout
-            if self.used[axis] and motion.claim(axis, self.rank, stamp, stamp + self.timeout):
-                self.steer(axis, measurement.values[axis], interval if held else INFINITY)
+            steered = self.used[axis] or (self.spatial and axis < 3 and self.used[0])
+            if steered and motion.claim(axis, self.rank, stamp, stamp + self.timeout):
+                self.steer(axis, interval if held else INFINITY)
         return None
 
-    def steer(self, axis: int, command: float, interval: float) -> None:
+    def steer(self, axis: int, interval: float) -> None:
         state, rows, velocity, gain = self.state, self.rows, self.motion.velocity_index[axis], self.gains[axis]
-        kept = exp(-interval / ERROR_TIME)
+        command, kept = self.wanted[axis], exp(-interval / ERROR_TIME)
         change = command - kept * self.last[axis]
         rows.count = 0
         rows.begin(velocity, kept * state.mean[velocity] + change * (1.0 if gain == FIXED else state.mean[gain]))
         rows.put(velocity, kept)
         rows.put(gain, change)
+        if self.spatial and axis < 2:
+            rows.put(self.motion.pose_index[YAW_AXIS], (1.0 - kept) * (self.wanted[0] if axis else -self.wanted[1]))
         state.propagate(rows)
         noise = self.speed_noise if axis < 3 else self.turn_noise
-        share = 1.0 if command or (axis >= 3 and self.last[0]) else RESTING_SHARE  # a base that drives also veers
+        share = 1.0 if command or self.wanted[0] or self.wanted[1] else RESTING_SHARE
         self.learner.disturb(velocity, noise, share * (1.0 - kept * kept))
         self.motion.nudge(axis, 0.0, 2.0 * ERROR_TIME * share * noise.level * min(interval, self.timeout))
         self.motion.agility[axis], self.last[axis] = HELD_AGILITY, command

@@ -5,6 +5,7 @@ from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.model cimport FIXED, Rows
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.motion cimport FORCE_AXIS, YAW_AXIS
+from kbf_localization.fusion.sensors.attitude cimport Attitude
 from kbf_localization.fusion.sensors.rates cimport RateSensor
 from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, stated
 from kbf_localization.models.acceleration cimport (
@@ -22,6 +23,7 @@ cdef class Imu(RateSensor):
     cdef list accelerations
     cdef Rows earlier
     cdef Direct heading
+    cdef Attitude attitude
     cdef Noise acceleration_noise, heading_noise
     cdef bint uses_heading, aligned
     cdef double[3] mean_force, swing
@@ -35,6 +37,8 @@ cdef class Imu(RateSensor):
     cdef str fuse(self, Measurement measurement)
     @cython.locals(model=Acceleration, reason=str)
     cdef str fuse_acceleration(self, Measurement measurement, double interval)
+    cdef double sharing(self) noexcept
+    cdef str fuse_attitude(self, Measurement measurement)
     cdef str fuse_heading(self, Measurement measurement)
     cdef void displaced(self)
     cdef void remember(self, Tape tape)

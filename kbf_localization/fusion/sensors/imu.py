@@ -9,6 +9,7 @@ from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
 from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.sensors.attitude import Attitude
 from kbf_localization.fusion.sensors.rates import RateSensor
 from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.models.acceleration import Acceleration
@@ -68,6 +69,8 @@ class Imu(RateSensor):
         if self.uses_heading:
             self.heading.index[0] = self.motion.pose_index[YAW_AXIS]
             self.heading.index[1] = self.terms.add("heading_offset", 0.0, 1.8, 1e-4)
+        oriented = velocity[2] != FIXED and {"roll", "pitch", "yaw"} & set(settings.axes)
+        self.attitude = Attitude(self, self.heading.index[1]) if oriented else None
 
     def keep_earlier(self, velocity: int) -> int:
         """A state that holds a velocity as it was at the last reading."""
@@ -88,7 +91,9 @@ class Imu(RateSensor):
         reason = self.fuse_twist(measurement.stamp, False)
         if self.accelerations:
             reason = self.fuse_acceleration(measurement, interval) or reason
-        if self.uses_heading:
+        if self.attitude is not None:
+            reason = self.fuse_attitude(measurement) or reason
+        elif self.uses_heading:
             reason = self.fuse_heading(measurement) or reason
         return reason
 
@@ -144,6 +149,16 @@ class Imu(RateSensor):
         self.state.propagate(self.earlier)
         return reason
 
+    def sharing(self) -> float:
+        return max(1.0, HEADING_ERROR_TIME / self.period) if self.period else 1.0
+
+    def fuse_attitude(self, measurement: Measurement) -> str | None:
+        assert self.attitude is not None
+        self.attitude.base_R_sensor, self.attitude.gate = self.base_R_sensor, self.gate
+        reason = self.attitude.fuse_orientation(measurement, self.sharing(), self.aligned)
+        self.aligned = self.aligned or reason is None
+        return reason
+
     def fuse_heading(self, measurement: Measurement) -> str | None:
         q = cython.address(measurement.values[ORIENTATION])
         world_R_sensor = cython.declare(cython.double[9])
@@ -164,8 +179,7 @@ class Imu(RateSensor):
                 self.motion.nudge(YAW_AXIS, wrap(heading - mean[yaw]), 0.0)
                 self.state.reset(yaw, heading, 3.0)
         before = mean[yaw]
-        amount = max(1.0, HEADING_ERROR_TIME / self.period) if self.period else 1.0
-        if not self.fuse_scalar(model, heading, self.heading_noise, amount):
+        if not self.fuse_scalar(model, heading, self.heading_noise, self.sharing()):
             return OUTLIER
         self.motion.nudge(YAW_AXIS, mean[yaw] - before, 0.0)
         return None
@@ -204,3 +218,5 @@ class Imu(RateSensor):
         tape.numbers(self.swing, 3)
         self.forces = tape.count(self.forces)
         self.aligned = tape.flag(self.aligned)
+        if self.attitude is not None:
+            self.attitude.remember(tape)

@@ -17,6 +17,7 @@ cdef class Pose(Absolute):
     cdef Finder finder
     cdef object move, alignment
     cdef double placed_from, jumped_at
+    cdef bint aligns
     cdef Py_ssize_t streak
     cdef str fuse(self, Measurement measurement)
     @cython.locals(fused=bint)

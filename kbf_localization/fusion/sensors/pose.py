@@ -20,6 +20,7 @@ from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
 
 if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.models.measurement import ORIENTATION, POSITION
@@ -45,6 +46,7 @@ class Pose(Absolute):
         super().__init__(settings, motion)
         self.finder, self.move = finder, move
         self.alignment = Alignment()
+        self.aligns = self.finder.odometry and self.motion.pose_index[2] == FIXED  # a spatial base has its own way
         self.jumped_at, self.streak = -INFINITY, SETTLED
         if self.finder.odometry:
             self.model.index[LAG] = self.terms.add("lag", 0.0, 0.1, 1e-3)
@@ -86,6 +88,9 @@ class Pose(Absolute):
         finder, yaw = self.finder, self.motion.pose_index[YAW_AXIS]
         positioned, was_armless = self.heard[0] or self.heard[1], self.armless
         self.armless = not self.heard[YAW_AXIS] and self.state.variance(yaw) > VAGUE
+        if was_armless and not self.armless:
+            for axis in range(2):
+                self.state.widen(self.motion.pose_index[axis], self.offset[0] ** 2 + self.offset[1] ** 2)
         if positioned and finder.phase == SEARCHING:
             self.alignment = Alignment()
             self.place(self.motion.guess()[0][2], UNKNOWN_HEADING if finder.ever_found else self.state.variance(yaw))
@@ -94,10 +99,8 @@ class Pose(Absolute):
                 self.refuse()
                 return False
             self.jump()
-        elif self.armless and finder.odometry and self.heard[0] and self.heard[1]:
+        elif self.armless and self.aligns and self.heard[0] and self.heard[1]:
             self.align()
-        elif was_armless and not self.armless:
-            self.place(self.motion.guess()[0][2], self.state.variance(yaw))
         if not self.armless and was_armless:
             self.alignment = Alignment()
         before = self.state.mean[yaw]
@@ -117,7 +120,7 @@ class Pose(Absolute):
         return True
 
     def planar_fits(self) -> bool:
-        for axis in PLANAR_AXES:  # noqa: SIM110 (a generator would not be compiled)
+        for axis in PLANAR_AXES:
             if self.heard[axis] and not self.fits(axis):
                 return False
         return True
@@ -167,7 +170,9 @@ class Pose(Absolute):
     def findings(self) -> list[Finding]:
         name, topic, findings = self.settings.name, self.settings.topic, []
         if self.motion.time - self.jumped_at < 5.0:
-            message = f"{topic} kept disagreeing with the pose, which has jumped to it. If this recurs, check its mount."
+            message = (
+                f"{topic} kept disagreeing with the pose, which has jumped to it. If this recurs, check its mount."
+            )
             findings.append(Finding(WARNING, name, "pose_jumped", message))
         if self.armless:
             cure = "Drive a few metres to find it." if self.finder.odometry else "Add odometry, or a sensor of yaw."

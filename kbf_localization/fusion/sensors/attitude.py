@@ -1,0 +1,40 @@
+"""An IMU's own roll, pitch and yaw, on a spatial base."""
+
+import cython
+
+from kbf_localization.fusion.sensors.absolute import Absolute
+from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER, Sensor
+from kbf_localization.models.measurement import Measurement
+
+if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import YAW_AXIS
+    from kbf_localization.models.measurement import ORIENTATION
+    from kbf_localization.models.placement import HEADING_OFFSET
+
+
+class Attitude(Absolute):
+    """A part of an `imu`. `heading_offset` is the state that its yaw is relative to, or FIXED."""
+
+    def __init__(self, imu: Sensor, heading_offset: int) -> None:
+        super().__init__(imu.settings, imu.motion)
+        self.residuals = imu.residuals
+        self.angle_noise.learn = False  # its errors are too slow to show in the residuals
+        self.usual[1] = 0.02**2
+        self.model.index[HEADING_OFFSET] = heading_offset
+
+    def fuse_orientation(self, measurement: Measurement, sharing: float, aligned: bool) -> str | None:
+        """`sharing` readings have one error between them. Unless `aligned`, the heading's offset is taken afresh."""
+        self.take_orientation(
+            cython.address(measurement.values[ORIENTATION]), cython.address(measurement.variances[ORIENTATION])
+        )
+        if not (self.heard[3] or self.heard[4] or self.heard[YAW_AXIS]):
+            return NOT_FINITE
+        for axis in range(3, YAW_AXIS + 1):
+            self.unit[axis] *= sharing if self.heard[axis] else 1.0
+        fused = self.fuse_alone(3) & self.fuse_alone(4)
+        offset = self.model.index[HEADING_OFFSET]
+        if self.heard[YAW_AXIS] and offset != FIXED and not aligned:
+            self.fits(YAW_AXIS)
+            self.state.reset(offset, self.state.mean[offset] + self.residual, 3.0)
+        return None if self.fuse_alone(YAW_AXIS) and fused else OUTLIER
