@@ -31,6 +31,23 @@ def load_layers(
     paths: Sequence[Path], node_name: str | None = None, overrides: Mapping[str, Any] | None = None
 ) -> tuple[Settings, dict[str, Any]]:
     """As `load_settings`, where each file beats those before it. Also returns the values that are ROS's own."""
+    values, origins = _layered(paths, node_name, overrides)
+    with located(", ".join(map(str, paths))):
+        settings = _settings(values, origins, node_name)
+    return settings, {name: value for name, value in values.items() if name.startswith(ROS_KEYS)}
+
+
+def load_setting(name: str, paths: Sequence[Path], node_name: str, overrides: Mapping[str, Any]) -> Any:
+    """One general key, whatever is wrong with the others. An override spares reading the files."""
+    values, origins = _layered([] if name in overrides else paths, node_name, overrides)
+    with located(origins.get(name)):
+        return _arguments({name: values.get(name)}, TOP_FIELDS, "", origins).get(name, TOP_FIELDS[name].default)
+
+
+def _layered(
+    paths: Sequence[Path], node_name: str | None, overrides: Mapping[str, Any] | None
+) -> tuple[dict[str, Any], dict[str, Path | None]]:
+    """The values, and the file that each came from."""
     given = {name: value for name, value in dotted(overrides or {}).items() if value is not None}
     values: dict[str, Any] = {}
     origins: dict[str, Path | None] = {}
@@ -40,10 +57,7 @@ def load_layers(
             layer = values_for(document, node_name, given.get("filter", Settings.filter))
         values |= layer
         origins |= dict.fromkeys(layer, path)
-    values |= given
-    with located(", ".join(map(str, paths))):
-        settings = _settings(values, origins | dict.fromkeys(given), node_name)
-    return settings, {name: value for name, value in values.items() if name.startswith(ROS_KEYS)}
+    return values | given, origins | dict.fromkeys(given)
 
 
 def parse_settings(values: Mapping[str, Any], origin: Path | None = None, node_name: str | None = None) -> Settings:

@@ -174,6 +174,7 @@ class Settings:
     )
     publish_acceleration: bool = parameter(False, "Also publish `accel/filtered`.")
     transform_tolerance: float = parameter(0.1, "How far map→odom is post-dated.", unit="s", range=(0.0, 10.0))
+    autostart: bool = parameter(True, "A node configures and activates itself. False leaves that to a manager.")
 
     def with_axes(self) -> "Settings":
         """The same, with the default axes of a spatial base spelt out."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import Field
+from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -13,20 +14,25 @@ from kbf_localization.io.parameter_values import BOOLEANS
 from kbf_localization.io.parameters import flatten, load_layers, parameters_of, parse_settings
 from kbf_localization.io.text import shown
 from kbf_localization.models.settings import Settings
-from kbf_localization.nodes.arguments import Arguments
 
 
 class Parameters:
     """`settings` is always the current value; `on_change` is called with it after each change."""
 
-    def __init__(self, node: Node, filter_name: str, arguments: Arguments, on_change: Callable[[Settings], None]):
+    def __init__(self, node: Node, files: list[Path], overrides: dict[str, Any], on_change: Callable[[Settings], None]):
         self._node, self._on_change = node, on_change
-        overrides = arguments.overrides(node.get_name()) | {"filter": filter_name}
-        self.settings, for_ros = load_layers(arguments.files, node.get_fully_qualified_name(), overrides)
+        self.settings, for_ros = load_layers(files, node.get_fully_qualified_name(), overrides)
         self.use_sim_time = self._declare_sim_time(for_ros.get("use_sim_time") or "false")
-        self._declare()
+        self._declared = self._declare()
         node.add_on_set_parameters_callback(self._judge)
         node.add_post_set_parameters_callback(self._apply)
+
+    def close(self) -> None:
+        self._node.remove_on_set_parameters_callback(self._judge)
+        self._node.remove_post_set_parameters_callback(self._apply)
+        for name in self._declared:
+            self._node.describe_parameter(name).read_only = False  # or rclpy would not let go of it
+            self._node.undeclare_parameter(name)
 
     def _declare_sim_time(self, value: Any) -> bool:
         simulated = BOOLEANS.get(str(value).lower())
@@ -38,13 +44,14 @@ class Parameters:
                 self._node.destroy_subscription(subscription)
         return simulated
 
-    def _declare(self) -> None:
+    def _declare(self) -> list[str]:
         values = flatten(self.settings)
         declarations: list[Any] = []
         for name, field, _ in parameters_of(self.settings):
             for member in [key for key in values if key.startswith(f"{name}.")] or [name]:
                 declarations.append((member, values.get(member), _describe(field, member in values)))
         self._node.declare_parameters("", declarations)
+        return [name for name, *_ in declarations]
 
     def _changed(self, parameters: list[Parameter]) -> Settings:
         for parameter in parameters:

@@ -62,12 +62,10 @@ class Session:
             self._discovery_due = now + DISCOVERY_PERIOD
             self._inputs.discover()
             self._broadcaster.discover()
-            self._markers.publish()
-            if self.active and self._estimate:
-                self._cloud.publish(self._estimate.stamp)
             self._keeper.save_if_due(self._estimate)
-            self._outputs.publish_status(self._pipeline.localizer.status)
-        if now >= self._diagnostics_due:
+            if self.active:
+                self._show()
+        if self.active and now >= self._diagnostics_due:
             self._diagnostics_due = max(self._diagnostics_due + DIAGNOSTICS_PERIOD, now)
             self._diagnose()
 
@@ -91,6 +89,12 @@ class Session:
         self._outputs.publish_status(estimate.status)
         if pipeline.truth is not None:
             self._outputs.publish_nees(pipeline.truth.nees)
+
+    def _show(self) -> None:
+        self._markers.publish()
+        if self._estimate:
+            self._cloud.publish(self._estimate.stamp)
+        self._outputs.publish_status(self._pipeline.localizer.status)
 
     def _diagnose(self) -> None:
         diagnostics = self._pipeline.diagnostics(self._time.now)
