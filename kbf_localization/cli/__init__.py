@@ -11,6 +11,7 @@ from kbf_localization.errors import InputError
 # Each command is the function `command` in the module of its name, imported only when it runs.
 COMMANDS = {
     "check": "List the sensors in a bag or a parameter file, and what is wrong with them.",
+    "convert": "Turn a robot_localization parameter file into one of ours.",
     "demo": "Simulate a drive, replay it and write the report.",
     "replay": "Run a bag through the filter.",
     "simulate": "Save a simulated drive as a bag with ground truth.",

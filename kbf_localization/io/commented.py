@@ -9,26 +9,26 @@ from kbf_localization.io.parameter_sections import MARKER
 from kbf_localization.io.parameters import dump_settings
 from kbf_localization.models.settings import Settings
 
-HEADING = "Written by kbf check. docs/parameters.md lists every key."
+HEADING = "Written by kbf {}. docs/parameters.md lists every key."
 LANDMARKS = "landmarks.csv"
 
 
-def commented_settings(settings: Settings, remarks: Mapping[str, Sequence[str]]) -> str:
+def commented_settings(settings: Settings, remarks: Mapping[str, Sequence[str]], command: str = "check") -> str:
     """`remarks` are by source. Without landmarks the ranges are commented out, if that leaves a sensor."""
     waiting = {sensor.name for sensor in settings.sensors if sensor.kind == "range" and not settings.landmarks}
     values = yaml.safe_load(dump_settings(settings))["/**"][MARKER]
     sensors = values.pop("sensors")
     general = [remark for source in remarks if source not in sensors for remark in remarks[source]]
-    text = _comments([HEADING, *general], 0) + f"/**:\n  {MARKER}:\n"
+    text = comments([HEADING.format(command), *general], 0) + f"/**:\n  {MARKER}:\n"
     if waiting == sensors.keys():
-        text += _comments([f"Write {LANDMARKS} beside this file, with the columns id,x,y,z."], 4)
+        text += comments([f"Write {LANDMARKS} beside this file, with the columns id,x,y,z."], 4)
         values["landmarks"], waiting = LANDMARKS, set()
     elif waiting:
-        text += _comments([f"To fuse ranges, write {LANDMARKS} (id,x,y,z), and uncomment this key and the sensors."], 4)
+        text += comments([f"To fuse ranges, write {LANDMARKS} (id,x,y,z), and uncomment this key and the sensors."], 4)
         text += f"    # landmarks: {LANDMARKS}\n"
     text += (_indented(values, " " * 4) if values else "") + "    sensors:\n"
     for name, keys in sensors.items():
-        text += _comments(remarks.get(name, ()), 6) + _indented({name: keys}, " " * 6 + "# " * (name in waiting))
+        text += comments(remarks.get(name, ()), 6) + _indented({name: keys}, " " * 6 + "# " * (name in waiting))
     return text
 
 
@@ -43,7 +43,7 @@ def _indented(values: Mapping[str, object], prefix: str) -> str:
     return textwrap.indent(yaml.dump(values, Dumper=_Dumper, sort_keys=False, width=1000), prefix)
 
 
-def _comments(remarks: Sequence[str], indent: int) -> str:
+def comments(remarks: Sequence[str], indent: int) -> str:
     """Names from a bag must not end a comment."""
     printable = ("".join(letter if letter.isprintable() else "?" for letter in remark) for remark in remarks)
     return "".join(f"{' ' * indent}# {line}\n" for remark in printable for line in textwrap.wrap(remark, 116 - indent))

@@ -33,22 +33,22 @@ def values_for(document: Any, node_name: str | None, filter_name: str) -> dict[s
 
     The offline tools have no node name, and stand in for the node that the file configures.
     """
-    sections = list(_sections(document, ""))
+    sections = list(sections_of(document, ""))
     if not sections:
         raise InputError(f"has no `{MARKER}`. Start it with the two lines `/**:` and `  {MARKER}:`.")
     node = "/" + (node_name or _configured_node(sections, filter_name)).strip("/")
     values: dict[str, Any] = {}
     for key, section in sorted(sections, key=lambda item: ("*" not in item[0], item[0] != "/**")):
-        if _matches(key, node):
+        if matches(key, node):
             shared = "*" in key and len(sections) > 1 and not _has_sensors(section)
             values |= {name: value for name, value in section.items() if not shared or _looks_ours(name)}
-    others = [key for key, section in sections if _has_sensors(section) and not _matches(key, node)]
+    others = [key for key, section in sections if _has_sensors(section) and not matches(key, node)]
     if others and not _has_sensors(values):
         raise InputError(f"no sensors for the node {node}: they are under {others[0]}. Key them by `{node}` or `/**`.")
     return values
 
 
-def _sections(value: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def sections_of(value: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
     if not isinstance(value, dict):
         return
     for name, member in value.items():
@@ -58,22 +58,22 @@ def _sections(value: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
             yield key, dotted(member or {})
         elif nearest(name, [MARKER], 0.85):
             raise InputError(f"unknown key {shown(name)}. Did you mean {MARKER}, with two underscores?")
-        elif MARKER in value and not list(_sections(member, name)):
+        elif MARKER in value and not list(sections_of(member, name)):
             raise InputError(f"{shown(name)} stands beside `{MARKER}`. Indent it further.")
         else:
-            yield from _sections(member, f"{key}/{name.strip('/')}")
+            yield from sections_of(member, f"{key}/{name.strip('/')}")
 
 
 def _configured_node(sections: list[tuple[str, dict[str, Any]]], filter_name: str) -> str:
     keys = [key for key, section in sections if key != "/**" and (_has_sensors(section) or key.endswith(OWN_NODES))]
     keys = [key for key in keys if key.endswith(f"/{NODE_NAMES.get(filter_name)}")] or keys
-    keys = [key for key in keys if not all(_matches(key, other) for other in keys)] or keys[:1]
+    keys = [key for key in keys if not all(matches(key, other) for other in keys)] or keys[:1]
     if len(set(keys)) > 1:
         raise InputError(f"configures several nodes: {', '.join(keys)}. Give a file with just one of them.")
     return keys[0] if keys else sections[0][0] if len(sections) == 1 else "/**"
 
 
-def _matches(key: str, node: str) -> bool:
+def matches(key: str, node: str) -> bool:
     key = re.sub(r"(/\*\*)+(?=/|$)", "/**", key)
     pattern = "".join(WILDCARDS.get(part, re.escape(f"/{part}")) for part in key.split("/")[1:])
     return re.fullmatch(pattern, node) is not None

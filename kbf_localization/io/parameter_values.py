@@ -35,10 +35,10 @@ def convert(field: Field, value: Any, origin: Path | None, kind: str | None = No
     if is_mapping(field):
         if not isinstance(value, Mapping):
             raise InputError(f"{shown(value)} is not a mapping. Write it as `{{field: value}}`.")
-        return tuple((key, _scalar(get_args(member_type)[1], member, about)) for key, member in value.items())
+        return tuple((key, scalar(get_args(member_type)[1], member, about)) for key, member in value.items())
     if is_list:
-        return tuple(_scalar(member_type, member, about) for member in _members(value, about.get("lengths")))
-    value = _scalar(member_type, value, about)
+        return tuple(scalar(member_type, member, about) for member in members(value, about.get("lengths")))
+    value = scalar(member_type, value, about)
     if field.name.endswith("frame"):
         return _text(value.lstrip("/"))
     if about.get("written"):
@@ -81,7 +81,7 @@ def finite_number(value: Any) -> float:
     return number
 
 
-def _members(value: Any, lengths: Sequence[int] | None) -> list[Any]:
+def members(value: Any, lengths: Sequence[int] | None) -> list[Any]:
     if isinstance(value, str):
         value = value.replace(",", " ").split()
     if isinstance(value, Mapping) or not hasattr(value, "__len__") or not len(value):
@@ -91,7 +91,7 @@ def _members(value: Any, lengths: Sequence[int] | None) -> list[Any]:
     return list(value)
 
 
-def _scalar(wanted: type, value: Any, about: Mapping[str, Any]) -> Any:
+def scalar(wanted: type, value: Any, about: Mapping[str, Any]) -> Any:
     if wanted is bool:
         if str(value).lower() not in BOOLEANS:
             raise InputError(f"{shown(value)} is neither true nor false.")
