@@ -90,8 +90,7 @@ def sensors_of(source: Input, spatial: bool, has_navsat: bool) -> dict[str, dict
 
 def _imu_sensors(source: Input, spatial: bool) -> dict[str, dict[str, Any]]:
     forces = set(ACCELERATION_AXES)
-    weightless = not source.has_gravity and bool(source.axes & forces)
-    if spatial and weightless:
+    if spatial and not source.has_gravity:
         source.drop(
             forces,
             "without remove_gravitational_acceleration it seems to report no gravity, which `motion: spatial` needs. "
@@ -100,9 +99,6 @@ def _imu_sensors(source: Input, spatial: bool) -> dict[str, dict[str, Any]]:
     elif spatial and source.axes & forces and not forces <= source.axes:
         source.axes |= forces
         source.remarks.append("All three accelerations are fused, since gravity has a share in each.")
-    if source.axes & {"roll", "pitch"}:
-        source.drop({"roll", "pitch"}, "the tilt is worked out from the IMU's rates and gravity, so those are fused.")
-        source.axes |= {"vroll", "vpitch"} | (set() if weightless else forces)
     compass = set() if source.drifts else source.axes & {"yaw"}
     if compass:
         source.remarks.append(
