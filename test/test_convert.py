@@ -52,6 +52,11 @@ def converted(folder, **nodes):
     return load_settings(folder / "ours.yaml"), said
 
 
+def last_row(bag, folder):
+    kbf("replay", bag, "--params", folder / "ours.yaml", "--out", folder / "out", "--no-report")
+    return np.genfromtxt(folder / "out/estimate.csv", delimiter=",", names=True)[-1]
+
+
 def on_circle(t, start=(0.0, 0.0)):
     yaw, radius = TURN_RATE * t, SPEED / TURN_RATE
     return start[0] + radius * math.sin(yaw), start[1] + radius * (1 - math.cos(yaw)), yaw
@@ -110,11 +115,18 @@ RUNS = {
 def test_each_kind_converts_and_follows_the_drive(name, bag, tmp_path):
     ours, _ = converted(tmp_path, **RUNS[name])
     assert ours.tied_to_map == name.startswith("map")
-    kbf("replay", bag, "--params", tmp_path / "ours.yaml", "--out", tmp_path / "out", "--no-report")
-    last = np.genfromtxt(tmp_path / "out/estimate.csv", delimiter=",", names=True)[-1]
+    last = last_row(bag, tmp_path)
     x, y, yaw = on_circle(SECONDS, ELSEWHERE if ours.tied_to_map else (0, 0))
     assert math.dist((last["x"], last["y"]), (x, y)) < 0.3
     assert last["yaw"] == pytest.approx(yaw, abs=0.05)
+
+
+@pytest.mark.parametrize("flat", [True, False])
+@pytest.mark.parametrize(("relative", "yaw"), [(False, 0.0), (True, 1.0)])
+def test_a_compass_sets_the_heading_in_odom_unless_it_is_relative(flat, relative, yaw, bag, tmp_path):
+    compass = source("imu0", "imu", "roll pitch yaw vroll vpitch vyaw", relative=relative)
+    converted(tmp_path, ekf=WHEELS | compass | {"two_d_mode": flat, "initial_state": [0] * 5 + [1.0] + [0] * 9})
+    assert last_row(bag, tmp_path)["yaw"] == pytest.approx(yaw + TURN_RATE * SECONDS, abs=0.05)
 
 
 def test_general_keys_carry_over_and_the_rest_is_named(tmp_path):
