@@ -85,7 +85,8 @@ class Engine:
                 others = [each for each in built.values() if isinstance(each, Ranging)]
                 built[number] = Ranging(own, self.motion, landmarks, self.finder, "vx" in defined, others)
             elif own.kind == "gnss":
-                built[number] = Gnss(own, self.motion, self.finder, self.move_to, self.earth)
+                alone = sum(each.ties_to_map for each in settings.sensors) == 1
+                built[number] = Gnss(own, self.motion, self.finder, self.move_to, self.earth, alone)
             elif own.kind == "pose" and not own.differential:
                 built[number] = Pose(own, self.motion, self.finder, self.move_to)
             elif own.kind == "command":

@@ -118,9 +118,9 @@ class SensorSettings:
         return tuple(f"v{axis}" for axis in axes) if self.differential else axes
 
     @property
-    def gives_position(self) -> bool:
-        """Whether it reads a position in the map frame directly, with no landmarks."""
-        return not set(self.axes).isdisjoint(("x", "y"))
+    def ties_to_map(self) -> bool:
+        """Whether it fixes the position in the map frame."""
+        return self.kind == "range" or not set(self.axes).isdisjoint(("x", "y"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,4 +186,4 @@ class Settings:
     @property
     def tied_to_map(self) -> bool:
         """Whether any sensor fixes the pose in the map frame."""
-        return any(sensor.kind == "range" or sensor.gives_position for sensor in self.sensors)
+        return any(sensor.ties_to_map for sensor in self.sensors)

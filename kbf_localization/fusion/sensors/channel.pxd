@@ -26,7 +26,9 @@ cdef class Channel:
     cdef Noise white, per_metre, per_radian
     cdef double default_variance, given_variance, stated_variance
     cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
-    @cython.locals(averaged=bint, noticeable=bint, informative=bint, checked=bint)
+    @cython.locals(averaged=bint, noticeable=bint, informative=bint, whole=bint, checked=bint)
     cdef bint fuse(self, double interval, double forward, double speed, double turn_rate, bint at_rest) except -1
+    @cython.locals(channels=Py_ssize_t)
+    cdef bint is_alone(self) noexcept
     cdef void remember(self, Tape tape) noexcept
     cdef void restart(self) noexcept

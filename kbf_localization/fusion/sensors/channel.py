@@ -145,8 +145,16 @@ class Channel:
         sensor.kalman.update(residual, variance, not self.leads and not at_rest)
         if averaged:
             doubt = noise * interval * interval if self.leads and not at_rest else 0.0
-            self.motion.nudge(self.axis, state.mean[self.travel] - travel, doubt)
+            # The filter spreads a residual over earlier steps too, which the smooth pose cannot go back to.
+            whole = self.leads and self.scale == FIXED and self.is_alone()
+            self.motion.nudge(self.axis, residual * interval if whole else state.mean[self.travel] - travel, doubt)
         return True
+
+    def is_alone(self) -> bool:
+        channels = 0
+        for k in range(self.motion.travels):
+            channels += self.motion.travel_axis[k] == self.axis
+        return channels == 1 and self.motion.velocity_index[2] == FIXED
 
     def remember(self, tape: Tape) -> None:
         self.signal.remember(tape)

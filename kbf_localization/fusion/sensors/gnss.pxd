@@ -1,7 +1,8 @@
 cimport cython
 
 from kbf_localization.filters.learning cimport Noise
-from kbf_localization.filters.model cimport FIXED
+from kbf_localization.filters.model cimport FIXED, Rows
+from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.sensors.pose cimport Pose
 from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, stated
 from kbf_localization.models.measurement cimport POSITION, Measurement
@@ -13,9 +14,14 @@ cdef double FAST_TIME, SLOW_TIME, HEIGHT_FACTOR, LEAST_STATED_DRIFT
 cdef class Gnss(Pose):
     cdef object earth
     cdef Noise drift
+    cdef Rows rows
+    cdef bint alone
+    cdef double drift_level
     cdef Py_ssize_t[3] drifts
     @cython.locals(east=double, north=double, up=double, x=double, y=double, z=double)
     cdef str fuse(self, Measurement measurement)
     cdef void aim(self, Py_ssize_t axis)
     cdef void age(self, double interval)
+    cdef void rescale(self, Py_ssize_t axis, double factor) noexcept
     cpdef double wander(self)
+    cdef void remember(self, Tape tape)

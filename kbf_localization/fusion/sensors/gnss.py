@@ -3,6 +3,8 @@
 import cython
 from cython.cimports.libc.math import NAN, exp, sqrt
 
+from kbf_localization.filters.model import Rows
+from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.pose import Move, Pose
@@ -27,16 +29,19 @@ class Gnss(Pose):
     """Each axis has white noise, a fast drift and a slow one. The drifts are states, so reading the same error again
     does not shrink the covariance. They share one learned level, as only the fast one shows in the residuals, and are
     in units of the stated deviation, so that they shrink at once when an RTK receiver gets its fix.
+    It is `alone` if nothing else ties the base to the map.
     """
 
     drifts: list[int]
+    drift_level: float
 
-    def __init__(self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move, earth: Earth) -> None:
+    def __init__(self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move, earth: Earth, alone: bool) -> None:
         super().__init__(settings, motion, finder, move)
-        self.earth = earth
+        self.earth, self.alone = earth, alone
         self.usual[0] = 1.5**2
         self.position_noise.level = 0.2
         self.drift = self.learner.noise(0.4, 1e-4, 1e4, self.learn)
+        self.drift_level, self.rows = self.drift.level, Rows(3, 5)
         for axis in range(3):
             self.drifts[axis] = self.state.size if self.used[axis] else FIXED
             for _ in range(2 * self.used[axis]):
@@ -67,14 +72,35 @@ class Gnss(Pose):
         self.model.gain = sqrt(self.unit[axis])
 
     def age(self, interval: float) -> None:
+        factor, self.drift_level = sqrt(self.drift.level / self.drift_level), self.drift.level
         for axis in range(3):
+            if factor != 1.0 and self.alone and self.used[axis]:
+                self.rescale(axis, factor)
             for slow in range(2 * self.used[axis]):
                 kept = exp(-interval / (SLOW_TIME if slow else FAST_TIME))
                 self.state.scale(self.drifts[axis] + slow, kept)
                 self.learner.disturb(self.drifts[axis] + slow, self.drift, 1.0 - kept * kept)
+
+    def rescale(self, axis: int, factor: float) -> None:
+        """A new level of drift changes how the fixes so far divide into position and drift, but not their sum."""
+        rows, mean, place, fast = self.rows, self.state.mean, self.motion.pose_index[axis], self.drifts[axis]
+        share = (1.0 - factor) * sqrt(self.unit[axis])
+        rows.count = 0
+        rows.begin(place, mean[place] + share * (mean[fast] + mean[fast + 1]))
+        rows.put(place, 1.0)
+        rows.put(fast, share)
+        rows.put(fast + 1, share)
+        for drift in range(fast, fast + 2):
+            rows.begin(drift, factor * mean[drift])
+            rows.put(drift, factor)
+        self.state.propagate(rows)
 
     def wander(self) -> float:
         return 2.0 * self.drift.level * max(self.unit[0], self.unit[1]) / FAST_TIME
 
     def noise(self) -> dict[str, float]:
         return Pose.noise(self) | {"drift": sqrt(self.drift.level * self.unit[0])}
+
+    def remember(self, tape: Tape) -> None:
+        Pose.remember(self, tape)
+        self.drift_level = tape.number(self.drift_level)

@@ -49,8 +49,8 @@ class Pose(Absolute):
         self.aligns = self.finder.odometry and self.motion.pose_index[2] == FIXED  # a spatial base has its own way
         self.jumped_at, self.streak = -INFINITY, SETTLED
         if self.finder.odometry:
-            self.model.index[LAG] = self.terms.add("lag", 0.0, 0.1, 1e-3)
-        if settings.gives_position:
+            self.model.index[LAG] = self.terms.add("lag", 0.0, 0.01 if settings.delay else 0.1, 0.0 if settings.delay else 1e-3)
+        if settings.ties_to_map:
             self.state.reset(self.motion.pose_index[YAW_AXIS], 0.0, UNKNOWN_HEADING)
 
     def fuse(self, measurement: Measurement) -> str | None:
