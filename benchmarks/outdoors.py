@@ -1,8 +1,8 @@
 """Odometry, gyro and GNSS on public logs, beside plain integration and the raw fixes. Default settings throughout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import click
 import numpy as np
@@ -93,15 +93,20 @@ def filtered(recording: Recording) -> Array:
     return np.array([(each.stamp, *each.pose[:2]) for each in online(recording, 50.0)])
 
 
-def integrated(recording: Recording) -> Array:
-    """Rows of t x y from the wheels' speeds and the gyro's yaw rate, each the mean since the reading before."""
+def integrated(recording: Recording, trapezoid: bool = False) -> Array:
+    """Rows of t x y from the wheels' speeds and the gyro's yaw rate, each the mean since the reading before.
+
+    By the `trapezoid` rule the gyro's readings are samples instead, as the filter takes them.
+    """
     wheels, gyro = (
         np.array([(each.stamp, *each.values[:6]) for each in recording.measurements if each.sensor == sensor])
         for sensor in (WHEELS, GYRO)
     )
     x, y, yaw = recording.settings.initial_pose or (0.0, 0.0, 0.0)
     up = euler2mat(*(recording.settings.sensors[GYRO].mount or AT_BASE)[3:])[2]
-    turned = np.cumsum(gyro[:, 4:] @ up * np.diff(gyro[:, 0], prepend=gyro[0, 0]))
+    rates = gyro[:, 4:] @ up
+    rates = (rates + np.r_[rates[0], rates[:-1]]) / 2 if trapezoid else rates
+    turned = np.cumsum(rates * np.diff(gyro[:, 0], prepend=gyro[0, 0]))
     intervals = np.diff(wheels[:, 0], prepend=wheels[0, 0])
     headings = yaw + np.interp(wheels[:, 0] - intervals / 2, gyro[:, 0], turned)
     path = complex(x, y) + np.cumsum((wheels[:, 1] + 1j * wheels[:, 2]) * intervals * np.exp(1j * headings))
@@ -133,8 +138,11 @@ def outage(filter: str = "ekf") -> tuple[float, float]:
 
 def comparisons(filter: str = "ekf") -> dict[str, tuple[float, float]]:
     """The filter's RMSE, and that of plain integration or of the raw fixes."""
-    cases = {"Husky, GPS held out, aligned": (without_gnss(husky()), integrated, True)}
-    cases |= {f"Wifibot {run}": (wifibot(run), integrated, False) for run in (1, 2)}
+    cases: dict[str, tuple[Recording, Callable[[Recording], Array], bool]] = {}
+    cases["Husky, GPS held out, aligned"] = (without_gnss(husky()), integrated, True)
+    for run in (1, 2):
+        cases[f"Wifibot {run}"] = (wifibot(run), integrated, False)
+        cases[f"Wifibot {run}, beside the trapezoid rule"] = (wifibot(run), partial(integrated, trapezoid=True), False)
     cases |= {f"comma2k19, delay: {delay:g}": (comma2k19(delay), fixes, False) for delay in (0.0, UBLOX_DELAY)}
     return {
         name: (rmse(filtered(log.with_settings(filter=filter)), log, aligned), rmse(plain(log), log, aligned))

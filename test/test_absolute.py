@@ -116,7 +116,7 @@ def test_the_covariance_with_fixes_is_honest():
 def test_a_parked_covariance_does_not_shrink_to_nothing(filter):
     recording = base(filter, duration=200.0)
     for each in recording.measurements:
-        each.put(LINEAR, [0.0] * 6)
+        each.put(LINEAR, [0.0] * 6 + [np.nan] * 7)
     recording.truth[:, 1:] = recording.truth[0, 1:]
     result = run(with_fixes(recording, drift=1.0), rate=1.0)
     assert result.covariances[-1, 0, 0] > 0.5**2 and result.covariances[-1, 2, 2] > 2.0

@@ -13,6 +13,7 @@ from kbf_localization.filters.model import Model
 from kbf_localization.models.acceleration import Acceleration
 from kbf_localization.models.arc import Arc
 from kbf_localization.models.direct import Direct
+from kbf_localization.models.placement import Placement
 from kbf_localization.models.rate import Rate
 from kbf_localization.models.sighting import Sighting
 from kbf_localization.simulation.recording import wrapped
@@ -25,6 +26,16 @@ def anywhere(model, rng):
 def arc(rng, steered):
     model, arguments, free = anywhere(Arc(rng.uniform(0.001, 0.13), steered), rng)
     arguments[6:8] = rng.uniform(0.8, 1.2, 2)  # the scales
+    return model, arguments, free
+
+
+def placement(rng, axis):
+    model = Placement()
+    model.select(axis)
+    model.offset, model.rates, model.gain = rng.uniform(-0.5, 0.5, 3), rng.uniform(-1.0, 1.0, 6), 1.5
+    model.reference, model.base_R_map = (euler2mat(*rng.uniform(-0.4, 0.4, 3)).ravel() for _ in range(2))
+    model, arguments, free = anywhere(model, rng)
+    arguments[3:7] = 0.0
     return model, arguments, free
 
 
@@ -53,6 +64,7 @@ CASES = {
     "arc-unsteered": lambda rng: arc(rng, False),
     "direct": lambda rng: anywhere(Direct(), rng),
     "linear": lambda rng: anywhere(Linear(rng.normal(size=(2, 3))), rng),
+    **{f"placement-{axis}": lambda rng, axis=axis: placement(rng, axis) for axis in range(6)},
     "rate": lambda rng: anywhere(Rate(0.02, 1.3), rng),
 } | {
     f"{measure}-{height}-{base}": lambda rng, flags=(angular, level, planar): sighting(rng, *flags)

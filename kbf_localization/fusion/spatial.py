@@ -159,8 +159,11 @@ class Spatial(Motion):
         for axis in (0, 1, YAW_AXIS):
             state.reset(axis, 0.0 if axis == YAW_AXIS else pose[axis], 0.0)
         state.P[PLANAR] = np.reshape([covariance[k] for k in range(9)], (3, 3))
-        for i in range(3):  # what they were, they were about another heading
-            state.reset(VELOCITY + i, 0.0, 100.0 if self.body_speeds else 1.0)
+        new_R_old, velocity = cython.declare(cython.double[9]), cython.address(state.mean[VELOCITY])
+        exponential(0.0, 0.0, change, new_R_old)
+        rotate(new_R_old, velocity, velocity)
+        for i in range(3):  # what they were, they were about another heading, unless the base itself measures them
+            state.reset(VELOCITY + i, velocity[i] * self.body_speeds, 100.0 if self.body_speeds else 1.0)
         for i in range(2):
             state.reset(TILT + i, 0.0, max(min(2.0 * state.variance(TILT + i), 1.0), TILT_VARIANCE))
         self.heading_floor = covariance[8] if covariance[8] > 0.5**2 else 0.0

@@ -39,18 +39,20 @@ class Alignment(NamedTuple):
 
     def heading(self, local_yaw: float, white: float, wander: float) -> tuple[float, float]:
         """The heading and its variance, for readings with `white` noise that `wander` by a variance a second."""
-        if self.weight < 2.5 or not self.product:
+        if self.weight < 1.6 or not self.product:
             return 0.0, math.inf
         misfit = (self.local_square + self.read_square - 2.0 * abs(self.product)) / (2.0 * self.weight - 3.0)
         noise = max(white, misfit) + wander * self.span * self.weight / 10.0
         return local_yaw + cmath.phase(self.product), noise / min(self.local_square, abs(self.product)) + ODOMETRY_TURN
 
 
-def better_heading(held: float, held_variance: float, fitted: float, variance: float) -> tuple[float, float]:
-    """While a fit is vague it does not move a heading that it agrees with, which may have outlasted a jump."""
+def better_heading(
+    held: float, held_variance: float, fitted: float, variance: float, earned: bool
+) -> tuple[float, float]:
+    """While a fit is vague it does not move an `earned` heading that it agrees with, which may outlast a jump."""
     gap = math.remainder(fitted - held, math.tau)
     if variance >= held_variance:
         return held, held_variance
-    if variance > VAGUE_HEADING and gap * gap < 4.0 * variance:
+    if earned and variance > VAGUE_HEADING and gap * gap < 4.0 * variance:
         return held, min(variance + gap * gap, UNKNOWN_HEADING)
     return held + gap, variance

@@ -9,7 +9,7 @@ from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, Sensor, stated
 from kbf_localization.models.placement cimport TURN, Placement
 from kbf_localization.models.rotations cimport compose, from_quaternion, to_angles, transpose
 
-cdef double MISFIT, PATIENCE
+cdef double SHARP, PATIENCE
 
 
 cdef class Absolute(Sensor):
@@ -27,6 +27,7 @@ cdef class Absolute(Sensor):
     cdef bint fits(self, Py_ssize_t axis) except -1
     cdef bint outlasts(self, Py_ssize_t axis, double confirmed_at) noexcept
     cdef void refuse(self) noexcept
+    @cython.locals(sharp=bint)
     cdef void update(self, Py_ssize_t axis)
     cdef void open_to(self, Py_ssize_t axis)
     cdef bint fuse_alone(self, Py_ssize_t axis) except -1

@@ -19,7 +19,7 @@ if not cython.compiled:
     from kbf_localization.models.placement import TURN
     from kbf_localization.models.rotations import compose, from_quaternion, to_angles, transpose
 
-MISFIT = 5.0  # standard deviations
+SHARP = 25.0  # times the noise; particles that are spread wider than this would all miss a reading
 PATIENCE = 2.0  # s for which readings must misfit before the filter is taken to be the one in the wrong
 
 
@@ -92,7 +92,7 @@ class Absolute(Sensor):
         self.residual = self.reading[axis] - self.model.value[0]
         if axis >= TURN:
             self.residual = wrap(self.residual)
-        return self.residual**2 <= min(MISFIT, self.gate) ** 2 * self.variance
+        return self.residual**2 <= self.gate**2 * self.variance
 
     def outlasts(self, axis: int, confirmed_at: float) -> bool:
         """Note a misfit. True if they have gone on for too long since the filter was last `confirmed_at`."""
@@ -100,16 +100,25 @@ class Absolute(Sensor):
         return self.motion.time - max(self.misfit_since[axis], confirmed_at) >= max(PATIENCE, 1.5 * self.period)
 
     def refuse(self) -> None:
+        """Where nothing measures the speed, the misfit may as well be a manoeuvre."""
         self.residuals.add(self.residual**2 / self.variance, self.variance, False)
+        axis = self.model.axis
+        velocity = self.motion.velocity_index[axis]
+        if velocity != FIXED and self.period and self.motion.time > self.motion.led_until[axis]:
+            self.state.widen(velocity, (0.5 * self.residual / self.period) ** 2)
 
     def update(self, axis: int) -> None:
         noise = self.white(axis)
         self.misfit_since[axis] = INFINITY
-        self.motion.follower.observe(self.model, self.reading[axis], noise.level * self.unit[axis], 0.0)
+        sharp = self.variance > SHARP * noise.level * self.unit[axis]
+        if not sharp:
+            self.motion.follower.observe(self.model, self.reading[axis], noise.level * self.unit[axis], 0.0)
         variance = self.discount(self.residual, self.variance)
         if variance > 0.0:
             self.learner.attribute(noise, self.unit[axis])
             self.kalman.update(self.residual, variance, True)
+        if sharp:
+            self.motion.follower.start(None)
 
     def open_to(self, axis: int) -> None:
         """Forget an axis that has just failed to fit, and start it again from the reading."""

@@ -22,7 +22,7 @@ if not cython.compiled:
 NO_FIX = "no fix"
 FAST_TIME, SLOW_TIME = 30.0, 1000.0  # s: reflections, and the atmosphere and the satellites in view
 HEIGHT_FACTOR = 4.0  # of a vertical variance over a horizontal one, where the receiver states neither
-LEAST_STATED_DRIFT = 0.1  # of a stated variance; the receiver knows of errors too slow for a drive to show
+LEAST_STATED_DRIFT = 0.3  # of a stated variance; the receiver knows of errors too slow for a drive to show
 
 
 class Gnss(Pose):
@@ -35,7 +35,9 @@ class Gnss(Pose):
     drifts: list[int]
     drift_level: float
 
-    def __init__(self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move, earth: Earth, alone: bool) -> None:
+    def __init__(
+        self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move, earth: Earth, alone: bool
+    ) -> None:
         super().__init__(settings, motion, finder, move)
         self.earth, self.alone = earth, alone
         self.usual[0] = 1.5**2

@@ -1,6 +1,5 @@
 cimport cython
 
-from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport FOUND, SEARCHING, Finder
@@ -17,7 +16,6 @@ cdef class Pose(Absolute):
     cdef Finder finder
     cdef object move, alignment
     cdef double placed_from, jumped_at
-    cdef bint aligns
     cdef Py_ssize_t streak
     cdef str fuse(self, Measurement measurement)
     @cython.locals(fused=bint)

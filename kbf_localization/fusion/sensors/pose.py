@@ -20,7 +20,6 @@ from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
 
 if not cython.compiled:
-    from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.models.measurement import ORIENTATION, POSITION
@@ -46,10 +45,11 @@ class Pose(Absolute):
         super().__init__(settings, motion)
         self.finder, self.move = finder, move
         self.alignment = Alignment()
-        self.aligns = self.finder.odometry and self.motion.pose_index[2] == FIXED  # a spatial base has its own way
         self.jumped_at, self.streak = -INFINITY, SETTLED
         if self.finder.odometry:
-            self.model.index[LAG] = self.terms.add("lag", 0.0, 0.01 if settings.delay else 0.1, 0.0 if settings.delay else 1e-3)
+            self.model.index[LAG] = self.terms.add(
+                "lag", 0.0, 0.01 if settings.delay else 0.1, 0.0 if settings.delay else 1e-3
+            )
         if settings.ties_to_map:
             self.state.reset(self.motion.pose_index[YAW_AXIS], 0.0, UNKNOWN_HEADING)
 
@@ -99,7 +99,7 @@ class Pose(Absolute):
                 self.refuse()
                 return False
             self.jump()
-        elif self.armless and self.aligns and self.heard[0] and self.heard[1]:
+        elif self.armless and finder.odometry and self.heard[0] and self.heard[1]:
             self.align()
         if not self.armless and was_armless:
             self.alignment = Alignment()
@@ -143,7 +143,7 @@ class Pose(Absolute):
         if (self.motion.distance - self.placed_from) ** 2 > 0.1 * white:
             pose, covariance = self.motion.guess()
             fitted, variance = self.alignment.heading(yaw, white, self.wander())
-            heading, variance = better_heading(pose[2], covariance[2, 2], fitted, variance)
+            heading, variance = better_heading(pose[2], covariance[2, 2], fitted, variance, self.jumped_at > -INFINITY)
             self.place(heading, variance)
 
     def place(self, heading: float, variance: float) -> None:

@@ -1,0 +1,26 @@
+"""The public logs with wheels, a gyro and GNSS."""
+
+import pytest
+from drives import needs_logs
+
+from benchmarks.outdoors import comparisons, outage
+
+pytestmark = needs_logs
+
+
+def test_the_filter_beside_integration_and_raw_fixes():
+    figures = comparisons()
+    for name in ("Husky, GPS held out, aligned", "comma2k19, delay: 0"):
+        assert figures[name][0] < 0.7 * figures[name][1], name
+    # On these the filter is only level with the plain method.
+    for name in (
+        "Wifibot 1, beside the trapezoid rule",
+        "Wifibot 2, beside the trapezoid rule",
+        "comma2k19, delay: 0.08",
+    ):
+        assert figures[name][0] < 1.1 * figures[name][1], name
+
+
+@pytest.mark.parametrize("filter", ["ekf", "particle"])
+def test_the_husky_recovers_from_an_outage(filter):
+    assert outage(filter)[1] < 2.0
