@@ -15,7 +15,7 @@ cdef class Finder:
     cdef readonly object found
     cdef readonly tuple trail
     cdef readonly Py_ssize_t phase, rounds, agreeing
-    cdef bint odometry, needs_heading, fresh, ever_found
+    cdef bint odometry, compass, needs_heading, fresh, ever_found
     cdef double began_at, searched_at, calm_until
     cdef void enter(self, Py_ssize_t phase)
     cdef void doubt(self)

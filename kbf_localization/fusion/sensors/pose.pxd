@@ -1,5 +1,6 @@
 cimport cython
 
+from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport FOUND, SEARCHING, Finder
@@ -8,21 +9,22 @@ from kbf_localization.fusion.sensors.absolute cimport Absolute
 from kbf_localization.models.measurement cimport ORIENTATION, POSITION, Measurement
 from kbf_localization.models.placement cimport LAG
 
-cdef double VAGUE, ANYWHERE
+cdef double ANYWHERE
 cdef Py_ssize_t SETTLED
 
 
 cdef class Pose(Absolute):
     cdef Finder finder
     cdef object move, alignment
-    cdef double placed_from, jumped_at
+    cdef double vague, placed_from, heading_doubt, jumped_at
+    cdef bint waits_for_fit
     cdef Py_ssize_t streak
     cdef str fuse(self, Measurement measurement)
     @cython.locals(fused=bint)
     cdef str fuse_heard(self, double stamp)
     cdef void age(self, double interval)
     cpdef double wander(self)
-    @cython.locals(positioned=bint, vague=bint, axis=Py_ssize_t)
+    @cython.locals(positioned=bint, axis=Py_ssize_t)
     cdef bint fuse_planar(self) except -1
     @cython.locals(axis=Py_ssize_t)
     cdef bint planar_fits(self) except -1

@@ -20,6 +20,7 @@ from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
 
 if not cython.compiled:
+    from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.models.measurement import ORIENTATION, POSITION
@@ -27,7 +28,6 @@ if not cython.compiled:
 
 Move = Callable[[Array, Array, None], None]
 
-VAGUE = VAGUE_HEADING  # the copy in C
 ANYWHERE = 1e4  # m²
 SETTLED = 10  # readings; a jump that comes sooner after the last shows that the noise is understated
 PLANAR_AXES = (5, 0, 1)  # the heading goes first, since it swings the sensor's arm
@@ -40,11 +40,15 @@ class Pose(Absolute):
     """
 
     placed_from: float
+    heading_doubt: float
 
     def __init__(self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move) -> None:
         super().__init__(settings, motion)
         self.finder, self.move = finder, move
         self.alignment = Alignment()
+        # A spatial filter grows sure of a wrong heading from its own speeds, so only the fit may narrow it.
+        self.waits_for_fit = self.finder.odometry and not self.finder.compass and self.motion.pose_index[2] != FIXED
+        self.vague = VAGUE_HEADING / (6.0 if self.waits_for_fit else 1.0)
         self.jumped_at, self.streak = -INFINITY, SETTLED
         if self.finder.odometry:
             self.model.index[LAG] = self.terms.add(
@@ -87,7 +91,9 @@ class Pose(Absolute):
     def fuse_planar(self) -> bool:
         finder, yaw = self.finder, self.motion.pose_index[YAW_AXIS]
         positioned, was_armless = self.heard[0] or self.heard[1], self.armless
-        self.armless = not self.heard[YAW_AXIS] and self.state.variance(yaw) > VAGUE
+        if was_armless and self.waits_for_fit:
+            self.state.widen(yaw, max(self.heading_doubt - self.state.variance(yaw), 0.0))
+        self.armless = not self.heard[YAW_AXIS] and self.state.variance(yaw) > self.vague
         if was_armless and not self.armless:
             for axis in range(2):
                 self.state.widen(self.motion.pose_index[axis], self.offset[0] ** 2 + self.offset[1] ** 2)
@@ -153,12 +159,12 @@ class Pose(Absolute):
             self.fits(YAW_AXIS)
             heading, variance = pose[2] + self.residual, 1.0
         variances = np.array([covariance[0, 0], covariance[1, 1], variance])
-        pose[2], self.armless = heading, variance > VAGUE and not self.heard[YAW_AXIS]
+        pose[2], self.armless = heading, variance > self.vague and not self.heard[YAW_AXIS]
         for axis in range(2):
             if self.heard[axis]:
                 pose[axis], variances[axis] = self.reading[axis], ANYWHERE
         self.move(pose, np.diag(variances), None)
-        self.placed_from = self.motion.distance
+        self.placed_from, self.heading_doubt = self.motion.distance, variance
         self.age(INFINITY)
         self.motion.rates(self.model.rates)
 
@@ -184,5 +190,6 @@ class Pose(Absolute):
         Absolute.remember(self, tape)
         self.alignment = tape.constant(self.alignment)
         self.placed_from = tape.number(self.placed_from)
+        self.heading_doubt = tape.number(self.heading_doubt)
         self.jumped_at = tape.number(self.jumped_at)
         self.streak = tape.count(self.streak)
