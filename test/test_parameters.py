@@ -119,7 +119,7 @@ REFUSED = {
     "needs landmarks": section("sensors: {uwb: {kind: range, topic: t}}"),
     "rate: 0 is out of range": section(IMU, "rate: 0"),
     "not a finite number": section(IMU, "initial_pose: [0, nan, 0]"),
-    "takes 3 values, not 2": section(IMU, "initial_pose: [0, 1]"),
+    "takes 3 or 6 values, not 2": section(IMU, "initial_pose: [0, 1]"),
     "must differ": section(IMU, "odom_frame: /map"),
     "line 2: not YAML": "a:\n\tb: 1",
     "control characters": "a: \0",

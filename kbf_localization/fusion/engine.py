@@ -13,6 +13,7 @@ from kbf_localization.filters.tape import Tape
 from kbf_localization.filters.unscented import Unscented
 from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING, Estimate
 from kbf_localization.fusion.finding.finder import Finder
+from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.particles import Particles
 from kbf_localization.fusion.planar import Planar
 from kbf_localization.fusion.sensors.command import Command
@@ -56,9 +57,9 @@ class Engine:
         self.journal = self.state.journal = Journal()
         self.learner = Learner(self.state, self.journal)
         kalman = Unscented(self.state) if settings.filter == "ukf" else Extended(self.state)
-        self.motion = (Spatial if settings.motion == "spatial" else Planar)(kalman, self.learner, settings)
+        self.motion: Motion = (Spatial if settings.motion == "spatial" else Planar)(kalman, self.learner, settings)
         if settings.filter == "particle" and settings.tied_to_map:
-            self.motion.follower = Particles(self.motion, settings)
+            self.motion.follower = Particles(cython.cast(Planar, self.motion), settings)
         self.finder = Finder(self.motion, settings, landmarks)
         self.earth = Earth(landmarks.datum or settings.datum)
         self.ranks = ranks(settings)
@@ -195,7 +196,10 @@ class Engine:
         estimate = Estimate(time, self.status(time))
         self.present.record()
         self.motion.remember(self.present)
-        self.motion.advance(time)
+        lead = 0.0
+        for sensor in self.sensors:
+            lead = max(lead, sensor.lead())
+        self.motion.advance(time + lead)
         self.motion.read(estimate)
         if not searching:
             self.motion.follower.read(estimate)

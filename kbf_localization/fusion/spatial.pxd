@@ -1,11 +1,12 @@
 from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.alignment cimport Alignment
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.motion cimport AXES, FORCE_AXIS, YAW_AXIS, Motion
 from kbf_localization.models.rotations cimport exponential, rotate, rotate_back, to_angles, to_quaternion, turn
 from kbf_localization.models.strapdown cimport FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE, Strapdown
 
-cdef double SHAKING, K_SLOW, K_VAG
+cdef double TILT_AS_TRAVEL
 
 
 cdef class Spatial(Motion):
@@ -13,15 +14,16 @@ cdef class Spatial(Motion):
     cdef bint body_speeds, levelled
     cdef double[3] local
     cdef double[4] local_variance
-    cdef double[2] slow_push, fast_push
+    cdef double[2] last_velocity
     cdef double local_yaw, gyro_yaw
-    cdef readonly double heading_floor
+    cdef Alignment alignment
     cdef void level(self, double* force)
     cdef void orient(self, double roll, double pitch, double yaw) noexcept
     cdef void fold(self) noexcept
     cdef void step(self, double dt)
     cdef void follow_smoothly(self, double dt) noexcept
-    cdef void allow_for_heading(self, double dt) noexcept
+    cdef void align(self, double dt) noexcept
+    cdef void turn_by(self, double angle) noexcept
     cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)

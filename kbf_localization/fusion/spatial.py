@@ -8,6 +8,7 @@ from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.learning import Learner
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.alignment import Alignment
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.clues import USUAL_HEIGHT
 from kbf_localization.fusion.motion import Motion
@@ -22,8 +23,7 @@ if not cython.compiled:
 
 HEIGHT_VARIANCE = 1.5**2  # where the parameters give none
 TILT_VARIANCE = 0.1**2
-SHAKING = 1.0  # m²/s³ of level acceleration over which an unknown heading's variance may fall by a factor of e
-K_SLOW, K_VAG = 1.5, 0.5
+TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
 PLANAR = np.ix_((0, 1, YAW_AXIS), (0, 1, YAW_AXIS))
 
 
@@ -35,8 +35,7 @@ class Spatial(Motion):
 
     local: list[float]
     local_variance: list[float]
-    slow_push: list[float]
-    fast_push: list[float]
+    last_velocity: list[float]
 
     def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
         super().__init__(kalman, learner, len(settings.sensors))
@@ -46,7 +45,8 @@ class Spatial(Motion):
         self.model = Strapdown()
         self.body_speeds = bool(used & {"vx", "vy", "vz"})
         self.levelled = False
-        self.heading_floor = self.local_yaw = self.gyro_yaw = 0.0
+        self.alignment = Alignment()
+        self.local_yaw = self.gyro_yaw = 0.0
         variances = [0.0, 0.0, HEIGHT_VARIANCE * self.tied_to_map, TILT_VARIANCE, TILT_VARIANCE, 0.0]
         for k, variance in enumerate(variances + [100.0 if self.body_speeds else 1.0] * 3):
             self.model.index[k] = self.state.add(0.0, variance)
@@ -107,11 +107,12 @@ class Spatial(Motion):
                 self.add_up(travel, self.velocity_index[axis], dt)
         self.kalman.predict(model, rows)
         self.follow_smoothly(dt)
-        self.allow_for_heading(dt)
+        self.align(dt)
 
     def follow_smoothly(self, dt: float) -> None:
         state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
-        self.distance += sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2) * dt
+        spin = cython.address(self.model.expected[0])
+        self.distance += (sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2) + TILT_AS_TRAVEL * hypot(spin[0], spin[1])) * dt
         odom_R_map = cython.declare(cython.double[9])
         local_velocity = cython.declare(cython.double[3])
         exponential(0.0, 0.0, self.local_yaw, odom_R_map)
@@ -121,25 +122,31 @@ class Spatial(Motion):
             self.local_variance[i] += state.variance(VELOCITY + i) * dt  # as if a velocity's error lasted a second
         self.local_variance[3] += state.variance(self.velocity_index[YAW_AXIS]) * dt * dt
 
-    def allow_for_heading(self, dt: float) -> None:
-        """An unknown heading is kept open until the base has been shaken enough to show it.
-
-        A linear filter would settle on the first heading that half fits. Held open, it slides to the right one.
-        """
-        state, model, doubt = self.state, self.model, self.state.variance(YAW_AXIS)
-        shaking = 0.0
+    def align(self, dt: float) -> None:
+        state, alignment, velocity = self.state, self.alignment, cython.address(self.state.mean[VELOCITY])
+        accelerations = cython.declare(cython.double[4])
         for i in range(2):
-            self.fast_push[i] += (model.driven * model.push[i] - self.fast_push[i]) * dt / (0.15 + dt)
-            self.slow_push[i] += (self.fast_push[i] - self.slow_push[i]) * dt / (K_SLOW + dt)
-            shaking += (self.fast_push[i] - self.slow_push[i]) ** 2
-        speed = hypot(state.mean[VELOCITY], state.mean[VELOCITY + 1]) * self.body_speeds
-        if self.time - self.fixed_at < 1.0:
-            self.heading_floor *= exp(-(max(shaking - 0.01, 0.0) / SHAKING + speed) * dt)
-        state.widen(YAW_AXIS, max(self.heading_floor - doubt, 0.0))
-        for i in range(2):
-            state.widen(VELOCITY + i, K_VAG * shaking * min(doubt, 1.0) ** 2 * dt)
+            accelerations[i] = self.model.driven * self.model.push[i]
+            accelerations[2 + i] = (velocity[i] - self.last_velocity[i]) / dt
+            self.last_velocity[i] = velocity[i]
+        if self.time - self.fixed_at < 1.5:
+            error = alignment.follow(accelerations, hypot(velocity[0], velocity[1]) * self.body_speeds, dt)
+            if error != 0.0:
+                self.turn_by(error)
+                state.reset(YAW_AXIS, 0.0, alignment.floor)
+        state.widen(YAW_AXIS, max(alignment.floor - state.variance(YAW_AXIS), 0.0))
+        for i in range(2):  # a push in a doubtful direction
+            state.widen(VELOCITY + i, 0.5 * alignment.shaking * min(state.variance(YAW_AXIS), 1.0) ** 2 * dt)
         for axis in range(TILT, TILT + 3):
             self.cap_angle(axis)
+
+    def turn_by(self, angle: float) -> None:
+        """What the tilt was known to be, it was under another heading."""
+        self.fold()
+        turn(0.0, 0.0, angle, self.reference)
+        self.local_yaw -= angle * self.tied_to_map
+        for i in range(2):
+            self.state.reset(TILT + i, 0.0, max(min(2.0 * self.state.variance(TILT + i), 1.0), TILT_VARIANCE))
 
     def nudge(self, axis: int, travel: float, variance: float) -> None:
         if TILT <= axis < TILT + 3:
@@ -152,13 +159,12 @@ class Spatial(Motion):
         rotate(self.reference, cython.address(self.model.argument[SPIN]), cython.address(rates[3]))
 
     def place(self, pose: Doubles, covariance: Doubles) -> None:
-        state, change = self.state, pose[2] - self.guess()[0][2]
-        self.fold()
-        turn(0.0, 0.0, change, self.reference)
-        self.local_yaw -= change * self.tied_to_map
+        state = self.state
+        self.turn_by(pose[2] - self.guess()[0][2])
         for axis in (0, 1, YAW_AXIS):
             state.reset(axis, 0.0 if axis == YAW_AXIS else pose[axis], 0.0)
         state.P[PLANAR] = np.reshape([covariance[k] for k in range(9)], (3, 3))
+<<<<<<< Updated upstream
         new_R_old, velocity = cython.declare(cython.double[9]), cython.address(state.mean[VELOCITY])
         exponential(0.0, 0.0, change, new_R_old)
         rotate(new_R_old, velocity, velocity)
@@ -167,6 +173,13 @@ class Spatial(Motion):
         for i in range(2):
             state.reset(TILT + i, 0.0, max(min(2.0 * state.variance(TILT + i), 1.0), TILT_VARIANCE))
         self.heading_floor = covariance[8] if covariance[8] > 0.5**2 else 0.0
+=======
+        for i in range(3):
+            state.reset(VELOCITY + i, 0.0, 100.0 if self.body_speeds else 1.0)
+        self.last_velocity[0] = self.last_velocity[1] = 0.0
+        self.alignment.restart()
+        self.alignment.floor = covariance[8] if covariance[8] > 0.5**2 else 0.0
+>>>>>>> Stashed changes
 
     def lift(self, height: float, variance: float) -> None:
         self.state.reset(WHERE + 2, height, variance)
@@ -197,11 +210,7 @@ class Spatial(Motion):
                 estimate.covariance[AXES * i + j] = state.covariance[i * state.size + j]
         turned = cython.declare(cython.double[9])
         for i in range(3):
-            rotate_back(
-                self.reference,
-                cython.address(state.covariance[(VELOCITY + i) * state.size + VELOCITY]),
-                cython.address(turned[3 * i]),
-            )
+            rotate_back(self.reference, cython.address(state.covariance[(VELOCITY + i) * state.size + VELOCITY]), cython.address(turned[3 * i]))
         for i in range(3):
             for j in range(3):
                 for k in range(3):
@@ -220,9 +229,7 @@ class Spatial(Motion):
         for i in range(3):
             estimate.local_pose[i] = self.local[i]
             estimate.local_covariance[(AXES + 1) * i] = self.local_variance[i]
-            estimate.local_covariance[(AXES + 1) * (3 + i)] = (
-                self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
-            )
+            estimate.local_covariance[(AXES + 1) * (3 + i)] = self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
 
     def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
         shown = cython.declare(cython.double[9])
@@ -252,9 +259,8 @@ class Spatial(Motion):
         tape.numbers(self.reference, 9)
         tape.numbers(self.local, 3)
         tape.numbers(self.local_variance, 4)
-        tape.numbers(self.slow_push, 2)
-        tape.numbers(self.fast_push, 2)
+        tape.numbers(self.last_velocity, 2)
+        self.alignment.remember(tape)
         self.local_yaw = tape.number(self.local_yaw)
         self.gyro_yaw = tape.number(self.gyro_yaw)
-        self.heading_floor = tape.number(self.heading_floor)
         self.levelled = tape.flag(self.levelled)

@@ -44,6 +44,7 @@ class Survey:
 
     def __init__(self, offline: Offline, measurements: Sequence[Measurement]) -> None:
         self.offline, self.motion = offline, offline.engine.motion
+        self.unheaded: Moment | None = None
         self.placements: list[Placement] = []
         self.recent: deque[Moment] = deque()
         self.lost_at = self._moment(measurements[0].stamp, False) if offline.searching() else None
@@ -69,6 +70,8 @@ class Survey:
         return Moment(stamp, fitted, self.motion.local_pose(), self.motion.distance)
 
     def _follow(self, now: Moment) -> None:
+        if self.unheaded is not None and self.lost_at is None:
+            self._carry_back_heading(now, self.unheaded)
         if self.lost_at is None:
             self.recent.append(now)
             while self.recent[0].stamp < now.stamp - LOOK_BACK:
@@ -77,8 +80,17 @@ class Survey:
                 self.lost_at = _onset(self.recent)
         elif self.offline.found():
             self.placements.append(_carried_back(*self.motion.guess(), now, self.lost_at))
+            self.unheaded = self.lost_at if self.placements[-1].covariance[2, 2] > KNOWN_HEADING else None
             self.lost_at = None
             self.recent.clear()
+
+    def _carry_back_heading(self, now: Moment, then: Moment) -> None:
+        """With no wheels, the heading is found long after the position."""
+        pose, covariance = self.motion.guess()
+        if covariance[2, 2] < 0.1 * KNOWN_HEADING:
+            placement = self.placements[-1]
+            placement.pose[2] = pose[2] + then.local_pose[2] - now.local_pose[2]
+            placement.covariance[2, 2], self.unheaded = KNOWN_HEADING, None
 
 
 def _onset(moments: Sequence[Moment]) -> Moment:

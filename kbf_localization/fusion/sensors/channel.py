@@ -56,7 +56,7 @@ class Channel:
         self.signal = Signal(self.default_variance, *AGILE[axis // 3])
         learner, learn, terms = sensor.learner, sensor.learn, sensor.terms
         self.white = learner.noise(1.0, 0.01, 100.0, learn)
-        self.per_metre = learner.noise(1e-5 if force else 1e-8 if gyro else 1e-5, 1e-9, 1.0 if force else 0.1, learn)
+        self.per_metre = learner.noise(1e-3 if force else 1e-8 if gyro else 1e-5, 1e-9, 0.1, learn)
         self.per_radian = learner.noise(
             1e-5 if force else 1e-6 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, learn
         )

@@ -12,7 +12,8 @@ LARGEST_BIAS = 2.0  # m
 class Conduct:
     """`misfits` counts sightings in a row that were far off; `too_short` ones cannot be put down to a blocked path.
 
-    `distrust` rises when the landmark is off while others fit. `offset` is its recent mean residual, which has been
+    `distrust` rises when the landmark is off while others fit, and falls only slowly once it is `convicted` of
+    having been so for long. `offset` is its recent mean residual, which has been
     `steady_since` some time; it has been taken for a bias `adoptions` times.
     """
 
@@ -26,7 +27,7 @@ class Conduct:
         self.repeated_from = 0.0
 
     def acquit(self) -> None:
-        self.misfits, self.convictions, self.too_short = 0, 0, False
+        self.misfits, self.convicted, self.too_short = 0, False, False
         self.distrust = self.offset = self.steady_from = self.steady_at = 0.0
         self.fitted_at = self.steady_since = INFINITY
 
@@ -35,7 +36,7 @@ class Conduct:
         if reading != self.last_range:
             self.last_range, self.repeats, self.repeated_from = reading, 0, distance
         self.repeats += 1
-        return self.repeats > 3 and distance - self.repeated_from > FROZEN_TRAVEL
+        return self.repeats > 5 and distance - self.repeated_from > FROZEN_TRAVEL
 
     def follow_offset(self, residual: float, variance: float, now: float, distance: float) -> None:
         stddev = sqrt(variance)
@@ -56,18 +57,18 @@ class Conduct:
         if self.misfits <= 1:
             self.fitted_at = now
         if outvoted and (self.too_short or self.lasting(now)):
-            if 1.0 / 3.0 < self.distrust <= 0.5:  # about to pass a half
-                self.convictions += 2 if self.too_short else 1
+            self.convicted = self.convicted or now - self.fitted_at > (2.0 if self.too_short else 2.0 * LONGEST_BURST)
             self.distrust += 0.25 * (1.0 - self.distrust)
         elif not misfit:
-            self.distrust *= 0.95 if self.convictions < 2 else 0.995
+            self.distrust *= 0.995 if self.convicted else 0.7
+            self.convicted = self.convicted and self.distrust > 0.1
 
     def lasting(self, now: float) -> bool:
         return now - self.fitted_at > LONGEST_BURST
 
     def remember(self, tape: Tape) -> None:
         self.misfits = tape.count(self.misfits)
-        self.convictions = tape.count(self.convictions)
+        self.convicted = tape.flag(self.convicted)
         self.too_short = tape.flag(self.too_short)
         self.fitted_at = tape.number(self.fitted_at)
         self.distrust = tape.number(self.distrust)

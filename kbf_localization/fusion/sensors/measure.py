@@ -14,7 +14,7 @@ if not cython.compiled:
 
 DRIFT_LENGTH = 1.5  # m
 MISPLACED_LENGTH = 30.0  # m; an unlikely bias may be a misplaced landmark, whose error changes with the view
-DRIFT_TIME = 20.0  # s
+DRIFT_TIME = 10.0  # s
 
 
 class Measure:

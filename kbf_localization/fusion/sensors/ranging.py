@@ -118,9 +118,9 @@ class Ranging(Sighter):
         """Decide whether a misfit is the fault of this landmark or of the pose."""
         conduct, now = slot.conduct, self.motion.time
         lately = now - min(max(1.5, 12.0 * self.period), 10.0)
-        bias, convictions = self.state.mean[slot.first] if self.learn else 0.0, conduct.convictions
+        bias, was_convicted = self.state.mean[slot.first] if self.learn else 0.0, conduct.convicted
         conduct.judge(self.misfit, self.misfit and self.slots.outvote(slot, lately, 0.5), now)
-        if convictions < 2 <= conduct.convictions and conduct.too_short:  # it has been bending all that was learned
+        if conduct.convicted and not was_convicted and conduct.too_short:  # it has been bending all that was learned
             if self.motion.distance < YOUTH:
                 self.forget()
             else:
@@ -174,7 +174,7 @@ class Ranging(Sighter):
     def fuse_range(self, slot: Slot) -> str | None:
         model = self.ranges.model
         self.aim(model, slot.landmark)
-        variance = self.kalman.expect(model)
+        variance = self.expect_range()
         square = model.value[0] ** 2
         noise = self.ranges.white.level + self.proportional.level * square
         variance += noise + self.bend(model) * square
@@ -239,7 +239,7 @@ class Ranging(Sighter):
     def add_unseen(self, estimate: Estimate) -> None:
         """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
         factor = max(1.0, self.misfit_factor - 0.1) ** 2  # tails that are heavier than the model's
-        for i in range(AXES * AXES):
+        for i in range(AXES * AXES - self.heading_is_vague()):
             estimate.covariance[i] *= factor
         variance = 0.0
         if self.learn:
@@ -249,6 +249,9 @@ class Ranging(Sighter):
             variance += relative * self.typical_square
         if not self.has_bearings and self.heading_is_vague():
             variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
+        variance += (
+            0.5 * self.ranges.bias_variance * max(self.typical_square / self.extent**2 - 2.0, 0.0)
+        )  # held biases
         estimate.covariance[0] += variance
         estimate.covariance[AXES + 1] += variance
         lag = self.ranges.model.index[LAG]

@@ -42,6 +42,7 @@ cdef class Sensor:
     @cython.locals(fused=bint)
     cdef double discount(self, double residual, double variance) noexcept
     cdef bint fuse_scalar(self, Model model, double reading, Noise noise, double amount) except -1
+    cdef double lead(self) noexcept
     cdef void add_unseen(self, Estimate estimate)
     cdef void displaced(self)
     cdef void remember(self, Tape tape)

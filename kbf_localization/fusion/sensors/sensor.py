@@ -103,7 +103,7 @@ class Sensor:
         square = residual * residual / variance
         fused = square <= self.gate * self.gate
         self.residuals.add(square, variance, fused)
-        self.misfit_factor += (min(square, 25.0) - self.misfit_factor) * 0.002
+        self.misfit_factor += (min(square, 25.0) - self.misfit_factor) * 0.002 * fused
         return variance * sqrt(max(1.0, square / FULL_WEIGHT)) if fused else 0.0
 
     def fuse_scalar(self, model: Model, reading: float, noise: Noise, amount: float) -> bool:
@@ -115,6 +115,10 @@ class Sensor:
             self.learner.attribute(noise, amount)
             self.kalman.update(residual, variance, amount == 1.0)
         return variance > 0.0
+
+    def lead(self) -> float:
+        """By how long this sensor's clock shows the others' stamps to be late. Stamps are seldom early."""
+        return 0.0
 
     def add_unseen(self, estimate: Estimate) -> None:
         """Add to the covariance what the filter cannot know of this sensor's errors."""

@@ -24,12 +24,14 @@ cdef class Sighter(Sensor):
     cdef readonly Measure ranges, bearings
     cdef readonly Noise proportional, timing
     cdef readonly Blocking blocking
-    cdef double range, bearing
+    cdef double range, bearing, extent
     cdef void borrow(self, Sighter twin)
     cdef void take_stated_noise(self, Measurement measurement)
     cdef void read(self, Measurement measurement, bint level) noexcept
     cdef Slot visit(self, Py_ssize_t landmark)
     cdef void aim(self, Sighting model, Py_ssize_t landmark)
+    cdef double expect_range(self) except -1.0
+    cdef double lead(self) noexcept
     cdef bint heading_is_vague(self) noexcept
     cdef object clue(self, Py_ssize_t landmark)
     cdef void remember(self, Tape tape)

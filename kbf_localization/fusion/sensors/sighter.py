@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, atan2, cos, isfinite, isnan, sin, sqrt
+from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, isfinite, isnan, sin, sqrt
 
 from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.tape import Tape
@@ -60,7 +60,8 @@ class Sighter(Sensor):
         if twin is not None:
             self.borrow(twin)
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
-        ranges[SCALE] = terms.add("range_scale", 1.0, 0.04, 0.0)
+        self.extent = np.ptp(self.map[:, :2], axis=0).max() if len(self.map) and not timed else INFINITY
+        ranges[SCALE] = terms.add("range_scale", 1.0, 0.04 if timed else 0.01, 0.0)
         ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
         if self.has_bearings:
             bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
@@ -136,6 +137,26 @@ class Sighter(Sensor):
         if not self.has_bearings and self.heading_is_vague():  # an arm that could point anywhere shows no heading
             model.index[YAW_AXIS] = FIXED
             model.offset[0] = model.offset[1] = 0.0
+
+    def expect_range(self) -> float:
+        """The variance of the range that is aimed at, less the sensor's noise.
+
+        From far outside the map, ranges alone cannot show their scale or biases: these would be bent to make the path
+        look smoother. So there they are held.
+        """
+        model = self.ranges.model
+        if self.range < self.extent:
+            return self.kalman.expect(model)
+        scale, common, own = model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS]
+        self.kalman.gather(model)
+        model.index[SCALE] = model.index[COMMON_BIAS] = model.index[OWN_BIAS] = FIXED
+        variance = self.kalman.expect(model)
+        model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS] = scale, common, own
+        return variance
+
+    def lead(self) -> float:
+        lag = self.ranges.model.index[LAG]
+        return 0.0 if lag == FIXED else max(-self.state.mean[lag] - sqrt(self.state.variance(lag)), 0.0)
 
     def heading_is_vague(self) -> bool:
         return self.state.variance(self.motion.pose_index[YAW_AXIS]) > VAGUE_HEADING

@@ -1,0 +1,14 @@
+cimport cython
+
+from kbf_localization.filters.tape cimport Tape
+
+cdef double FAST, SLOW, SHAKING, EVIDENCE, WRONG
+
+
+@cython.final
+cdef class Alignment:
+    cdef double[4] fast, slow
+    cdef double floor, shaking, energy, along, across
+    cdef void restart(self) noexcept
+    cdef double follow(self, double* accelerations, double speed, double dt) noexcept
+    cdef void remember(self, Tape tape) noexcept
