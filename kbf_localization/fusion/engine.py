@@ -58,8 +58,8 @@ class Engine:
         self.learner = Learner(self.state, self.journal)
         kalman = Unscented(self.state) if settings.filter == "ukf" else Extended(self.state)
         self.motion: Motion = (Spatial if settings.motion == "spatial" else Planar)(kalman, self.learner, settings)
-        if settings.filter == "particle" and settings.tied_to_map:
-            self.motion.follower = Particles(cython.cast(Planar, self.motion), settings)
+        if settings.filter == "particle" and settings.tied_to_map and isinstance(self.motion, Planar):
+            self.motion.follower = Particles(self.motion, settings)
         self.finder = Finder(self.motion, settings, landmarks)
         self.earth = Earth(landmarks.datum or settings.datum)
         self.ranks = ranks(settings)

@@ -112,7 +112,9 @@ class Spatial(Motion):
     def follow_smoothly(self, dt: float) -> None:
         state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
         spin = cython.address(self.model.expected[0])
-        self.distance += (sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2) + TILT_AS_TRAVEL * hypot(spin[0], spin[1])) * dt
+        self.distance += (
+            sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2) + TILT_AS_TRAVEL * hypot(spin[0], spin[1])
+        ) * dt
         odom_R_map = cython.declare(cython.double[9])
         local_velocity = cython.declare(cython.double[3])
         exponential(0.0, 0.0, self.local_yaw, odom_R_map)
@@ -159,27 +161,19 @@ class Spatial(Motion):
         rotate(self.reference, cython.address(self.model.argument[SPIN]), cython.address(rates[3]))
 
     def place(self, pose: Doubles, covariance: Doubles) -> None:
-        state = self.state
-        self.turn_by(pose[2] - self.guess()[0][2])
+        state, change = self.state, pose[2] - self.guess()[0][2]
+        self.turn_by(change)
         for axis in (0, 1, YAW_AXIS):
             state.reset(axis, 0.0 if axis == YAW_AXIS else pose[axis], 0.0)
         state.P[PLANAR] = np.reshape([covariance[k] for k in range(9)], (3, 3))
-<<<<<<< Updated upstream
         new_R_old, velocity = cython.declare(cython.double[9]), cython.address(state.mean[VELOCITY])
         exponential(0.0, 0.0, change, new_R_old)
         rotate(new_R_old, velocity, velocity)
         for i in range(3):  # what they were, they were about another heading, unless the base itself measures them
             state.reset(VELOCITY + i, velocity[i] * self.body_speeds, 100.0 if self.body_speeds else 1.0)
-        for i in range(2):
-            state.reset(TILT + i, 0.0, max(min(2.0 * state.variance(TILT + i), 1.0), TILT_VARIANCE))
-        self.heading_floor = covariance[8] if covariance[8] > 0.5**2 else 0.0
-=======
-        for i in range(3):
-            state.reset(VELOCITY + i, 0.0, 100.0 if self.body_speeds else 1.0)
-        self.last_velocity[0] = self.last_velocity[1] = 0.0
+        self.last_velocity[0], self.last_velocity[1] = velocity[0], velocity[1]
         self.alignment.restart()
         self.alignment.floor = covariance[8] if covariance[8] > 0.5**2 else 0.0
->>>>>>> Stashed changes
 
     def lift(self, height: float, variance: float) -> None:
         self.state.reset(WHERE + 2, height, variance)
@@ -210,7 +204,11 @@ class Spatial(Motion):
                 estimate.covariance[AXES * i + j] = state.covariance[i * state.size + j]
         turned = cython.declare(cython.double[9])
         for i in range(3):
-            rotate_back(self.reference, cython.address(state.covariance[(VELOCITY + i) * state.size + VELOCITY]), cython.address(turned[3 * i]))
+            rotate_back(
+                self.reference,
+                cython.address(state.covariance[(VELOCITY + i) * state.size + VELOCITY]),
+                cython.address(turned[3 * i]),
+            )
         for i in range(3):
             for j in range(3):
                 for k in range(3):
@@ -229,7 +227,9 @@ class Spatial(Motion):
         for i in range(3):
             estimate.local_pose[i] = self.local[i]
             estimate.local_covariance[(AXES + 1) * i] = self.local_variance[i]
-            estimate.local_covariance[(AXES + 1) * (3 + i)] = self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
+            estimate.local_covariance[(AXES + 1) * (3 + i)] = (
+                self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
+            )
 
     def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
         shown = cython.declare(cython.double[9])
