@@ -22,17 +22,18 @@ MAX_LANDMARKS = 100_000
 MAX_COORDINATE = 1e8
 MAX_TITLE_LINES = 50
 AXES = ("x", "y", "z")
+STDDEV = "stddev"
 GEODETIC = ("latitude", "longitude", "altitude")
 SHORT_NAMES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "alt": "altitude"}
 METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
 HEADING = re.compile(
-    r"[#\s]*(id|x|y|z|lat(?:itude)?|lon(?:gitude)?|lng|alt(?:itude)?)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in|deg))?"
+    r"[#\s]*(id|x|y|z|stddev|lat(?:itude)?|lon(?:gitude)?|lng|alt(?:itude)?)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in|deg))?"
 )
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 # What a spreadsheet would run as a formula, or rewrite as a number or a date; `#` would start a comment.
 NEEDS_APOSTROPHE = re.compile(r"[-=+@'#].*|(?i:total)|(?!(0|[1-9]\d{0,10})$)[\d.][-+\d.,:/%eE ]*", re.DOTALL)
 
-Entry = tuple[str, Any, tuple[str, ...], list[float]]  # where it stands in the file, id, axes, position
+Entry = tuple[str, Any, tuple[str, ...], list[float]]  # where it stands in the file, id, axes, position and stddev
 
 
 def load_landmarks(path: Path | str | None, datum: Sequence[float] | None = None) -> Landmarks:
@@ -50,8 +51,11 @@ def dump_landmarks(landmarks: Landmarks) -> str:
     axes = 2 if np.isnan(landmarks.positions[:, 2]).all() else 3
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(["id", *AXES[:axes]])
-    for name, position in zip(landmarks.ids, landmarks.positions[:, :axes].tolist(), strict=True):
+    columns = dict(zip(AXES[:axes], landmarks.positions.T.tolist(), strict=False))
+    if landmarks.stddevs.any():
+        columns[STDDEV] = landmarks.stddevs.tolist()
+    writer.writerow(["id", *columns])
+    for name, *position in zip(landmarks.ids, *columns.values(), strict=True):
         cell = f"'{name}" if NEEDS_APOSTROPHE.fullmatch(name) else name
         writer.writerow([cell, *("" if math.isnan(value) else value for value in position)])
     return out.getvalue()
@@ -60,8 +64,8 @@ def dump_landmarks(landmarks: Landmarks) -> str:
 def _collect(entries: Iterable[Entry], datum: Sequence[float] | None) -> Landmarks:
     earth = None
     places: dict[str, str] = {}
-    positions = []
-    for place, name, axes, position in entries:
+    positions, stddevs = [], []
+    for place, name, axes, (*position, stddev) in entries:
         if axes == GEODETIC:
             with located(place):
                 check_on_earth(*position[:2])
@@ -73,12 +77,15 @@ def _collect(entries: Iterable[Entry], datum: Sequence[float] | None) -> Landmar
             raise InputError(f"{place}: the id {shown(name)} is already used by {places[name]}. Keep one of the two.")
         if any(abs(value) > MAX_COORDINATE for value in position):
             raise InputError(f"{place}: is over {MAX_COORDINATE:g} m from the origin. Give positions in metres.")
+        if stddev < 0.0 or stddev > MAX_COORDINATE:
+            raise InputError(f"{place}: {stddev:g} is not a stddev. Give it in metres, or leave it empty if exact.")
         places[name] = place
+        stddevs.append(stddev)
         positions.append(position)
         _check_count(len(places))
     if not places:
         raise InputError("lists no landmarks. Add an id, x and y for each.")
-    return Landmarks(tuple(places), np.array(positions), earth.datum if earth else None)
+    return Landmarks(tuple(places), np.array(positions), earth.datum if earth else None, np.array(stddevs))
 
 
 def _check_count(count: int) -> None:
@@ -93,8 +100,8 @@ def _axes(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _position(place: str, values: dict[str, Any]) -> list[float]:
-    position = [math.nan] * 3
-    for index, axis in enumerate(_axes(values)):
+    position = [math.nan] * 3 + [0.0]
+    for index, axis in enumerate((*_axes(values), STDDEV)):
         if values.get(axis):
             with located(f"{place}, {axis}"):
                 position[index] = finite_number(values[axis])
@@ -129,7 +136,7 @@ def _csv_entries(text: str) -> Iterator[Entry]:
     except csv.Error as error:
         raise InputError(f"is not CSV: {error}. Check its quotes, or save it again as CSV UTF-8.") from None
     _check_count(len(rows))
-    numbers = [{axis: cells[columns[axis]] for axis in _axes(columns) if axis in columns} for _, cells in rows]
+    numbers = [{name: cells[column] for name, column in columns.items() if name != "id"} for _, cells in rows]
     doubtful = _doubtful_marks([cell for row in numbers for cell in row.values()], delimiter)
     for (place, cells), row in zip(rows, numbers, strict=True):
         if cells[columns["id"]].lower() == "total":
@@ -166,7 +173,7 @@ def _columns(header: list[str]) -> tuple[dict[str, int], list[float]]:
     for index, cell in enumerate(header):
         if match := HEADING.fullmatch(cell.lower() if axes[2] in names else cell.lower().replace("height", axes[2])):
             name, unit = _name(match), match[2] or match[3] or ""
-            if name not in ("id", *axes):
+            if name not in ("id", *axes, STDDEV):
                 continue
             unit = "" if name in GEODETIC[:2] and unit in ("°", "deg", "degrees") else unit
             if name in columns:
@@ -174,7 +181,7 @@ def _columns(header: list[str]) -> tuple[dict[str, int], list[float]]:
             if name != "id" and unit not in METRES:
                 raise InputError(f"the column {shown(cell)} has an unknown unit. Use m, cm or mm.")
             columns[name], units[name] = index, unit
-    return columns, [METRES[units.get(axis, "")] for axis in axes]
+    return columns, [METRES[units.get(axis, "")] for axis in (*axes, STDDEV)]
 
 
 def _rows(lines: Iterator[str], before: int, delimiter: str, header: list[str]) -> Iterator[tuple[str, list[str]]]:

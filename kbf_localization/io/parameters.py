@@ -169,8 +169,13 @@ def _applies(field: Field, kind: str | None) -> bool:
 
 def _consistent(settings: Settings) -> Settings:
     for sensor in settings.sensors:
-        if sensor.kind == "range" and not settings.landmarks:
-            raise InputError(f"sensors.{sensor.name} needs landmarks to range to. Set `landmarks` to a CSV of id,x,y.")
+        if sensor.kind == "range" and not settings.landmarks and not settings.map_landmarks:
+            raise InputError(
+                f"sensors.{sensor.name} needs landmarks to range to. "
+                "Set `landmarks` to a CSV of id,x,y, or `map_landmarks: true`."
+            )
+    if settings.filter == "particle" and settings.map_landmarks:
+        raise InputError("the particle filter cannot map landmarks. Use the ekf or the ukf, or unset `map_landmarks`.")
     if settings.filter == "particle" and settings.motion != "planar":
         raise InputError("the particle filter is planar. Set `motion: planar`, or use the ekf or the ukf.")
     if settings.datum:

@@ -16,12 +16,17 @@ class Landmarks:
     """Ids as typed, and a row of x, y, z in the map frame for each.
 
     z is NaN where it was not given, which means level with the sensor that sees it. There is a `datum` if they
-    were given by latitude and longitude.
+    were given by latitude and longitude. `stddevs` says how well x and y are known, where 0 is exactly.
     """
 
     ids: tuple[str, ...] = ()
     positions: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3)))
     datum: Datum | None = None
+    stddevs: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+    def __post_init__(self) -> None:
+        if not len(self.stddevs):
+            object.__setattr__(self, "stddevs", np.zeros(len(self)))
 
     def __len__(self) -> int:
         return len(self.ids)

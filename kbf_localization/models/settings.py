@@ -129,7 +129,11 @@ class Settings:
     filter: str = parameter("ekf", "The filter; a node's executable sets its own.", choices=("ekf", "ukf", "particle"))
     motion: str = parameter("planar", "On level ground, or free in three dimensions.", choices=("planar", "spatial"))
     rate: float = parameter(50.0, "Output rate.", unit="Hz", range=(0.1, 1000.0), live=True)
-    landmarks: str | None = parameter(None, "CSV (`id,x,y` and optionally `z`) or YAML file.", path=True)
+    landmarks: str | None = parameter(None, "CSV (`id,x,y` and optionally `z` and `stddev`) or YAML file.", path=True)
+    map_landmarks: bool = parameter(
+        False, "Place the landmarks that the file does not list, and refine those that have a `stddev`."
+    )
+    save_map: str | None = parameter(None, "CSV file that a node's `save_map` service writes.", written=True)
     datum: tuple[float, ...] | None = parameter(
         None,
         "Latitude, longitude and optionally altitude and yaw (of map x from east) of the map's origin. "
