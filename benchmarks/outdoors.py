@@ -30,7 +30,7 @@ UBLOX_DELAY = 0.08  # s
 @cache
 def husky() -> Recording:
     """A Husky in a car park, with its GPS track as the truth. Moore, Charles River Analytics, BSD."""
-    settings = _settings((0.0, -0.3, 0.52, -np.pi / 2, 0.0, np.pi / 2), "husky_velocity_controller/odom", "imu/data")
+    settings = _settings((0.0, -0.3, 0.52, np.pi / 2, 0.0, -np.pi / 2), "husky_velocity_controller/odom", "imu/data")
     pipeline, measurements = Pipeline(settings, Landmarks()), list[Measurement]()
     pipeline.take_measurement = measurements.append
     with Bag(data_file("husky/test1.bag")) as bag:

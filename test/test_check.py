@@ -171,7 +171,8 @@ def test_husky(tmp_path):
     }
     assert "imu_data [" not in check(DATA / "husky/test1.bag", "--params", tmp_path / "new.yaml")
     # Its gyro's y axis follows the wheels' yaw rate, with a factor of +1.00.
-    assert from_mount(load_settings(tmp_path / "new.yaml").sensors[1].mount)[2, 1] == pytest.approx(1)
+    imu = next(each for each in load_settings(tmp_path / "new.yaml").sensors if each.kind == "imu")
+    assert from_mount(imu.mount)[2, 1] == pytest.approx(1)
 
 
 @needs_logs

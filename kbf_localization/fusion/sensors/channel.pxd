@@ -9,7 +9,7 @@ from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
 from kbf_localization.fusion.sensors.signal cimport Signal
 from kbf_localization.models.rate cimport RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL, Rate
 
-cdef double CLASH, REST_VARIANCE, SHORTEST_INTERVAL
+cdef double CLASH, REST_VARIANCE, USUAL_VEER, STRAIGHT, DIFFERENCE_TIME, SHORTEST_INTERVAL
 
 
 @cython.final
@@ -28,6 +28,9 @@ cdef class Channel:
     cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
     @cython.locals(averaged=bint, noticeable=bint, informative=bint, whole=bint, checked=bint)
     cdef bint fuse(self, double interval, double forward, double speed, double turn_rate, bint at_rest) except -1
+    cdef bint has_say
+    cdef double difference
+    cdef bint withholds(self, double residual, double interval, double speed, double turn_rate, bint at_rest) noexcept
     @cython.locals(channels=Py_ssize_t)
     cdef bint is_alone(self) noexcept
     cdef void remember(self, Tape tape) noexcept

@@ -20,6 +20,8 @@ AXIS_NAMES = ("vx", "vy", "vz", "vroll", "vpitch", "vyaw", "ax", "ay", "az")
 CLASH = 4.0**2  # squared standard deviations
 AGILE = ((150.0, 4.0), (50.0, 25.0), (200.0, 5000.0))  # the limit and nimbleness of a speed, a turn rate and a force
 REST_VARIANCE = 1e-9
+USUAL_VEER = 0.005  # rad/m
+STRAIGHT, DIFFERENCE_TIME = 0.05, 15.0  # rad/s, s
 SHORTEST_INTERVAL = 1e-4  # s
 
 
@@ -36,6 +38,8 @@ class Channel:
     heard: bool
     held: bool
     leads: bool
+    has_say: bool
+    difference: float
     given_variance: float
     stated_variance: float
 
@@ -57,8 +61,10 @@ class Channel:
         learner, learn, terms = sensor.learner, sensor.learn, sensor.terms
         self.white = learner.noise(1.0, 0.01, 100.0, learn)
         self.per_metre = learner.noise(1e-3 if force else 1e-8 if gyro else 1e-5, 1e-9, 0.1, learn)
+        # With no map to settle it, a gyro that differs from the wheels in turns is not the one that slips.
+        slips = learn and (self.motion.tied_to_map or not gyro)
         self.per_radian = learner.noise(
-            1e-5 if force else 1e-6 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, learn
+            1e-5 if force else 1e-6 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, slips
         )
         if defines_units:
             self.motion.calibrate(terms, axis, gyro)
@@ -132,6 +138,8 @@ class Channel:
             if self.clashes >= 3:  # a slipping wheel is not a little wrong, so it is given no weight at all
                 self.clashed_at = self.motion.time
                 return False
+            if self.withholds(residual, interval, speed, turn_rate, at_rest):
+                return True
             variance = sensor.discount(residual, variance)
             if variance == 0.0:
                 return False
@@ -150,6 +158,17 @@ class Channel:
             self.motion.nudge(self.axis, residual * interval if whole else state.mean[self.travel] - travel, doubt)
         return True
 
+    def withholds(self, residual: float, interval: float, speed: float, turn_rate: float, at_rest: bool) -> bool:
+        """On the move and with no map, the wheels' veer would pass for the gyro's bias. So they have no say until a
+        stop has shown that bias, or until the two differ by more than wheels would explain.
+        """
+        if self.has_say or self.gyro or self.referee is None or self.motion.tied_to_map:
+            return False
+        if turn_rate < STRAIGHT:
+            self.difference += (residual - self.difference) * min(interval / DIFFERENCE_TIME, 1.0)
+        self.has_say = at_rest or abs(self.difference) > USUAL_VEER * max(speed, 1.0)
+        return not self.has_say
+
     def is_alone(self) -> bool:
         channels = 0
         for k in range(self.motion.travels):
@@ -161,6 +180,8 @@ class Channel:
         if self.gyro and self.referee is not None:
             self.referee.remember(tape)
         self.clashes = tape.count(self.clashes)
+        self.has_say = tape.flag(self.has_say)
+        self.difference = tape.number(self.difference)
         self.clashed_at = tape.number(self.clashed_at)
 
     def restart(self) -> None:
