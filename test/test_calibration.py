@@ -81,3 +81,11 @@ def test_the_state_does_not_grow_with_the_map(filter):
         return result.localizer.engine.state.size
 
     assert state_size(10_000) == state_size(60) < 120
+
+
+def test_calibration_does_not_run_away_on_a_steady_circle():
+    rates = {"imu_rate": 10.0, "odometry_rate": 10.0, "range_rate": 10.0, "truth_rate": 2.0}
+    result = run(drive("ekf", duration=5400.0, circling=0.2, speed=0.6, **rates), rate=0.1)
+    for name in ("speed_scale", "yaw_rate_scale"):
+        term = result.sensor("wheels").calibration[name]
+        assert abs(term.value - result.recording.calibration[name]) < 3.0 * term.stddev

@@ -29,7 +29,7 @@ cdef class Motion(Arena):
     cdef readonly bint tied_to_map
     cdef Py_ssize_t[6] pose_index
     cdef Py_ssize_t[9] velocity_index, leader
-    cdef double[9] led_until, agility
+    cdef double[9] led_until, agility, plateau
     cdef double[9] reference
     cdef Py_ssize_t travels
     cdef Py_ssize_t* travel_index
@@ -37,6 +37,7 @@ cdef class Motion(Arena):
     cdef Py_ssize_t add_travel(self, Py_ssize_t axis) except -1
     cdef bint claim(self, Py_ssize_t axis, Py_ssize_t rank, double now, double until) noexcept
     cdef void resign(self, Py_ssize_t axis, Py_ssize_t rank, double now) noexcept
+    cdef double steady(self, Py_ssize_t axis) noexcept
     cdef void advance(self, double time)
     cdef void agitate(self, double start, double dt) noexcept
     cdef void add_up(self, Py_ssize_t travel, Py_ssize_t velocity, double dt) noexcept

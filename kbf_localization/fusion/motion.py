@@ -42,6 +42,7 @@ class Motion(Arena):
     leader: list[int]
     led_until: list[float]
     agility: list[float]
+    plateau: list[float]
     reference: list[float]
     distance: float
     tied_to_map: bool
@@ -82,6 +83,10 @@ class Motion(Arena):
     def resign(self, axis: int, rank: int, now: float) -> None:
         if self.leader[axis] == rank:
             self.led_until[axis] = min(self.led_until[axis], now)
+
+    def steady(self, axis: int) -> float:
+        """A rate without its noise, as its leader gives it."""
+        return self.plateau[axis] if self.time < self.led_until[axis] else self.state.mean[self.velocity_index[axis]]
 
     def advance(self, time: float) -> None:
         """Predict to `time`. Half of a step's noise goes in before it and half after: exact to second order."""
@@ -182,5 +187,6 @@ class Motion(Arena):
         self.distance = tape.number(self.distance)
         tape.numbers(self.led_until, RATES)
         tape.numbers(self.agility, RATES)
+        tape.numbers(self.plateau, RATES)
         for axis in range(RATES):
             self.leader[axis] = tape.count(self.leader[axis])

@@ -83,6 +83,7 @@ class Planar(Motion):
         self.last_step = arc.dt = dt
         arc.moving = self.time >= self.still_until
         self.kalman.linearize(arc)
+        arc.regress_on(self.steady(0), self.steady(YAW_AXIS))
         rows.count = 0
         for k in range(3):
             rows.take(arc, k, k)

@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import atan2, exp, hypot, sqrt
+from cython.cimports.libc.math import atan2, hypot, sqrt
 
 from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.extended import Extended

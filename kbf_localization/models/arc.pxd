@@ -10,4 +10,5 @@ cdef class Arc(Model):
     cdef double turn_rate(self) noexcept
     cdef void evaluate(self)
     cdef void differentiate(self)
+    cdef void regress_on(self, double vx, double vyaw) noexcept
     cdef void differentiate_axis(self, Py_ssize_t axis, double step, double swing, double per_vx, double per_vy) noexcept

@@ -63,6 +63,14 @@ class Arc(Model):
         self.differentiate_axis(X, self.dx, -self.dy, self.along_x, -self.along_y)
         self.differentiate_axis(Y, self.dy, self.dx, self.along_y, self.along_x)
 
+    def regress_on(self, vx: float, vyaw: float) -> None:
+        """Take the slopes in the calibration at this twist, which is free of noise, in place of the arguments' own."""
+        a, slope = self.argument, self.jacobian
+        slope[X * ARC_ARITY + SPEED_SCALE] += self.along_x * (a[VX] - vx) / a[SPEED_SCALE]
+        slope[Y * ARC_ARITY + SPEED_SCALE] += self.along_y * (a[VX] - vx) / a[SPEED_SCALE]
+        slope[YAW * ARC_ARITY + TURN_SCALE] = -vyaw * self.dt / a[TURN_SCALE] ** 2
+        slope[YAW * ARC_ARITY + VEER] = vx * self.dt
+
     def differentiate_axis(self, axis: int, step: float, swing: float, per_vx: float, per_vy: float) -> None:
         row, yaw = cython.address(self.jacobian[axis * ARC_ARITY]), cython.address(self.jacobian[2 * ARC_ARITY])
         per_turn = 0.5 * self.steered * (swing - step * self.chord * self.half_turn / 3.0)

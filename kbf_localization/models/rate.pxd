@@ -5,6 +5,6 @@ cdef enum:
 
 
 cdef class Rate(Model):
-    cdef double interval, speed
+    cdef double interval, speed, known_scale, steady
     cdef void evaluate(self)
     cdef void differentiate(self)

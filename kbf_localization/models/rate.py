@@ -9,24 +9,27 @@ if not cython.compiled:
 
 
 class Rate(Model):
-    """reading = scale travel / interval + bias + veer speed
+    """reading = known_scale travel / interval + (scale − known_scale) steady + bias + veer speed
 
     `travel` is the distance or angle covered in the `interval` that ends at the reading. `veer` is the turn per
-    metre that unequal wheels report at a forward `speed`.
+    metre that unequal wheels report at a forward `speed`. `known_scale` is the scale's present value, and what is
+    still to be learned of it acts on the `steady` rate, which is free of noise.
     """
 
-    def __init__(self, interval: float = 1.0, speed: float = 0.0) -> None:
+    def __init__(self, interval: float = 1.0, speed: float = 0.0, steady: float = 0.0) -> None:
         super().__init__(RATE_ARITY, 1)
         self.interval = interval
         self.speed = speed
-        self.argument[RATE_SCALE] = 1.0
+        self.known_scale = self.argument[RATE_SCALE] = 1.0
+        self.steady = steady
 
     def evaluate(self) -> None:
         a = self.argument
-        self.value[0] = a[RATE_SCALE] * a[TRAVEL] / self.interval + a[RATE_BIAS] + a[RATE_VEER] * self.speed
+        scaled = self.known_scale * a[TRAVEL] / self.interval + (a[RATE_SCALE] - self.known_scale) * self.steady
+        self.value[0] = scaled + a[RATE_BIAS] + a[RATE_VEER] * self.speed
 
     def differentiate(self) -> None:
-        self.jacobian[TRAVEL] = self.argument[RATE_SCALE] / self.interval
-        self.jacobian[RATE_SCALE] = self.argument[TRAVEL] / self.interval
+        self.jacobian[TRAVEL] = self.known_scale / self.interval
+        self.jacobian[RATE_SCALE] = self.steady
         self.jacobian[RATE_BIAS] = 1.0
         self.jacobian[RATE_VEER] = self.speed

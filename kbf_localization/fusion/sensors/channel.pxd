@@ -9,7 +9,7 @@ from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
 from kbf_localization.fusion.sensors.signal cimport Signal
 from kbf_localization.models.rate cimport RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL, Rate
 
-cdef double CLASH, REST_VARIANCE, USUAL_VEER, STRAIGHT, DIFFERENCE_TIME, SHORTEST_INTERVAL
+cdef double CLASH, SKEW, REST_VARIANCE, USUAL_VEER, STRAIGHT, DIFFERENCE_TIME, SHORTEST_INTERVAL
 
 
 @cython.final
@@ -26,8 +26,8 @@ cdef class Channel:
     cdef Noise white, per_metre, per_radian
     cdef double default_variance, given_variance, stated_variance
     cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
-    @cython.locals(averaged=bint, noticeable=bint, informative=bint, whole=bint, checked=bint)
-    cdef bint fuse(self, double interval, double forward, double speed, double turn_rate, bint at_rest) except -1
+    @cython.locals(averaged=bint, planar=bint, informative=bint, whole=bint, checked=bint)
+    cdef bint fuse(self, double interval, double speed, double turn_rate, bint at_rest) except -1
     cdef bint has_say
     cdef double difference
     cdef bint withholds(self, double residual, double interval, double speed, double turn_rate, bint at_rest) noexcept

@@ -19,6 +19,7 @@ if not cython.compiled:
 AXIS_NAMES = ("vx", "vy", "vz", "vroll", "vpitch", "vyaw", "ax", "ay", "az")
 CLASH = 4.0**2  # squared standard deviations
 AGILE = ((150.0, 4.0), (50.0, 25.0), (200.0, 5000.0))  # the limit and nimbleness of a speed, a turn rate and a force
+SKEW = 0.015  # s by which two sensors' clocks and smoothing may differ with neither at fault
 REST_VARIANCE = 1e-9
 USUAL_VEER = 0.005  # rad/m
 STRAIGHT, DIFFERENCE_TIME = 0.05, 15.0  # rad/s, s
@@ -100,17 +101,18 @@ class Channel:
         elif self.heard:
             self.leads = self.motion.claim(self.axis, self.rank, stamp, self.sensor.overdue_at())
             if self.leads:
-                self.motion.agility[self.axis] = signal.agility
+                self.motion.agility[self.axis], self.motion.plateau[self.axis] = signal.agility, signal.plateau
         return self.heard
 
-    def fuse(self, interval: float, forward: float, speed: float, turn_rate: float, at_rest: bool) -> bool:
+    def fuse(self, interval: float, speed: float, turn_rate: float, at_rest: bool) -> bool:
         """Fuse the reading last listened to, as the mean over `interval`, or as the rate now if that is 0."""
         sensor, model, state = self.sensor, self.model, self.motion.state
         averaged = interval >= SHORTEST_INTERVAL
         if not averaged and self.axis < 3 and self.motion.velocity_index[2] != FIXED:
             return True  # a spatial base keeps its velocity along the map's axes, and the next reading will do
         model.index[TRAVEL] = self.travel if averaged else self.motion.velocity_index[self.axis]
-        model.interval, model.speed = interval if averaged else 1.0, 0.0 if at_rest else forward
+        planar = self.motion.velocity_index[2] == FIXED
+        model.interval, model.speed = interval if averaged else 1.0, self.motion.steady(0) * (planar and not at_rest)
         travel = state.mean[model.index[TRAVEL]]
         reading = self.signal.last
         if averaged and self.gyro:  # an IMU gives samples, not means
@@ -121,12 +123,10 @@ class Channel:
         if self.veer != FIXED:
             model.index[RATE_VEER], model.argument[RATE_VEER] = self.veer if checked else FIXED, state.mean[self.veer]
         if self.scale != FIXED:  # a scale fitted to noise, or to nothing but the motion model, would shrink
-            noticeable = min(abs(travel) / model.interval, abs(self.signal.trend)) ** 2 > max(
-                25.0 * self.signal.jitter, 1e-3
-            )
-            informative = noticeable and checked and not at_rest
+            model.steady = self.motion.plateau[self.axis] if planar else self.signal.plateau
+            informative = model.steady**2 > 1e-3 and checked and not at_rest
             model.index[RATE_SCALE] = self.scale if informative else FIXED
-            model.argument[RATE_SCALE] = state.mean[self.scale]
+            model.known_scale = model.argument[RATE_SCALE] = state.mean[self.scale]
         slipping = sensor.learn / (max(interval, 0.5 * sensor.period) or 1.0)
         metres, radians = speed * slipping, abs(turn_rate) * slipping
         jitter = self.signal.jitter if sensor.learn else self.stated_variance
@@ -134,6 +134,7 @@ class Channel:
         variance = sensor.kalman.expect(model) + (REST_VARIANCE if at_rest else noise)
         residual = (0.0 if at_rest else reading) - model.value[0]
         if not self.leads:
+            variance += (self.signal.slope() * SKEW) ** 2 * (not at_rest)
             self.clashes = self.clashes + 1 if residual * residual > CLASH * variance else 0
             if self.clashes >= 3:  # a slipping wheel is not a little wrong, so it is given no weight at all
                 self.clashed_at = self.motion.time

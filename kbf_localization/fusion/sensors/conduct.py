@@ -27,7 +27,8 @@ class Conduct:
         self.repeated_from = 0.0
 
     def acquit(self) -> None:
-        self.misfits, self.convicted, self.too_short = 0, False, False
+        self.misfits = self.steady_count = 0
+        self.convicted = self.too_short = False
         self.distrust = self.offset = self.steady_from = self.steady_at = 0.0
         self.fitted_at = self.steady_since = INFINITY
 
@@ -44,11 +45,13 @@ class Conduct:
         self.offset = residual if jumped else self.offset + 0.15 * (residual - self.offset)
         if fabs(self.offset - self.steady_at) > 2.0 * stddev or fabs(self.offset) < 1.5 * stddev:
             self.steady_since, self.steady_from, self.steady_at = now, distance, self.offset
+            self.steady_count = 0
+        self.steady_count += 1
 
     def biased(self, now: float, distance: float) -> bool:
         """Whether an offset has lasted for longer, and over more ground, than a blocked path would."""
         lasted = (now - self.steady_since) / (1 << min(self.adoptions, 10))
-        if fabs(self.offset) > LARGEST_BIAS:
+        if fabs(self.offset) > LARGEST_BIAS or self.steady_count < 25:
             return False
         return lasted > 60.0 or (lasted > 2.0 * LONGEST_BURST and distance - self.steady_from > 5.0)
 
@@ -75,6 +78,7 @@ class Conduct:
         self.offset = tape.number(self.offset)
         self.steady_since = tape.number(self.steady_since)
         self.steady_from = tape.number(self.steady_from)
+        self.steady_count = tape.count(self.steady_count)
         self.steady_at = tape.number(self.steady_at)
         self.adoptions = tape.count(self.adoptions)
         self.last_range = tape.number(self.last_range)

@@ -58,9 +58,10 @@ class Measure:
             fade = exp(-self.wander.level * travelled / self.bias_variance)
             mean = state.mean[bias]
             state.scale(bias, sqrt(fade))
-            state.mean[bias] = mean
-            excess = max(abs(mean) - 2.0 * sqrt(self.bias_variance), 0.0)
-            state.widen(bias, excess * excess * min(travelled, 10.0) / MISPLACED_LENGTH)
+            usual, renewed = 2.0 * sqrt(self.bias_variance), min(travelled, 10.0) / MISPLACED_LENGTH
+            excess = mean - min(max(mean, -usual), usual)
+            state.mean[bias] = mean - 0.5 * excess * renewed
+            state.widen(bias, excess * excess * renewed)
             self.learner.disturb(bias, self.wander, self.bias_variance * (1.0 - fade) / self.wander.level)
         elif self.model.angular:
             state.reset(bias, 0.0, self.bias_variance)

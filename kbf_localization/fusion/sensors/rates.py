@@ -104,7 +104,7 @@ class RateSensor(Sensor):
         for channel in self.channels:
             if channel.heard and channel.held:
                 reason = HELD_OUT
-            elif channel.heard and not channel.fuse(interval, trends[0], speed, turn_rate, at_rest):
+            elif channel.heard and not channel.fuse(interval, speed, turn_rate, at_rest):
                 reason = DISAGREES
             if channel.heard and channel.leads and channel.axis == 0:
                 self.motion.still_until = self.overdue_at() if at_rest else self.motion.time

@@ -14,10 +14,14 @@ CREEP = 0.02  # m/s or rad/s; however noisy the readings, a faster mean is motio
 class Signal:
     """Tracks `jitter`, the variance of the white noise, and `agility`, how fast the true rate changes.
 
+    `plateau` follows the reading only when it really changes. Calibration is regressed on that: on the reading itself,
+    noise would pass for excitation, and on a steady circle a scale and a bias would run away together.
+
     No robot passes `limit`, or changes its rate faster than a random walk of strength `nimbleness`.
     """
 
     trend: float
+    plateau: float
     offered: float
     last: float
     before_last: float
@@ -54,6 +58,9 @@ class Signal:
         self.trend += (reading - self.trend) * dt / (TREND_TIME + dt)
         self.agility += ((departure - self.jitter) * 2.0 / TREND_TIME - self.agility) * dt
         self.agility = max(self.agility, (departure - 9.0 * self.jitter) / TREND_TIME, LEAST_AGILITY)
+        drift = 5.0 * sqrt(0.5 * self.jitter * dt / TREND_TIME)
+        if fabs(self.trend - self.plateau) > drift or (reading - self.plateau) ** 2 > 25.0 * self.jitter:
+            self.plateau = self.steady()
         self.watch_for_rest(reading, stamp, dt / (REST_TIME + dt))
 
     def watch_for_rest(self, reading: float, stamp: float, share: float) -> None:
@@ -70,6 +77,9 @@ class Signal:
         noise = 2.0 * sqrt(self.jitter)
         return min(max(self.trend, self.last - noise), self.last + noise)
 
+    def slope(self) -> float:
+        return (self.plateau - self.trend) / TREND_TIME
+
     def at_rest(self) -> bool:
         return self.accepted_at - self.quiet_since >= REST_TIME
 
@@ -81,6 +91,7 @@ class Signal:
         self.before_last = tape.number(self.before_last)
         self.accepted_at = tape.number(self.accepted_at)
         self.trend = tape.number(self.trend)
+        self.plateau = tape.number(self.plateau)
         self.creep = tape.number(self.creep)
         self.quiet_since = tape.number(self.quiet_since)
         self.streak = tape.count(self.streak)
