@@ -16,6 +16,7 @@ from kbf_localization.models.direct import Direct
 from kbf_localization.models.placement import Placement
 from kbf_localization.models.rate import Rate
 from kbf_localization.models.sighting import Sighting
+from kbf_localization.models.strapdown import Strapdown
 from kbf_localization.simulation.recording import wrapped
 
 
@@ -56,6 +57,12 @@ def sighting(rng, angular, level, planar):
     return model, arguments, free
 
 
+def strapdown(rng):
+    model, arguments, free = anywhere(Strapdown(0.1), rng)
+    model.halfway, arguments[3:6] = euler2mat(*rng.uniform(-3.0, 3.0, 3)).ravel(), 0.0
+    return model, arguments, free
+
+
 # Each gives a model, arguments for it, and the arguments along which its Jacobian is exact.
 CASES = {
     "acceleration-x": lambda rng: anywhere(Acceleration(-1.0, 0.02, 0.3, -0.2), rng),
@@ -65,7 +72,8 @@ CASES = {
     "direct": lambda rng: anywhere(Direct(), rng),
     "linear": lambda rng: anywhere(Linear(rng.normal(size=(2, 3))), rng),
     **{f"placement-{axis}": lambda rng, axis=axis: placement(rng, axis) for axis in range(6)},
-    "rate": lambda rng: anywhere(Rate(0.02, 1.3), rng),
+    "rate": lambda rng: anywhere(Rate(0.02, 1.3, 0.4), rng),
+    "strapdown": strapdown,
 } | {
     f"{measure}-{height}-{base}": lambda rng, flags=(angular, level, planar): sighting(rng, *flags)
     for angular, measure in enumerate(("range", "bearing"))

@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import atan2, hypot, sqrt
+from cython.cimports.libc.math import INFINITY, atan2, hypot, sqrt
 
 from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.extended import Extended
@@ -169,8 +169,9 @@ class Spatial(Motion):
         new_R_old, velocity = cython.declare(cython.double[9]), cython.address(state.mean[VELOCITY])
         exponential(0.0, 0.0, change, new_R_old)
         rotate(new_R_old, velocity, velocity)
+        speed = hypot(velocity[0], velocity[1]) if self.time > -INFINITY else 10.0
         for i in range(3):  # what they were, they were about another heading, unless the base itself measures them
-            state.reset(VELOCITY + i, velocity[i] * self.body_speeds, 100.0 if self.body_speeds else 1.0)
+            state.reset(VELOCITY + i, velocity[i] * self.body_speeds, 1.0 + speed * speed * self.body_speeds)
         self.last_velocity[0], self.last_velocity[1] = velocity[0], velocity[1]
         self.alignment.restart()
         self.alignment.floor = covariance[8] if covariance[8] > 0.5**2 else 0.0

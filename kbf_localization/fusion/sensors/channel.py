@@ -160,10 +160,10 @@ class Channel:
         return True
 
     def withholds(self, residual: float, interval: float, speed: float, turn_rate: float, at_rest: bool) -> bool:
-        """On the move and with no map, the wheels' veer would pass for the gyro's bias. So they have no say until a
+        """On the move, the wheels' veer would pass for the gyro's bias. So they have no say until a
         stop has shown that bias, or until the two differ by more than wheels would explain.
         """
-        if self.has_say or self.gyro or self.referee is None or self.motion.tied_to_map:
+        if self.has_say or self.gyro or self.referee is None:
             return False
         if turn_rate < STRAIGHT:
             self.difference += (residual - self.difference) * min(interval / DIFFERENCE_TIME, 1.0)
