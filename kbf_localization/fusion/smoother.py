@@ -11,7 +11,7 @@ from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.localizer import Localizer
 from kbf_localization.fusion.offline import Offline
-from kbf_localization.fusion.survey import Placement, Survey
+from kbf_localization.fusion.rehearsal import Placement, Rehearsal
 from kbf_localization.models.measurement import Measurement
 
 
@@ -78,10 +78,10 @@ class Smoother:
     def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
         ranks = epoch.engine.ranks
         measurements = sorted(epoch.measurements, key=lambda each: (each.stamp, ranks[each.sensor]))
-        survey, offline = Survey(self._start(), measurements), self._start()
-        survey.brief(offline)
-        levels = map(Levels, survey.stamps, survey.levels.tolist())
-        events: list[Event] = [*survey.placements, *levels, *measurements, *epoch.ticks]
+        rehearsal, offline = Rehearsal(self._start(), measurements), self._start()
+        rehearsal.brief(offline)
+        levels = map(Levels, rehearsal.stamps, rehearsal.levels.tolist())
+        events: list[Event] = [*rehearsal.placements, *levels, *measurements, *epoch.ticks]
         events.sort(key=lambda each: each.stamp)  # stable, so a tick follows all else at its stamp
         return _sweep(offline, events)
 

@@ -39,7 +39,7 @@ class Moment(NamedTuple):
     distance: float
 
 
-class Survey:
+class Rehearsal:
     """Runs the filter once over measurements in time order."""
 
     def __init__(self, offline: Offline, measurements: Sequence[Measurement]) -> None:
