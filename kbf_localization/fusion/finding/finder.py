@@ -124,7 +124,7 @@ class Finder:
 
     def read(self, found: Found, estimate: Estimate) -> None:
         """Replace the filter's pose with the search's, moved on by the odometry since."""
-        at, spread = found.at, found.spread.copy()
+        at, spread = found.at, found.spread + found.covariance
         travel, turn = self.moved_since(at)
         place = complex(found.pose[0], found.pose[1]) + found.facing * travel
         doubt = abs(travel) ** 2 * (min(spread[2, 2], 1.0) + 0.01)

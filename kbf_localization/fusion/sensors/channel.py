@@ -139,7 +139,7 @@ class Channel:
             if self.clashes >= 3:  # a slipping wheel is not a little wrong, so it is given no weight at all
                 self.clashed_at = self.motion.time
                 return False
-            if self.withholds(residual, interval, speed, turn_rate, at_rest):
+            if planar and self.withholds(residual, interval, speed, turn_rate, at_rest):
                 return True
             variance = sensor.discount(residual, variance)
             if variance == 0.0:

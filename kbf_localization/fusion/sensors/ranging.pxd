@@ -13,7 +13,7 @@ from kbf_localization.fusion.sensors.units cimport UnitCheck
 from kbf_localization.models.measurement cimport Measurement
 from kbf_localization.models.sighting cimport COMMON_BIAS, JITTER, LAG, SCALE, Sighting
 
-cdef double LONGEST_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT, UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG
+cdef double LONGEST_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT, UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE
 
 
 cdef class Ranging(Sighter):

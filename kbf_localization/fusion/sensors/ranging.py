@@ -40,7 +40,7 @@ YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so 
 MISFIT = 3.5**2  # squared standard deviations
 LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
 # How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
-UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG = 0.05, 0.4, 0.15
+UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.05, 0.5, 0.15, 1e-3
 
 
 class Ranging(Sighter):
@@ -244,6 +244,9 @@ class Ranging(Sighter):
         variance = 0.0
         if self.learn:
             variance = UNSEEN_DRIFT * self.ranges.drift.level
+            variance += (
+                UNSEEN_SCALE * (self.state.mean[self.ranges.model.index[SCALE]] - 1.0) ** 2 * self.typical_square
+            )
         if self.learn and self.has_bearings:  # one landmark can fix the pose, with none to check it against
             relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level
             variance += relative * self.typical_square
