@@ -5,7 +5,7 @@ from kbf_localization.fusion.engine cimport Engine
 from kbf_localization.fusion.health cimport Health
 from kbf_localization.models.measurement cimport Measurement
 
-cdef Py_ssize_t SPACING, NUMBERS_PER_MEASUREMENT
+cdef Py_ssize_t LONGEST_HISTORY, SPACING, NUMBERS_PER_MEASUREMENT
 
 
 @cython.final

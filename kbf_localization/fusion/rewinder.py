@@ -7,6 +7,7 @@ from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.health import Health
 from kbf_localization.models.measurement import Measurement
 
+LONGEST_HISTORY = 100_000  # measurements, which the window does not bound while the clock stands still
 SPACING = 16  # measurements between checkpoints
 NUMBERS_PER_MEASUREMENT = 200  # larger checkpoints are taken further apart
 
@@ -104,7 +105,7 @@ class Rewinder:
         """Drop what no rewind can reach any more."""
         while len(self.checkpoints) > 1:
             checkpoint = self.checkpoints[1]
-            if checkpoint.stamp >= self.newest - self.window:
+            if checkpoint.stamp >= self.newest - self.window and self.done - checkpoint.position < LONGEST_HISTORY:
                 break
             self.spares.append(self.checkpoints.pop(0))
             self.engine.journal.discard_before(checkpoint.journal_start)

@@ -3,6 +3,8 @@ cimport cython
 from kbf_localization.filters.learning cimport Noise
 from kbf_localization.filters.model cimport FIXED, Rows
 from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
 from kbf_localization.fusion.sensors.pose cimport Pose
 from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, stated
 from kbf_localization.models.measurement cimport POSITION, Measurement
@@ -22,6 +24,9 @@ cdef class Gnss(Pose):
     cdef str fuse(self, Measurement measurement)
     cdef void aim(self, Py_ssize_t axis)
     cdef void age(self, double interval)
+    cdef double offset_along(self, Py_ssize_t axis) noexcept
+    cdef void distrust_odometry(self, double interval) noexcept
+    cdef void add_unseen(self, Estimate estimate)
     cdef void rescale(self, Py_ssize_t axis, double factor) noexcept
     cpdef double wander(self)
     cdef void remember(self, Tape tape)

@@ -5,6 +5,7 @@ from cython.cimports.libc.math import NAN, exp, sqrt
 
 from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.pose import Move, Pose
@@ -15,6 +16,7 @@ from kbf_localization.models.settings import SensorSettings
 
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.fusion.sensors.sensor import UNMEASURED, stated
     from kbf_localization.models.measurement import POSITION
     from kbf_localization.models.placement import FAST_DRIFT, SLOW_DRIFT
@@ -82,6 +84,29 @@ class Gnss(Pose):
                 kept = exp(-interval / (SLOW_TIME if slow else FAST_TIME))
                 self.state.scale(self.drifts[axis] + slow, kept)
                 self.learner.disturb(self.drifts[axis] + slow, self.drift, 1.0 - kept * kept)
+        if interval < SLOW_TIME:
+            self.distrust_odometry(interval)
+
+    def offset_along(self, axis: int) -> float:
+        """How far the filter takes the fixes to be off."""
+        fast = self.drifts[axis]
+        return 0.0 if fast == FIXED else (self.state.mean[fast] + self.state.mean[fast + 1]) * sqrt(self.unit[axis])
+
+    def distrust_odometry(self, interval: float) -> None:
+        """A drift far beyond the receiver's usual one is more likely the odometry's, so the pose is let go."""
+        usual = 2.0 * sqrt(2.0 * self.drift.level * max(self.unit[0], self.unit[1]))
+        excess = sqrt(self.offset_along(0) ** 2 + self.offset_along(1) ** 2) - usual
+        if excess > 0.0:
+            for axis in range(2):
+                self.state.widen(self.motion.pose_index[axis], excess * excess * interval)
+            self.state.widen(self.motion.pose_index[YAW_AXIS], min(excess / 100.0, 0.1) ** 2 * interval)
+
+    def add_unseen(self, estimate: Estimate) -> None:
+        """Of a disagreement between the receiver and the odometry, either could have the larger part."""
+        Pose.add_unseen(self, estimate)
+        for i in range(2):
+            for j in range(2):
+                estimate.covariance[AXES * i + j] += 0.25 * self.offset_along(i) * self.offset_along(j)
 
     def rescale(self, axis: int, factor: float) -> None:
         """A new level of drift changes how the fixes so far divide into position and drift, but not their sum."""
