@@ -16,7 +16,9 @@ from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import dump_settings, load_settings
 from kbf_localization.io.replay import replay
 from kbf_localization.io.results import row_files, summarize, write_summary
+from kbf_localization.io.saved_map import save_map
 from kbf_localization.io.smoothing import replay_smoothed
+from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
 from kbf_localization.report.console import print_summary
 from kbf_localization.report.history import History
@@ -67,13 +69,26 @@ def run_replay(
         if history is not None:
             from kbf_localization.report.page import render
 
+            history.landmarks = run.landmarks
             title = "/".join((bag.path if isinstance(bag, Bag) else bag).resolve().parts[-2:])
             (stage / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
     print_summary(summary)
+    if settings.map_landmarks:
+        _save_map(run.landmarks, settings, out / "landmarks.csv")
     click.echo(f"Wrote {out / ('report.html' if report else 'estimate.csv')} and the files beside it.")
     if not report and (out / "report.html").exists():
         click.echo(f"{out / 'report.html'} is from an earlier run.")
     return summary
+
+
+def _save_map(landmarks: Landmarks, settings: Settings, path: Path) -> None:
+    if not len(landmarks):
+        click.echo(f"No landmark could be placed, so {path} was not written.")
+        return
+    if settings.landmarks and Path(settings.landmarks).resolve() == path.resolve():
+        path = path.with_stem("landmarks.mapped")  # or the same command would give another result next time
+    copy = save_map(path, landmarks)
+    click.echo(f"Wrote {len(landmarks)} landmarks to {path}." + (f" The earlier file is now {copy}." if copy else ""))
 
 
 def _save_settings(settings: Settings, stage: Path, out: Path) -> None:

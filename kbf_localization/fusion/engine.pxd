@@ -22,7 +22,8 @@ cdef class Engine:
     cdef readonly Learner learner
     cdef readonly Motion motion
     cdef readonly list sensors, ranks
-    cdef readonly object earth
+    cdef readonly object earth, atlas
+    cdef bint only_landmarks
     cdef Tape present
     cdef double started_at, lesson_at, lesson_from
     cdef Py_ssize_t fixes, proven_fixes

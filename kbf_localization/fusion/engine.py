@@ -1,5 +1,7 @@
 """The filter with its sensors. It takes measurements in time order, and can be saved and restored whole."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY
@@ -11,6 +13,7 @@ from kbf_localization.filters.journal import Journal
 from kbf_localization.filters.learning import Learner
 from kbf_localization.filters.tape import Tape
 from kbf_localization.filters.unscented import Unscented
+from kbf_localization.fusion.charting.atlas import Atlas
 from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING, Estimate
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
@@ -19,6 +22,7 @@ from kbf_localization.fusion.planar import Planar
 from kbf_localization.fusion.sensors.command import Command
 from kbf_localization.fusion.sensors.gnss import Gnss
 from kbf_localization.fusion.sensors.imu import Imu
+from kbf_localization.fusion.sensors.mapper import Mapper
 from kbf_localization.fusion.sensors.odometry import Odometry
 from kbf_localization.fusion.sensors.pose import Pose
 from kbf_localization.fusion.sensors.ranging import Ranging
@@ -60,14 +64,28 @@ class Engine:
         self.motion: Motion = (Spatial if settings.motion == "spatial" else Planar)(kalman, self.learner, settings)
         if settings.filter == "particle" and settings.tied_to_map and isinstance(self.motion, Planar):
             self.motion.follower = Particles(self.motion, settings)
-        self.finder = Finder(self.motion, settings, landmarks)
         self.earth = Earth(landmarks.datum or settings.datum)
+        self.atlas = Atlas(landmarks, self.state) if settings.map_landmarks else None
+        landmarks = landmarks if self.atlas is None else self.atlas
+        self.finder = Finder(self.motion, settings, landmarks)
+        self.only_landmarks = not any(each.ties_to_map and each.kind != "range" for each in settings.sensors)
         self.ranks = ranks(settings)
         self.sensors = self.build_sensors(settings, landmarks)
         self.present = Tape()
         self.lesson_at = self.started_at = INFINITY
         if settings.initial_pose is not None:
             self.start_at(np.array(settings.initial_pose), np.square(settings.initial_pose_stddev))
+        elif self.has_no_map():
+            self.start_at(np.zeros(3), np.full(3, 1e-8))
+        if self.atlas is not None and len(self.atlas) < 2 and self.only_landmarks:
+            for sensor in self.sensors:  # nothing tells the two scales apart, so one must be believed
+                for name in ("speed_scale", "speed_bias") if self.finder.odometry else ("range_scale",):
+                    sensor.terms.hold(name)
+            self.atlas.origin = self.state.x[:2].copy()
+
+    def has_no_map(self) -> bool:
+        """Whether mapping has yet to give anything to find the pose by."""
+        return self.atlas is not None and not len(self.atlas) and self.only_landmarks
 
     def start_at(self, pose: Array, variances: Array) -> None:
         """From x y yaw, or x y z roll pitch yaw. Three variances serve for six."""
@@ -84,7 +102,8 @@ class Engine:
             own = settings.sensors[number]
             if own.kind == "range":
                 others = [each for each in built.values() if isinstance(each, Ranging)]
-                built[number] = Ranging(own, self.motion, landmarks, self.finder, "vx" in defined, others)
+                kind: Any = Ranging if self.atlas is None else Mapper
+                built[number] = kind(own, self.motion, landmarks, self.finder, "vx" in defined, others)
             elif own.kind == "gnss":
                 alone = sum(each.ties_to_map for each in settings.sensors) == 1
                 built[number] = Gnss(own, self.motion, self.finder, self.move_to, self.earth, alone)
@@ -152,6 +171,10 @@ class Engine:
     def place(self, pose: Array, covariance: Array, trusted: bool = True) -> None:
         """Start from x, y, yaw. The first sightings check it, and until then only a `trusted` pose is `tracking`."""
         self.move_to(pose, covariance, None)
+        if self.has_no_map():
+            self.finder.ever_found = True
+            self.finder.enter(FOUND)
+            return
         if self.motion.tied_to_map and covariance[0][0] + covariance[1][1] > VAGUEST_START:
             self.finder.enter(SEARCHING)
             return
@@ -159,7 +182,7 @@ class Engine:
         self.finder.enter(DOUBTING if self.motion.tied_to_map else FOUND)
 
     def search(self) -> None:
-        if self.motion.tied_to_map:
+        if self.motion.tied_to_map and not self.has_no_map():
             self.finder.enter(SEARCHING)
 
     def particles(self) -> Array | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kbf_localization.filters.arrays import Array
+from kbf_localization.fusion.charting.atlas import VAGUEST_LISTED
 from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
@@ -17,6 +18,8 @@ def geometry_findings(settings: Settings, landmarks: Landmarks) -> Iterator[Find
     ranging = [sensor for sensor in settings.sensors if sensor.kind == "range"]
     if not ranging or not len(landmarks):
         return
+    if settings.map_landmarks and (settings.initial_pose or landmarks.stddevs.min() > VAGUEST_LISTED):
+        return  # the start is not found by the listed ones, and more will join them
     places: dict[bytes, list[str]] = {}
     centimetres = np.nan_to_num(landmarks.positions * 100).round().astype(np.int64)
     for name, place in zip(landmarks.ids, centimetres, strict=True):

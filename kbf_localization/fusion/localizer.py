@@ -6,6 +6,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, isfinite
 
 from kbf_localization.filters.arrays import Array
+from kbf_localization.fusion.charting.atlas import Chart
 from kbf_localization.fusion.checks import check, check_contents, describe, patience
 from kbf_localization.fusion.clock import Clock
 from kbf_localization.fusion.diagnostics import Diagnostics
@@ -138,6 +139,11 @@ class Localizer:
         """Equally weighted rows of x, y, yaw, while a search or the particle filter has any."""
         self.rewinder.settle()
         return self.engine.particles()
+
+    def chart(self) -> Chart:
+        """The map as it stands now, which without `map_landmarks` is the one that was given."""
+        self.rewinder.settle()
+        return Chart.of(self.landmarks) if self.engine.atlas is None else self.engine.atlas.chart()
 
     def reconfigure(self, settings: Settings) -> None:
         """Take the parameters that may change while running."""

@@ -38,6 +38,14 @@ class Terms:
             self.walks.append((index, walk * walk))
         return index
 
+    def hold(self, name: str) -> None:
+        """Stop learning a term, if there is one of this name."""
+        index, mean, _ = self.priors.get(name, (FIXED, 0.0, 0.0))
+        if index != FIXED:
+            self.state.reset(index, mean, 0.0)
+            self.priors[name] = (index, mean, 0.0)
+            self.walks = [walk for walk in self.walks if walk[0] != index]
+
     def wander(self, seconds: float) -> None:
         for index, variance in self.walks:
             self.state.widen(index, variance * seconds)

@@ -32,7 +32,7 @@ class Mounts(StaticTree):
         sensor = self._sensors[index]
         if sensor.mount is not None:
             return
-        if sensor.kind == "range" and frame in self._landmark_ids:
+        if sensor.kind == "range" and (frame in self._landmark_ids or sensor.id == "header.frame_id"):
             frame = None
         frame = sensor.frame or frame
         known = self._frames.get(index)

@@ -33,13 +33,17 @@ class Observer(Protocol):
 
 @dataclass
 class Run:
-    """How a replay ended. `duration` is the time that its ticks span, and `truth` holds the scores."""
+    """How a replay ended. `duration` is the time that its ticks span, and `truth` holds the scores.
+
+    `landmarks` are as they stand at the end.
+    """
 
     diagnostics: Diagnostics
     truth: dict[str, Any] | None
     duration: float
     messages: int
     rows: int
+    landmarks: Landmarks
 
 
 def replay(
@@ -103,7 +107,7 @@ def drive(
     if not rows:
         raise InputError(f"{source.path}: no estimate came of it.\n{_why_no_estimate(diagnostics, ticks)}")
     truth = None if pipeline.truth is None else pipeline.truth.summary()
-    return Run(diagnostics, truth, ticks / rate, messages, rows)
+    return Run(diagnostics, truth, ticks / rate, messages, rows, pipeline.localizer.chart().landmarks)
 
 
 def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding]]:

@@ -35,6 +35,10 @@ class Landmarks:
         """The numbers of at least those landmarks within this distance on the ground."""
         return range(len(self)) if len(self) <= 16 else self._tree.query_ball_point((x, y), radius, return_sorted=True)
 
+    def settling(self, number: int, now: float, distance: float) -> bool:
+        """Whether a landmark was mapped too lately for its place to be held against it."""
+        return False
+
     @cached_property
     def _tree(self) -> Any:
         from scipy.spatial import cKDTree

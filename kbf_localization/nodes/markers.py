@@ -1,35 +1,41 @@
 """The map, for RViz."""
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point, Quaternion, Vector3
 from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.fusion.charting.atlas import Chart
+from kbf_localization.fusion.localizer import Localizer
 from kbf_localization.nodes.inbox import LATCHED
 
 MAX_LABELS = 200  # RViz crawls with thousands of texts
 
 
 class LandmarkMarkers:
-    """Built only when a subscriber comes."""
+    """Built only when a subscriber comes, and all the time for one while the landmarks are being mapped."""
 
-    def __init__(self, node: Node, landmarks: Landmarks, frame: str) -> None:
-        self._node, self._landmarks, self._frame = node, landmarks, frame
+    def __init__(self, node: Node, localizer: Localizer, frame: str) -> None:
+        self._node, self._localizer, self._frame = node, localizer, frame
         self._publisher = node.create_publisher(MarkerArray, "~/landmarks", LATCHED)
         self._listeners = 0
 
     def publish(self) -> None:
         before, self._listeners = self._listeners, self._publisher.get_subscription_count()
-        if self._listeners > before:  # sent again, since a volatile subscriber gets nothing latched
-            self._publisher.publish(landmark_markers(self._landmarks, self._frame))
+        changing = self._listeners and self._localizer.settings.map_landmarks
+        if changing or self._listeners > before:  # sent again, since a volatile subscriber gets nothing latched
+            self._publisher.publish(landmark_markers(self._localizer.chart(), self._frame))
 
     def close(self) -> None:
         self._node.destroy_publisher(self._publisher)
 
 
-def landmark_markers(landmarks: Landmarks, frame: str) -> MarkerArray:
+def landmark_markers(chart: Chart, frame: str) -> MarkerArray:
+    landmarks = chart.landmarks
     positions = np.nan_to_num(landmarks.positions).tolist()
     shared = {"header": Header(frame_id=frame), "scale": Vector3(x=0.3, y=0.3, z=0.3)}
     markers = [Marker(ns="landmarks", type=Marker.SPHERE_LIST, color=ColorRGBA(r=1.0, g=0.6, a=1.0), **shared)]
@@ -38,4 +44,21 @@ def landmark_markers(landmarks: Landmarks, frame: str) -> MarkerArray:
     for index, (name, (x, y, z)) in enumerate(zip(landmarks.ids[:MAX_LABELS], positions, strict=False)):
         markers.append(Marker(ns="ids", id=index, type=Marker.TEXT_VIEW_FACING, text=name, color=white, **shared))
         markers[-1].pose.position = Point(x=x, y=y, z=z + 0.4)
+    markers += ellipses(chart, frame)
+    if len(markers) == 1 or landmarks.stddevs.any():  # a mapped landmark may have been withdrawn
+        markers.insert(0, Marker(header=Header(frame_id=frame), action=Marker.DELETEALL))
     return MarkerArray(markers=markers)
+
+
+def ellipses(chart: Chart, frame: str) -> Iterator[Marker]:
+    """A flat disc that reaches three standard deviations about each landmark that is not exact."""
+    for index in np.flatnonzero(chart.landmarks.stddevs)[:MAX_LABELS].tolist():
+        variances, axes = np.linalg.eigh(chart.covariances[index])
+        across, along = (6.0 * np.sqrt(np.maximum(variances, 1e-12))).tolist()
+        half_turn = 0.5 * math.atan2(axes[1, 1], axes[0, 1])
+        marker = Marker(ns="covariances", id=index, type=Marker.CYLINDER, header=Header(frame_id=frame))
+        marker.scale, marker.color = Vector3(x=along, y=across, z=0.01), ColorRGBA(r=1.0, g=0.6, a=0.3)
+        x, y, z = np.nan_to_num(chart.landmarks.positions[index]).tolist()
+        marker.pose.position = Point(x=x, y=y, z=z)
+        marker.pose.orientation = Quaternion(z=math.sin(half_turn), w=math.cos(half_turn))
+        yield marker

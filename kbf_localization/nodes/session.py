@@ -18,6 +18,7 @@ from kbf_localization.nodes.derived import Derived
 from kbf_localization.nodes.health import Health
 from kbf_localization.nodes.inputs import Inputs
 from kbf_localization.nodes.keeper import Keeper
+from kbf_localization.nodes.map_saver import MapSaver
 from kbf_localization.nodes.markers import LandmarkMarkers
 from kbf_localization.nodes.outputs import Outputs
 from kbf_localization.nodes.timing import SimulatedTime, WallTime
@@ -43,7 +44,7 @@ class Session:
             self._derived: Derived = own(Derived(node, pipeline.localizer))
             self._broadcaster: Broadcaster = own(Broadcaster(node, pipeline))
             self._health: Health = own(Health(node, settings.tied_to_map))
-            self._markers: LandmarkMarkers = own(LandmarkMarkers(node, landmarks, settings.map_frame))
+            self._markers: LandmarkMarkers = own(LandmarkMarkers(node, pipeline.localizer, settings.map_frame))
             self._cloud: Cloud = own(Cloud(node, pipeline.localizer.particles, self._outputs.frame))
             self._keeper: Keeper = own(Keeper(node, pipeline.localizer))
             parts.callback(lambda: self._keeper.save(self._estimate))
@@ -51,6 +52,8 @@ class Session:
             self._time: SimulatedTime | WallTime = own(timing(node, settings.rate, self._tick))
             self._inputs: Inputs = own(Inputs(node, pipeline))
             own(Commands(node, pipeline, self._outputs.frame, lock))
+            if settings.map_landmarks:
+                own(MapSaver(node, pipeline.localizer, lock))
             self.close = parts.pop_all().close
         self.wait = self._time.wait
         self._discovery_due = self._diagnostics_due = time.monotonic()

@@ -43,7 +43,7 @@ class Finder:
 
     def __init__(self, motion: Motion, settings: Settings, landmarks: Landmarks) -> None:
         self.motion = motion
-        self.landmarks = landmarks.positions
+        self.landmarks = landmarks
         self.seed = settings.seed
         self.count = settings.particles and min(max(settings.particles, 200), 20000)
         self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
@@ -100,7 +100,7 @@ class Finder:
         rng = np.random.default_rng([self.seed, self.rounds])
         guess = self.motion.guess()
         found = self.found = search(
-            self.trail, self.landmarks, self.odometry, guess, earlier, self.foothold, self.count, rng
+            self.trail, self.landmarks.positions, self.odometry, guess, earlier, self.foothold, self.count, rng
         )
         if self.phase == DOUBTING and not found.refutes_guess:
             self.enter(FOUND)

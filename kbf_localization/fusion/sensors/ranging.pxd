@@ -11,7 +11,7 @@ from kbf_localization.fusion.sensors.slip cimport SlipWatch
 from kbf_localization.fusion.sensors.slots cimport Slot
 from kbf_localization.fusion.sensors.units cimport UnitCheck
 from kbf_localization.models.measurement cimport Measurement
-from kbf_localization.models.sighting cimport COMMON_BIAS, JITTER, LAG, SCALE, Sighting
+from kbf_localization.models.sighting cimport COMMON_BIAS, JITTER, LAG, SCALE
 
 cdef double LONGEST_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT, UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE
 
@@ -23,13 +23,14 @@ cdef class Ranging(Sighter):
     cdef object suspects
     cdef bint watches_slip, reports, misfit
     cdef double typical_square, strangers
-    @cython.locals(landmark=Py_ssize_t)
     cdef str fuse(self, Measurement measurement)
+    @cython.locals(landmark=Py_ssize_t)
+    cdef str sight(self, Measurement measurement)
     @cython.locals(landmark=Py_ssize_t, best=Py_ssize_t)
     cdef Py_ssize_t identify(self) except -2
     @cython.locals(cleared=bint)
     cdef void judge(self, Slot slot)
-    cdef double bend(self, Sighting model) noexcept
+    cdef void wonder(self, double square)
     cdef str fuse_range(self, Slot slot)
     cdef str fuse_bearing(self, Slot slot)
     cdef void watch_for_slip(self, double residual, double variance)

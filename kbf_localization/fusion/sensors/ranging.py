@@ -17,7 +17,6 @@ from kbf_localization.fusion.sensors.units import UnitCheck
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
-from kbf_localization.models.sighting import Sighting
 
 if not cython.compiled:
     from kbf_localization.filters.angles import wrap
@@ -77,6 +76,9 @@ class Ranging(Sighter):
             self.learner.disturb(jitter, self.timing, 1.0)
         if interval == INFINITY or not self.learn:
             self.take_stated_noise(measurement)
+        return self.sight(measurement)
+
+    def sight(self, measurement: Measurement) -> str | None:
         number = self.numbers.get(measurement.landmark)
         if number is None:
             self.suspects.note_unlisted(measurement.landmark or "")
@@ -161,15 +163,14 @@ class Ranging(Sighter):
                 best, least, runner_up = landmark, square, least
             else:
                 runner_up = min(runner_up, square)
-        self.strangers += ((least > MISFIT) - self.strangers) * 0.1
-        if self.strangers > 0.4:
-            self.finder.doubt()
+        self.wonder(least)
         return best if least < 2.0 * MISFIT and runner_up > least + 4.0 else -1
 
-    def bend(self, model: Sighting) -> float:
-        """The relative variance that a straight line misses when the base could be anywhere across a wide angle."""
-        spread = self.state.variance(model.index[0]) + self.state.variance(model.index[1])
-        return 2.0 * (spread / (spread + model.distance**2)) ** 2
+    def wonder(self, square: float) -> None:
+        """Note the squared, normalised residual of the best match for a sighting with no id."""
+        self.strangers += ((square > MISFIT) - self.strangers) * 0.1
+        if self.strangers > 0.4:
+            self.finder.doubt()
 
     def fuse_range(self, slot: Slot) -> str | None:
         model = self.ranges.model

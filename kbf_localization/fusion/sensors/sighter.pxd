@@ -31,6 +31,8 @@ cdef class Sighter(Sensor):
     cdef Slot visit(self, Py_ssize_t landmark)
     cdef void aim(self, Sighting model, Py_ssize_t landmark)
     cdef double expect_range(self) except -1.0
+    cdef double spread(self, Sighting model) noexcept
+    cdef double bend(self, Sighting model) noexcept
     cdef double lead(self) noexcept
     cdef bint heading_is_vague(self) noexcept
     cdef object clue(self, Py_ssize_t landmark)

@@ -154,6 +154,15 @@ class Sighter(Sensor):
         model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS] = scale, common, own
         return variance
 
+    def spread(self, model: Sighting) -> float:
+        """The variance of the base's x and y, as seen from the landmark."""
+        return self.state.variance(model.index[0]) + self.state.variance(model.index[1])
+
+    def bend(self, model: Sighting) -> float:
+        """The relative variance that a straight line misses when the base could be anywhere across a wide angle."""
+        spread = self.spread(model)
+        return 2.0 * (spread / (spread + model.distance**2)) ** 2
+
     def lead(self) -> float:
         lag = self.ranges.model.index[LAG]
         return 0.0 if lag == FIXED else max(-self.state.mean[lag] - sqrt(self.state.variance(lag)), 0.0)

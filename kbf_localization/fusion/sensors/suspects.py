@@ -42,7 +42,7 @@ class Suspects:
         biases = slots.biases()
         for slot in slots.slots[: slots.count]:
             name, conduct, bias = self.landmarks.ids[slot.landmark], slot.conduct, biases.get(slot.landmark, (0.0,))[0]
-            if now - slot.seen_at > 10.0:
+            if now - slot.seen_at > 10.0 or self.landmarks.settling(slot.landmark, now, distance):
                 continue
             if conduct.repeats >= 10 and distance - conduct.repeated_from > 0.5:
                 message = f"The range to {name} is frozen at {conduct.last_range:.2f} m and is ignored. Restart it."

@@ -1,0 +1,107 @@
+"""Mapping online, with no landmark file: `python -m benchmarks.mapping [LOG | HALL ...]`. Needs `KBF_DATA` for logs."""
+
+import sys
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.finding import COVERED, start, ticks
+from benchmarks.logs import LOGS
+from kbf_localization.fusion.charting.atlas import Chart
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.simulation import Recording, Scenario, simulate
+from kbf_localization.simulation.recording import Array
+
+RUNS = 100
+HALL = Scenario(duration=90.0, imu_rate=40.0, odometry_rate=20.0, truth_rate=10.0, blocked=0.1)
+# Each with whether the anchors' heights are given.
+HALLS = {
+    "level": (replace(HALL, anchor_heights=None), False),
+    "heights-given": (HALL, True),
+    "heights-unknown": (HALL, False),
+}
+MIRRORED = 1.5  # m; an anchor further off than this, once aligned, is in the wrong place altogether
+
+
+class Result(NamedTuple):
+    """Distances are after a rigid fit to the truth: of the path for the path, and of the landmarks for them."""
+
+    path: float
+    last_tenth: float
+    errors: Array  # of each true landmark that was placed
+    squares: Array  # their squared, normalised errors in the frame of the true start, with no fit
+    missing: int
+    codes: set[str]
+
+
+def unmapped(recording: Recording, heights: bool = False) -> Recording:
+    """The recording with nothing known of its landmarks but, if asked, their heights."""
+    true = recording.landmarks
+    given = Landmarks(true.ids, true.positions * (0, 0, 1), stddevs=np.full(len(true), 100.0))
+    return replace(recording, landmarks=given if heights else Landmarks()).with_settings(
+        map_landmarks=True, landmarks=None, initial_pose=None
+    )
+
+
+def points(rows: Array) -> Array:
+    return rows[:, 0] + 1j * rows[:, 1]
+
+
+def aligned_errors(found: Array, true: Array) -> Array:
+    found, true = found - found.mean(), true - true.mean()
+    return np.abs(found * np.exp(1j * np.angle(np.vdot(found, true))) - true)
+
+
+def rms(errors: Array) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+def compare(chart: Chart, recording: Recording) -> tuple[Array, Array]:
+    """`errors` and `squares`, for a map whose origin is the recording's start."""
+    true, mapped = recording.landmarks, chart.landmarks
+    own = [k for k, name in enumerate(mapped.ids) if name in true.ids and mapped.stddevs[k] < 100.0]
+    found = points(mapped.positions[own])
+    places = points(true.positions[[true.ids.index(mapped.ids[k]) for k in own]])
+    x, y, yaw = recording.truth[0, [1, 2, 6]]
+    yaw = yaw if np.isfinite(yaw) else (recording.settings.initial_pose or ())[-1]
+    off = found - (places - complex(x, y)) * np.exp(-1j * yaw)
+    rows = np.column_stack([off.real, off.imag])
+    squares = np.sum(rows * np.linalg.solve(chart.covariances[own], rows[..., None])[..., 0], axis=1)
+    return aligned_errors(found, places), squares
+
+
+def measure(recording: Recording, heights: bool = False) -> Result:
+    blind = unmapped(recording, heights)
+    localizer = start(blind)
+    rows = np.array([(each.stamp, *each.pose[:2]) for _, each in ticks(blind, localizer, 5.0) if each])
+    truth = recording.truth
+    found = np.interp(truth[:, 0], rows[:, 0], points(rows[:, 1:]))
+    true, last = points(truth[:, 1:]), slice(-(len(truth) // 10), None)
+    errors, squares = compare(localizer.chart(), recording)
+    codes = {each.code for each in localizer.diagnostics(recording.measurements[-1].received).findings}
+    path = aligned_errors(found, true)
+    return Result(rms(path), rms(path[last]), errors, squares, len(recording.landmarks) - len(errors), codes)
+
+
+def main(names: list[str]) -> None:
+    for name in names or [*LOGS, *HALLS]:
+        if name in LOGS:
+            result = measure(LOGS[name]())
+            print(
+                f"{name}: path {result.path:.3f} m, its last tenth {result.last_tenth:.3f} m, "
+                f"landmarks {rms(result.errors):.3f} m, {result.missing} not placed; {sorted(result.codes)}"
+            )
+            continue
+        scenario, heights = HALLS[name]
+        results = [measure(simulate(scenario, seed), heights) for seed in range(RUNS)]
+        errors, squares = (np.concatenate([getattr(each, key) for each in results]) for key in ("errors", "squares"))
+        print(
+            f"{name}: {len(errors)} anchors placed, {sum(each.missing for each in results)} not, "
+            f"{np.sum(errors > MIRRORED)} mirrored or astray; error {rms(errors):.3f} m, "
+            f"{np.mean(squares < COVERED):.1%} within 3σ, NEES {squares.mean() / 2:.2f} per degree of freedom"
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

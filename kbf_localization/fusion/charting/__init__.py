@@ -1,0 +1,1 @@
+"""Maps landmarks while the filter runs."""

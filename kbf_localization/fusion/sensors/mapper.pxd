@@ -1,0 +1,29 @@
+from kbf_localization.filters.arrays cimport doubles
+from kbf_localization.filters.model cimport FIXED, Rows
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.finding.finder cimport DOUBTING, FOUND
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
+from kbf_localization.fusion.sensors.ranging cimport LONGEST_RANGE, MISFIT, Ranging
+from kbf_localization.fusion.sensors.slots cimport Slot
+from kbf_localization.models.measurement cimport Measurement
+from kbf_localization.models.sighting cimport COMMON_BIAS, LANDMARK, SCALE, Sighting
+
+
+cdef class Mapper(Ranging):
+    cdef object atlas, waiting
+    cdef bint novel
+    cdef Rows tie
+    cdef str sight(self, Measurement measurement)
+    cdef bint may_place(self) except -1
+    cdef str meet(self, str name, Measurement measurement)
+    cdef void place(self, str name, place, bint by_ranges)
+    cdef void refresh(self, Py_ssize_t landmark)
+    cdef void aim(self, Sighting model, Py_ssize_t landmark)
+    cdef double spread(self, Sighting model) noexcept
+    cdef object clue(self, Py_ssize_t landmark)
+    cdef void wonder(self, double square)
+    cdef void judge(self, Slot slot)
+    cdef void displaced(self)
+    cdef void add_unseen(self, Estimate estimate)
+    cdef void remember(self, Tape tape)

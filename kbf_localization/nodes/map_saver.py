@@ -1,0 +1,39 @@
+"""The `save_map` service."""
+
+from pathlib import Path
+from threading import Lock
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from kbf_localization.errors import InputError
+from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.io.landmarks import dump_landmarks
+from kbf_localization.io.saved_map import save_map
+
+
+class MapSaver:
+    def __init__(self, node: Node, localizer: Localizer, lock: Lock) -> None:
+        self._node, self._localizer, self._lock = node, localizer, lock
+        self._written = ""
+        self._service = node.create_service(Trigger, "save_map", self._serve)
+
+    def close(self) -> None:
+        self._node.destroy_service(self._service)
+
+    def _serve(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            response.message, response.success = self._save(), True
+        except InputError as error:
+            response.message = str(error)
+        self._node.get_logger().info(f"save_map: {response.message}")
+        return response
+
+    def _save(self) -> str:
+        with self._lock:
+            path, landmarks = self._localizer.settings.save_map, self._localizer.chart().landmarks
+        if not path:
+            raise InputError("There is no file to write. Set the parameter `save_map` to its path.")
+        copy = save_map(Path(path), landmarks, self._written)
+        self._written = dump_landmarks(landmarks)
+        return f"Wrote {len(landmarks)} landmarks to {path}." + (f" The earlier file is now {copy}." if copy else "")

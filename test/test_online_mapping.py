@@ -1,0 +1,154 @@
+"""`map_landmarks`: the filter places landmarks as it goes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from drives import assert_sound, drive, edited, every_kalman_filter, needs_logs, run
+from test_rewind import arriving, ending
+
+from benchmarks.finding import COVERED
+from benchmarks.logs import plaza1
+from benchmarks.mapping import HALLS, MIRRORED, compare, measure, points, rms, unmapped
+from kbf_localization.cli import main
+from kbf_localization.errors import InputError
+from kbf_localization.fusion.charting.atlas import MOST_MAPPED
+from kbf_localization.io.bag_writer import write_recording
+from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
+from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.saved_map import save_map
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import RANGE
+from kbf_localization.simulation import simulate
+from kbf_localization.simulation.simulator import START
+
+LEVEL = {"anchor_heights": None}
+SIGHTINGS = {"ranges": {}, "bearings": {"bearings": True}, "no ids": {"bearings": True, "ids": False}}
+
+
+def from_true_start(recording):
+    return unmapped(recording).with_settings(initial_pose=tuple(recording.truth[0, [1, 2, 6]]))
+
+
+def codes(result):
+    return {each.code for each in result.localizer.diagnostics(result.stamps[-1]).findings}
+
+
+@every_kalman_filter
+@pytest.mark.parametrize("sightings", SIGHTINGS)
+def test_each_landmark_is_placed_once(filter, sightings):
+    recording = drive(filter, **LEVEL, **SIGHTINGS[sightings])
+    result = run(from_true_start(recording))
+    mapped = points(result.localizer.chart().landmarks.positions)
+    assert len(mapped) == len(recording.landmarks)
+    assert np.abs(mapped[:, None] - points(recording.landmarks.positions)).min(axis=0).max() < 1.2
+    assert result.nees() < 3.0
+    assert not codes(result)
+    assert_sound(result.estimates)
+
+
+@pytest.mark.parametrize("hall", ["level", "heights-given"])
+@pytest.mark.parametrize("seed", range(3))
+def test_blocked_ranges_mirror_no_anchor(hall, seed):
+    scenario, heights = HALLS[hall]
+    result = measure(simulate(scenario, seed), heights)
+    assert result.missing == 0
+    assert result.errors.max() < MIRRORED
+    assert np.median(result.squares) < COVERED
+
+
+def test_a_straight_line_places_nothing_and_says_so():
+    result = run(unmapped(drive("ekf", duration=15.0, circling=1e-6, **LEVEL)))
+    assert not len(result.localizer.chart().landmarks)
+    assert "unplaced_landmark" in codes(result)
+    assert result.poses[0] == pytest.approx([0, 0, 0], abs=0.3)
+    assert result.sensor("wheels").calibration["speed_scale"].value == 1.0
+
+
+@every_kalman_filter
+def test_known_rough_and_unknown_landmarks_mix(filter):
+    recording = drive(filter, initial_pose=False, **LEVEL)
+    true = recording.landmarks
+    positions = true.positions[:5].copy()
+    positions[3:, 0] += 0.7
+    listed = Landmarks(true.ids[:5], positions, stddevs=np.array([0, 0, 0, 1.0, 1.0]))
+    result = run(replace(recording, landmarks=listed).with_settings(map_landmarks=True))
+    mapped = result.localizer.chart().landmarks
+    assert mapped.ids == true.ids
+    assert np.array_equal(mapped.positions[:3, :2], true.positions[:3, :2])
+    assert list(mapped.stddevs > 0) == [False] * 3 + [True] * 3
+    assert np.abs(points(mapped.positions) - points(true.positions)).max() < 0.35
+
+
+@pytest.mark.parametrize("sightings", SIGHTINGS)
+def test_late_data_gives_the_result_in_order(sightings):
+    recording = unmapped(drive("ekf", duration=35.0, blocked=0.1, **LEVEL, **SIGHTINGS[sightings]))
+    count = len(recording.measurements)
+    prompt, late = (
+        run(arriving(recording, each)) for each in (np.zeros(count), np.random.default_rng(0).uniform(0, 0.4, count))
+    )
+    assert ending(late) == ending(prompt)
+    assert len(late.localizer.chart().landmarks)
+    assert dump_landmarks(late.localizer.chart().landmarks) == dump_landmarks(prompt.localizer.chart().landmarks)
+
+
+@pytest.mark.parametrize("sightings", ["ranges", "bearings"])
+def test_a_carried_robot_is_found_on_its_own_map(sightings):
+    recording = drive("ekf", duration=100.0, carried_at=80.0, **LEVEL, **SIGHTINGS[sightings])
+    result = run(from_true_start(recording))
+    assert "lost" in {each.status for each in result.estimates}
+    assert len(result.localizer.chart().landmarks) == len(recording.landmarks)
+    assert result.rmse(after=90.0) < 1.0
+
+
+def test_a_mapped_landmark_that_goes_wrong_is_named():
+    recording = drive("ekf", duration=110.0, **LEVEL)
+    name = recording.landmarks.ids[0]
+
+    def shorten(measurement):
+        if measurement.landmark == name and measurement.stamp > START + 90.0:
+            measurement.put(RANGE, [0.6 * measurement.values[RANGE]])
+
+    result = run(unmapped(edited(recording, "uwb", shorten)))
+    assert any(name in each.message for each in result.localizer.diagnostics(result.stamps[-1]).findings)
+    assert rms(compare(result.localizer.chart(), recording)[0]) < 0.5
+
+
+def test_the_limit_is_kept_and_reported():
+    result = run(unmapped(drive("ekf", duration=7.0, anchors=MOST_MAPPED + 5, bearings=True, **LEVEL)))
+    assert len(result.localizer.chart().landmarks) == MOST_MAPPED
+    assert "map_full" in codes(result)
+
+
+def test_saving_loses_no_file(tmp_path):
+    path, landmarks = tmp_path / "map.csv", Landmarks(("a",), np.ones((1, 3)), stddevs=np.array([0.25]))
+    for original in (b"first \xff", b"second"):
+        path.write_bytes(original)
+        assert save_map(path, landmarks).read_bytes() == original
+    assert save_map(path, landmarks) is None
+    with pytest.raises(InputError, match="no landmark is placed"):
+        save_map(path, Landmarks())
+    assert list(load_landmarks(path).stddevs) == [0.25]
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.parametrize("options", [(), ("--smooth", "--no-report")])
+def test_replay_writes_the_map(tmp_path, options):
+    recording = drive("ekf", duration=30.0, **LEVEL)
+    write_recording(unmapped(recording), tmp_path)
+    arguments = ["replay", tmp_path / "bag", "--params", tmp_path / "params.yaml", "--out", tmp_path / "out", *options]
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    mapped = load_landmarks(tmp_path / "out/landmarks.csv")
+    assert set(mapped.ids) == set(recording.landmarks.ids)
+    assert mapped.stddevs.all()
+    with pytest.raises(InputError, match="particle filter cannot map"):
+        load_settings(tmp_path / "params.yaml", overrides={"filter": "particle"})
+
+
+@needs_logs
+def test_plaza1():
+    result = measure(plaza1())
+    assert result.missing == 0
+    assert result.last_tenth <= 0.33
