@@ -84,21 +84,30 @@ def measure(recording: Recording, heights: bool = False) -> Result:
     return Result(rms(path), rms(path[last]), errors, squares, len(recording.landmarks) - len(errors), codes)
 
 
+def report(name: str, result: Result) -> None:
+    print(
+        f"{name}: path {result.path:.3f} m, its last tenth {result.last_tenth:.3f} m, "
+        f"landmarks {rms(result.errors):.3f} m, {result.missing} not placed; {sorted(result.codes)}"
+    )
+
+
 def main(names: list[str]) -> None:
     for name in names or [*LOGS, *HALLS]:
         if name in LOGS:
-            result = measure(LOGS[name]())
-            print(
-                f"{name}: path {result.path:.3f} m, its last tenth {result.last_tenth:.3f} m, "
-                f"landmarks {rms(result.errors):.3f} m, {result.missing} not placed; {sorted(result.codes)}"
-            )
+            recording = LOGS[name]()
+            report(name, measure(recording))
+            fixed = [each for each in recording.measurements if each.landmark in (None, *recording.landmarks.ids)]
+            if len(fixed) < len(recording.measurements):
+                report(f"{name} with no sightings of other robots", measure(replace(recording, measurements=fixed)))
             continue
         scenario, heights = HALLS[name]
         results = [measure(simulate(scenario, seed), heights) for seed in range(RUNS)]
         errors, squares = (np.concatenate([getattr(each, key) for each in results]) for key in ("errors", "squares"))
+        astray = [each.codes for each in results if each.errors.max() > MIRRORED]
         print(
             f"{name}: {len(errors)} anchors placed, {sum(each.missing for each in results)} not, "
-            f"{np.sum(errors > MIRRORED)} mirrored or astray; error {rms(errors):.3f} m, "
+            f"{np.sum(errors > MIRRORED)} mirrored or astray, with findings {astray}; "
+            f"error {rms(errors):.3f} m, "
             f"{np.mean(squares < COVERED):.1%} within 3σ, NEES {squares.mean() / 2:.2f} per degree of freedom"
         )
 

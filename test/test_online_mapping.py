@@ -103,15 +103,16 @@ def test_a_carried_robot_is_found_on_its_own_map(sightings):
 
 
 def test_a_mapped_landmark_that_goes_wrong_is_named():
-    recording = drive("ekf", duration=110.0, **LEVEL)
+    recording = drive("ekf", duration=200.0, **LEVEL)
     name = recording.landmarks.ids[0]
 
     def shorten(measurement):
-        if measurement.landmark == name and measurement.stamp > START + 90.0:
+        if measurement.landmark == name and measurement.stamp > START + 180.0:
             measurement.put(RANGE, [0.6 * measurement.values[RANGE]])
 
     result = run(unmapped(edited(recording, "uwb", shorten)))
-    assert any(name in each.message for each in result.localizer.diagnostics(result.stamps[-1]).findings)
+    findings = result.localizer.diagnostics(result.stamps[-1]).findings
+    assert any(name in each.message and each.code != "unplaced_landmark" for each in findings)
     assert rms(compare(result.localizer.chart(), recording)[0]) < 0.5
 
 

@@ -38,7 +38,8 @@ def pointed_at(clue: Clue, height: float) -> Place:
     flat = np.sqrt(max(clue.range**2 - np.nan_to_num(height - clue.height) ** 2, 0.01))
     toward, steepness = cmath.exp(1j * clue.bearing), min(clue.range / flat, 5.0)
     axes = np.array([[toward.real, -toward.imag], [toward.imag, toward.real]])
-    variances = 2.0 * np.array([(clue.white + clue.shared) * steepness**2, clue.bearing_variance * flat**2])
+    shared = min(clue.shared, (VAGUEST * clue.range) ** 2)
+    variances = 2.0 * np.array([(clue.white + shared) * steepness**2, clue.bearing_variance * flat**2])
     point, per_bias = complex(clue.arm_x, clue.arm_y) + flat * toward, -steepness * toward
     return Place(point, axes * variances @ axes.T, per_bias * clue.range, per_bias)
 

@@ -4,7 +4,7 @@ from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport DOUBTING, FOUND
 from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
-from kbf_localization.fusion.sensors.ranging cimport LONGEST_RANGE, MISFIT, Ranging
+from kbf_localization.fusion.sensors.ranging cimport LONGEST_RANGE, MISFIT, YOUTH, Ranging
 from kbf_localization.fusion.sensors.slots cimport Slot
 from kbf_localization.models.measurement cimport Measurement
 from kbf_localization.models.sighting cimport COMMON_BIAS, LANDMARK, SCALE, Sighting

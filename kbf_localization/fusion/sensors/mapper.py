@@ -26,7 +26,7 @@ if not cython.compiled:
     from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import DOUBTING, FOUND
     from kbf_localization.fusion.motion import AXES, YAW_AXIS
-    from kbf_localization.fusion.sensors.ranging import LONGEST_RANGE, MISFIT
+    from kbf_localization.fusion.sensors.ranging import LONGEST_RANGE, MISFIT, YOUTH
     from kbf_localization.models.sighting import COMMON_BIAS, LANDMARK, SCALE
 
 UNPLACED = "landmark not placed yet"
@@ -164,14 +164,15 @@ class Mapper(Ranging):
             self.finder.doubt()
 
     def judge(self, slot: Slot) -> None:
-        """A landmark that goes on misfitting while it settles was placed wrongly."""
-        now = self.motion.time
-        if not self.atlas.settling(slot.landmark, now, self.motion.distance):
+        """A landmark was placed wrongly if it goes on misfitting while it settles, or is convicted soon after."""
+        conduct, now, distance = slot.conduct, self.motion.time, self.motion.distance
+        if self.atlas.settling(slot.landmark, now, distance):
+            conduct.judge(self.misfit, False, now)
+            wrong = conduct.misfits >= 5 and (conduct.too_short or self.has_bearings or conduct.lasting(now))
+        else:
             Ranging.judge(self, slot)
-            return
-        conduct = slot.conduct
-        conduct.judge(self.misfit, False, now)
-        if conduct.misfits >= 5 and (conduct.too_short or self.has_bearings or conduct.lasting(now)):
+            wrong = conduct.convicted and self.atlas.settling(slot.landmark, now, distance - YOUTH)
+        if wrong:
             self.atlas.withdraw(slot.landmark)
             conduct.acquit()
 
