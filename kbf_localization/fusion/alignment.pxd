@@ -9,6 +9,8 @@ cdef double FAST, SLOW, SHAKING, EVIDENCE, WRONG
 cdef class Alignment:
     cdef double[4] fast, slow
     cdef double floor, shaking, energy, along, across
+    cdef bint unproven
+    cdef void start(self, double variance) noexcept
     cdef void restart(self) noexcept
     cdef double follow(self, double* accelerations, double speed, double dt) noexcept
     cdef void remember(self, Tape tape) noexcept

@@ -24,6 +24,13 @@ class Alignment:
 
     def __init__(self) -> None:
         self.floor = self.shaking = 0.0
+        self.unproven = False
+        self.restart()
+
+    def start(self, variance: float) -> None:
+        """The heading has been set, with this variance. One that was given is left to the filter."""
+        self.unproven = variance > 0.5**2
+        self.floor = variance * self.unproven
         self.restart()
 
     def restart(self) -> None:
@@ -45,7 +52,12 @@ class Alignment:
         self.along = kept * self.along + (x * true_x + y * true_y) * dt
         self.across = kept * self.across + (x * true_y - y * true_x) * dt
         error = atan2(self.across, self.along)
-        if self.energy < EVIDENCE or fabs(error) < WRONG or self.along**2 + self.across**2 < 0.1 * self.energy**2:
+        if (
+            not self.unproven
+            or self.energy < EVIDENCE
+            or fabs(error) < WRONG
+            or self.along**2 + self.across**2 < 0.1 * self.energy**2
+        ):
             return 0.0
         self.restart()
         self.floor = max(self.floor, 1.0)
@@ -54,6 +66,7 @@ class Alignment:
     def remember(self, tape: Tape) -> None:
         tape.numbers(self.fast, 4)
         tape.numbers(self.slow, 4)
+        self.unproven = tape.flag(self.unproven)
         self.floor = tape.number(self.floor)
         self.shaking = tape.number(self.shaking)
         self.energy = tape.number(self.energy)

@@ -173,8 +173,7 @@ class Spatial(Motion):
         for i in range(3):  # what they were, they were about another heading, unless the base itself measures them
             state.reset(VELOCITY + i, velocity[i] * self.body_speeds, 1.0 + speed * speed * self.body_speeds)
         self.last_velocity[0], self.last_velocity[1] = velocity[0], velocity[1]
-        self.alignment.restart()
-        self.alignment.floor = covariance[8] if covariance[8] > 0.5**2 else 0.0
+        self.alignment.start(covariance[8])
 
     def lift(self, height: float, variance: float) -> None:
         self.state.reset(WHERE + 2, height, variance)

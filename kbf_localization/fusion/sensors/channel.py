@@ -61,11 +61,11 @@ class Channel:
         self.signal = Signal(self.default_variance, *AGILE[axis // 3])
         learner, learn, terms = sensor.learner, sensor.learn, sensor.terms
         self.white = learner.noise(1.0, 0.01, 100.0, learn)
-        self.per_metre = learner.noise(1e-3 if force else 1e-8 if gyro else 1e-5, 1e-9, 0.1, learn)
+        self.per_metre = learner.noise(6e-4 if force else 1e-9 if gyro else 1e-5, 1e-9, 0.1, learn)
         # With no map to settle it, a gyro that differs from the wheels in turns is not the one that slips.
         slips = learn and (self.motion.tied_to_map or not gyro)
         self.per_radian = learner.noise(
-            1e-5 if force else 1e-6 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, slips
+            1e-6 if force else 5e-8 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, slips
         )
         if defines_units:
             self.motion.calibrate(terms, axis, gyro)
@@ -75,7 +75,7 @@ class Channel:
             if axis == YAW_AXIS and not gyro:
                 self.veer = terms.add("veer", 0.0, 0.02, 1e-5)
         if force:
-            self.model.index[RATE_BIAS] = terms.add(f"{name}_bias", 0.0, 0.2, 1e-3)
+            self.model.index[RATE_BIAS] = terms.add(f"{name}_bias", 0.0, 0.2, 2e-4)
         elif gyro:
             called = "gyro" if axis == YAW_AXIS else name
             self.model.index[RATE_BIAS] = terms.add(f"{called}_bias", 0.0, 0.02, 2e-5)
