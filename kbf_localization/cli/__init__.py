@@ -15,6 +15,7 @@ COMMANDS = {
     "demo": "Simulate a drive, replay it and write the report.",
     "replay": "Run a bag through the filter.",
     "simulate": "Save a simulated drive as a bag with ground truth.",
+    "survey": "Measure the landmarks from a drive, or check a file of them.",
     "tune": "Find noise, calibration and delays from a bag.",
 }
 

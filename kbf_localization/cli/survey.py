@@ -1,0 +1,86 @@
+"""`kbf survey`: a bag in; a landmark file, the optimised path and a report out."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+from rich.console import Console
+
+from kbf_localization.cli.replay import PATH
+from kbf_localization.errors import InputError
+from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.io.atomic import staged_folder
+from kbf_localization.io.bags import Bag
+from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
+from kbf_localization.io.parameters import dump_settings, load_settings
+from kbf_localization.io.replay import Run
+from kbf_localization.io.results import row_files, summarize, write_summary
+from kbf_localization.io.text import located
+from kbf_localization.mapping.path import estimates
+from kbf_localization.mapping.survey import Survey
+from kbf_localization.models.settings import Settings
+from kbf_localization.report.console import print_landmarks, print_summary
+from kbf_localization.report.history import History
+from kbf_localization.report.page import render
+from kbf_localization.report.tables import landmark_entries
+from kbf_localization.tuning.drive import Drive, on_one_clock, read_drive
+
+MAP, PARAMETERS = "landmarks.csv", "params.yaml"
+MARK = "# Localizes on the map beside it. The next kbf survey into this folder writes over both.\n"
+
+
+@click.command("survey")
+@click.argument("bag", type=PATH)
+@click.option("--params", type=PATH, required=True, help="Parameter file. It need not name any landmarks.")
+@click.option("--landmarks", metavar="PATH", help="Landmarks to build on and check, in place of the parameter file's.")
+@click.option("--out", type=PATH, required=True, help="Folder for the results.")
+def command(bag: Path, params: Path, landmarks: str | None, out: Path) -> None:
+    """Measure the landmarks from the drive in BAG, and check those that are already listed."""
+    settings = load_settings(params, overrides={"landmarks": landmarks, "map_landmarks": True, "filter": "ekf"})
+    file = load_landmarks(settings.landmarks, settings.datum)
+    _check_free(out, settings)
+    with Bag(bag) as source:
+        drive = read_drive(source, settings, file)
+    with located(bag), Console(stderr=True).status("Surveying"):
+        aligned = [each for _, each in on_one_clock(drive.measurements, settings)]
+        survey = Survey(aligned, settings, drive.mounts, file)
+    history = History(survey.landmarks)
+    with staged_folder(out) as stage:
+        run = _write_path(survey, drive, stage, history)
+        summary = summarize(run, settings) | {"filter": "survey", "landmarks": landmark_entries(survey.landmarks)}
+        write_summary(stage, summary)
+        title = "/".join(bag.resolve().parts[-2:])
+        (stage / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
+        (stage / MAP).write_text(dump_landmarks(survey.landmarks), encoding="utf-8")
+        datum = tuple(file.datum) if file.datum and not settings.datum else settings.datum
+        ready = replace(settings, landmarks=str((out / MAP).resolve()), map_landmarks=False, datum=datum)
+        (stage / PARAMETERS).write_text(MARK + dump_settings(replace(ready, initial_pose=None)), encoding="utf-8")
+    print_landmarks(summary)
+    print_summary(summary)
+    click.echo(f"Wrote {out / MAP} and the files beside it.")
+
+
+def _check_free(out: Path, settings: Settings) -> None:
+    """Only an earlier survey's results are written over, and never the file that is being checked."""
+    with located(out):
+        ours = (out / PARAMETERS).is_file() and (out / PARAMETERS).read_bytes().startswith(MARK.encode())
+        for name in MAP, PARAMETERS:
+            if (out / name).exists() and (not ours or (settings.landmarks and (out / name).samefile(settings.landmarks))):
+                raise InputError(f"its {name} would be written over. Choose another --out.")
+
+
+def _write_path(survey: Survey, drive: Drive, folder: Path, history: History) -> Run:
+    """Write the rows, and score them against the bag's ground truth."""
+    truth, waiting, rows = TruthMonitor(), sorted(drive.truth, key=lambda each: -each.stamp), 0
+    with row_files(folder) as write:
+        for estimate in estimates(survey):
+            while waiting and not waiting[-1].stamp > estimate.stamp:
+                truth.add_truth(waiting.pop())
+            truth.add_estimate(estimate)
+            write(estimate)
+            history.add(estimate, truth)
+            rows += 1
+    diagnostics = survey.diagnostics()
+    diagnostics.findings[:0] = drive.findings
+    scores = truth.summary() if survey.settings.ground_truth else None
+    return Run(diagnostics, scores, rows / survey.settings.rate, len(drive.measurements), rows)
