@@ -105,7 +105,9 @@ def public_logs(only: tuple[str, ...]) -> None:
         for finding in result.findings:
             click.echo(f"  {finding.message}")
         if name == "labyrinth":
-            click.echo("  Second half: {:.3f} m with the first's map, {:.3f} m with the true".format(*halves(recording)))
+            click.echo(
+                "  Second half: {:.3f} m with the first's map, {:.3f} m with the true".format(*halves(recording))
+            )
 
 
 @main.command()

@@ -52,7 +52,7 @@ def command(bag: Path, params: Path, landmarks: str | None, out: Path) -> None:
         title = "/".join(bag.resolve().parts[-2:])
         (stage / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
         (stage / MAP).write_text(dump_landmarks(survey.landmarks), encoding="utf-8")
-        datum = tuple(file.datum) if file.datum and not settings.datum else settings.datum
+        datum = settings.datum or (file.datum and tuple(each for each in file.datum[:3] if each is not None))
         ready = replace(settings, landmarks=str((out / MAP).resolve()), map_landmarks=False, datum=datum)
         (stage / PARAMETERS).write_text(MARK + dump_settings(replace(ready, initial_pose=None)), encoding="utf-8")
     print_landmarks(summary)
@@ -65,7 +65,9 @@ def _check_free(out: Path, settings: Settings) -> None:
     with located(out):
         ours = (out / PARAMETERS).is_file() and (out / PARAMETERS).read_bytes().startswith(MARK.encode())
         for name in MAP, PARAMETERS:
-            if (out / name).exists() and (not ours or (settings.landmarks and (out / name).samefile(settings.landmarks))):
+            if (out / name).exists() and (
+                not ours or (settings.landmarks and (out / name).samefile(settings.landmarks))
+            ):
                 raise InputError(f"its {name} would be written over. Choose another --out.")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import OK, WARNING, Finding
 from kbf_localization.mapping.placing import evenly
-from kbf_localization.mapping.problem import EXACT, SCALE, Problem
+from kbf_localization.mapping.problem import EXACT, Problem
 from kbf_localization.mapping.verdicts import SOURCE, Verdicts, listed, spot
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
@@ -42,17 +42,29 @@ class Known:
             self._refine()
         self.hold |= self.checked & (self._misfits(self.factor, self.shift).min(axis=0) < MISFIT)
 
+    @property
+    def fix_scale(self) -> bool:
+        """Whether those that hold are sharp enough, and far enough apart, to say more of the scale than the sensors."""
+        sharp = self.hold & self.checked
+        if sharp.sum() < 2:
+            return False
+        weights = self.tolerances[sharp] ** -2.0
+        offsets = self.places[sharp] - np.average(self.places[sharp], weights=weights)
+        return bool(weights @ np.abs(offsets) ** 2 > (2 / STRETCH) ** 2)
+
     def tie(self) -> None:
         """Move the survey into the file's frame, and let the landmarks that hold fix it from now on."""
         problem, values = self.problem, self.problem.values
-        path = self.factor * (problem.poses[:, 0] + 1j * problem.poses[:, 1]) + self.shift
-        problem.poses[:] = np.column_stack([path.real, path.imag, problem.poses[:, 2] + np.angle(self.factor)])
-        places = np.where(self.hold, self.places, self.factor * problem.places + self.shift)
-        values[problem.landmarks[:, :2]] = np.column_stack([places.real, places.imag])
-        values[[problem.motion[0], *problem.sensors[:, SCALE]]] /= abs(self.factor)
+        if self.fix_scale:
+            problem.transform(self.factor, self.shift)
+            problem.stddevs[problem.ruler] = STRETCH
+        else:
+            turn, middle = self.factor / abs(self.factor), self.places[self.hold].mean()
+            problem.transform(turn, middle - turn * (middle - self.shift) / self.factor)
+        for landmark in np.flatnonzero(self.hold):
+            problem.put(landmark, self.places[landmark])
         tied, start = problem.landmarks[self.hold, :2], problem.path[0]
         problem.means[tied], problem.stddevs[tied] = values[tied], np.maximum(self.stddevs[self.hold, None], EXACT)
-        problem.placed |= self.hold
         given = self.hold & np.isfinite(self.heights) & problem.lifted
         problem.heights[given], problem.lifted[given] = self.heights[given], False
         if self.start is not None and self._start_misfit(self.factor, self.shift) < MISFIT**2:
@@ -72,14 +84,20 @@ class Known:
                 message = f"{name} stands where the file has {self.ids[other]}: they are swapped. Use the new file."
                 yield Finding(WARNING, SOURCE, "swapped_landmark", message)
             else:
-                message = f"{name} has moved {abs(here - self.places[stray]):.2f} m from the file's place, to {spot(here)}."
+                message = (
+                    f"{name} has moved {abs(here - self.places[stray]):.2f} m from the file's place, to {spot(here)}."
+                )
                 yield Finding(WARNING, SOURCE, "moved_landmark", f"{message} Use the new file.")
         agreeing = int((self.checked & self.hold).sum())
         if strays and agreeing < 3:
-            message = "Fewer than three landmarks agree with the file, so others than those named may be the wrong ones."
+            message = (
+                "Fewer than three landmarks agree with the file, so others than those named may be the wrong ones."
+            )
             yield Finding(WARNING, SOURCE, "few_agree", f"{message} Measure them again.")
         elif agreeing >= 3:
-            yield Finding(OK, SOURCE, "landmarks_agree", f"{agreeing} landmarks agree with the file, and fix the frame.")
+            yield Finding(
+                OK, SOURCE, "landmarks_agree", f"{agreeing} landmarks agree with the file, and fix the frame."
+            )
         if self.unheard:
             message = f"Never sighted, so kept unchecked: {listed(self.unheard)}. Check the ids, or drive past them."
             yield Finding(WARNING, SOURCE, "landmarks_unseen", message)

@@ -36,7 +36,9 @@ class Noise:
         self.exposure *= track.intervals[:, None]
         channels = len(readings.models)
         self.levels = np.array([self._first_levels(channel) for channel in range(channels)])
-        self.reach = np.column_stack([np.ones_like(readings.range), readings.range ** np.where(readings.angular, -2, 2)])
+        self.reach = np.column_stack(
+            [np.ones_like(readings.range), readings.range ** np.where(readings.angular, -2, 2)]
+        )
         self.likeness = np.full(channels, 0.1)
         self.penalty = np.ones(len(readings.ids))
         progress = np.interp(readings.stamp, track.times, track.travel / PATCH_LENGTH + track.times / PATCH_TIME)
@@ -86,7 +88,9 @@ class Noise:
     def _first_levels(self, channel: int) -> tuple[float, float]:
         """From how rough each landmark's readings are, which needs no map."""
         readings = self.readings
-        bends = np.concatenate([np.diff(readings.value[own[readings.channel[own] == channel]], 2) for own in readings.of])
+        bends = np.concatenate(
+            [np.diff(readings.value[own[readings.channel[own] == channel]], 2) for own in readings.of]
+        )
         rough = 0.6 * np.median(np.abs(bends)) if len(bends) else 0.0
         return (np.clip(rough, 0.02, 0.1) ** 2, 0.01**2) if channel % 2 else (np.clip(rough, 0.05, 1.0) ** 2, 0.005**2)
 

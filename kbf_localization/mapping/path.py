@@ -46,6 +46,8 @@ def estimates(survey: Surveyor) -> Iterator[Estimate]:
 def _covariances(survey: Surveyor) -> Array:
     """Of each keyframe. Where only the start pose ties the map to the world, its doubt is added."""
     poses, blocks = survey.problem.poses, MARGIN**2 * survey.problem.normal.pose_covariances()
+    stretches = survey.stretch_doubts(poses[:, 0] + 1j * poses[:, 1]).view(float).reshape(-1, 2)
+    blocks[:, :2, :2] += stretches[:, :, None] * stretches[:, None]
     if survey.known.hold.any() or survey.settings.initial_pose is None:
         return blocks
     swing = np.tile(np.eye(3), (len(poses), 1, 1))

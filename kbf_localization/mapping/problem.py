@@ -12,7 +12,7 @@ from kbf_localization.mapping.track import Track
 
 # Each term's prior mean and standard deviation. The motion's are in the order of `Arc`'s arguments.
 MOTION_TERMS = {
-    "speed_scale": (1.0, 0.02),
+    "speed_scale": (1.0, 0.1),
     "yaw_rate_scale": (1.0, 0.05),
     "travel_angle": (0.0, 0.01),
     "veer": (0.0, 0.01),
@@ -40,6 +40,9 @@ class Problem:
     """`values`, `means` and `stddevs` hold all unknowns and their priors. `path`, `motion`, `sensors` and `landmarks`
     index them, a row for each thing. Only `placed` landmarks take part. One whose height is not `lifted` is at its
     entry of `heights`, where NaN is level with the sensor.
+
+    The `ruler`, the busiest sensor's range scale, is held. Were it free, the map would shrink, and the odometry's
+    errors with it.
     """
 
     def __init__(self, track: Track, readings: Readings) -> None:
@@ -50,12 +53,18 @@ class Problem:
         self.values = self.means.copy()
         sizes = np.cumsum([3 * poses, len(MOTION_TERMS), len(SENSOR_TERMS) * sensors])
         path, self.motion, terms, landmarks = np.split(np.arange(len(self.values)), sizes)
-        self.path, self.sensors, self.landmarks = path.reshape(-1, 3), terms.reshape(sensors, -1), landmarks.reshape(-1, 4)
+        self.path, self.sensors, self.landmarks = (
+            path.reshape(-1, 3),
+            terms.reshape(sensors, -1),
+            landmarks.reshape(-1, 4),
+        )
         self.poses = self.values[: 3 * poses].reshape(-1, 3)
         self.stddevs[self.path[0]] = EXACT
         self.placed = np.zeros(count, bool)
         self.heights, self.lifted = np.full(count, np.nan), np.isnan(readings.heights)
         self.top = readings.offset[:, 2].max()
+        self.ruler = self.sensors[np.bincount(readings.sensor).argmax(), SCALE]
+        self.stddevs[self.ruler] = EXACT / 100
         self.retime()
 
     @property
@@ -70,7 +79,16 @@ class Problem:
         """Start a sensor's `terms` from the calibration in its settings, and hold them there unless they `learn`."""
         self.values[terms] = self.means[terms] = [given.get(name, mean) for name, (mean, _) in SENSOR_TERMS.items()]
         if not learn:
-            self.stddevs[terms] = EXACT
+            self.stddevs[terms] = np.minimum(self.stddevs[terms], EXACT)
+
+    def transform(self, factor: complex, shift: complex) -> None:
+        """Take every place to `factor` × place + `shift`. The scales follow, so that the readings fit as before."""
+        for unknowns in self.path, self.landmarks:
+            places = factor * (self.values[unknowns[:, 0]] + 1j * self.values[unknowns[:, 1]]) + shift
+            self.values[unknowns[:, 0]], self.values[unknowns[:, 1]] = places.real, places.imag
+        self.poses[:, 2] += np.angle(factor)
+        self.values[[self.motion[0], *self.sensors[:, SCALE]]] /= abs(factor)
+        self.means[self.ruler] = self.values[self.ruler]
 
     def retime(self) -> None:
         """Move the readings along the track by their lag, which the model only extrapolates."""
@@ -116,7 +134,9 @@ class Problem:
         blocks = (step_slopes * step_weights[:, None], step_columns), (slopes * weights[:, None], columns)
         jacobian = self._sparse(blocks)
         stiffness = self.stddevs[free] ** -2.0
-        right = jacobian.T @ np.r_[slips * step_weights, errors * weights] + stiffness * (self.means - self.values)[free]
+        right = (
+            jacobian.T @ np.r_[slips * step_weights, errors * weights] + stiffness * (self.means - self.values)[free]
+        )
         planar = np.isin(free, self.landmarks[seen, :2])
         self.normal = Normal(jacobian, stiffness + damped * planar / STRIDE**2, 3 * (end - first))
         step = self.normal.solve(right[:, None])[:, 0]
@@ -154,15 +174,10 @@ class Problem:
         turn = np.tile(np.eye(3), (len(yaw), 1, 1))
         turn[:, 0, 0] = turn[:, 1, 1] = np.cos(yaw)
         turn[:, 0, 1], turn[:, 1, 0] = np.sin(yaw), -np.sin(yaw)
-        # In the odometry's own units, or a map that shrank would seem to fit it better.
-        scales = self.values[self.motion[[0, 0, 1]]]
-        slips = (turn @ (self.values[after] - ends)[:, :, None])[:, :, 0]
-        turn *= scales[:, None]
-        slopes = turn @ slopes
-        slopes[:, [0, 1, 2], [6, 6, 7]] -= slips
+        slips, slopes = turn @ (self.values[after] - ends)[:, :, None], turn @ slopes
         slopes = np.concatenate([slopes[:, :, :3], -turn, slopes[:, :, 6:]], axis=2)
         columns = np.hstack([before, after, np.tile(self.motion, (len(yaw), 1))]).repeat(3, axis=0)
-        return (slips * scales).ravel(), slopes.reshape(columns.shape), columns
+        return slips.ravel(), slopes.reshape(columns.shape), columns
 
     def _reading_rows(self, rows: np.ndarray) -> tuple[Array, Array, np.ndarray]:
         readings, moments = self.readings, self.moments.take(rows)

@@ -108,7 +108,9 @@ class Survey(Surveyor):
         dropped, own = self.dropped[number].copy(), readings.source == number
         if own.any():
             ranges, fitted = misfits[own & ~readings.angular], misfits[own & (np.abs(misfits) < ASTRAY)]
-            dropped.update({LEFT_OUT: int(np.isnan(ranges).sum()), ASTRAY_OR_BLOCKED: int((abs(ranges) >= ASTRAY).sum())})
+            dropped.update(
+                {LEFT_OUT: int(np.isnan(ranges).sum()), ASTRAY_OR_BLOCKED: int((abs(ranges) >= ASTRAY).sum())}
+            )
             if len(fitted):
                 told.residuals, told.nis = len(fitted), float(np.mean(fitted**2))
                 told.within_3_sigma = float(np.mean(np.abs(misfits[own & np.isfinite(misfits)]) < CLIP))

@@ -1,21 +1,19 @@
 """The survey from end to end: grow the problem, weed it, lay it on what is known, and settle heights and doubts."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from kbf_localization.fusion.diagnostics import OK, WARNING, Finding
 from kbf_localization.mapping.growth import fit, grow
 from kbf_localization.mapping.known import Known
-from kbf_localization.mapping.problem import DEPTH, EXACT, RISE, SCALE, Problem
+from kbf_localization.mapping.problem import DEPTH, EXACT, RISE, Problem
 from kbf_localization.mapping.readings import Readings
+from kbf_localization.mapping.scale import choose_scale
 from kbf_localization.mapping.track import Track
 from kbf_localization.mapping.verdicts import SOURCE, Verdicts, covariance, listed, longest_axes, moving
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
 
-TRUE_TO_SCALE, OFF_SCALE, ANY_SCALE = 0.01, 0.05, 0.5  # doubts of a range's scale
-ROUGH_SPEED, FREE_ANGLE = 0.1, 0.05  # priors of the speed scale and the travel angle, where bearings show them
+FREE_ANGLE = 0.05  # rad; the travel angle's prior, where bearings show it
 ANY_RISE = 50.0  # m²
 LOWEST, HEIGHT_SHOWN = 0.5, 2.5  # m above the sensors, and the standard deviations by which its square must show
 MARGIN = 1.25  # on the stated doubts, for the errors that the models leave out
@@ -31,7 +29,11 @@ class Surveyor:
         grow(problem)
         restless = self._weed()
         problem.stddevs[problem.landmarks[:, RISE]] = ANY_RISE
-        self._choose_scale()
+        if (problem.values[problem.sensors[:, DEPTH]] > 0.5).all():  # a camera's depth does not grow with height
+            problem.lifted[:] = False
+        fit(problem, len(problem.poses), 2)
+        self.scale = choose_scale(problem, settings)
+        problem.transform(self.scale.factor, (1 - self.scale.factor) * complex(*problem.poses[0, :2]))
         self._settle()
         self.verdicts = Verdicts(problem, restless)
         self.known = Known(problem, file, self.verdicts, settings)
@@ -41,8 +43,10 @@ class Surveyor:
             self.verdicts = Verdicts(problem, restless)
         self.kept = self.verdicts.fixed | self.known.hold
         stddevs = self._settle_heights()
-        self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold), *self._scale_findings()]
-        self.landmarks = self._map(file, MARGIN * stddevs)
+        self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold)]
+        if self.scale.warning and not self.known.fix_scale:
+            self.findings.append(Finding(WARNING, self.scale.sensor, "scales_disagree", self.scale.warning))
+        self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.stretch_doubts(problem.places))))
 
     def _set_priors(self) -> None:
         problem, start = self.problem, self.settings.initial_pose or (0.0, 0.0, 0.0)
@@ -51,7 +55,7 @@ class Surveyor:
             sensor = self.settings.sensors[owner]
             given = dict(sensor.calibration)
             if sensor.has_bearings:
-                problem.stddevs[[terms[SCALE], *problem.motion[[0, 2]]]] = TRUE_TO_SCALE, ROUGH_SPEED, FREE_ANGLE
+                problem.stddevs[problem.motion[2]] = FREE_ANGLE
             if not sensor.bearing:
                 problem.stddevs[terms[DEPTH]] = EXACT
             problem.preset(terms, given, sensor.learn)
@@ -67,13 +71,6 @@ class Surveyor:
             if not found.any():
                 break
         return restless
-
-    def _choose_scale(self) -> None:
-        """Ranges are mostly truer to scale than wheels. A radio that is far from the wheels is not believed at all."""
-        problem = self.problem
-        scales = problem.sensors[problem.stddevs[problem.sensors[:, SCALE]] > TRUE_TO_SCALE, SCALE]
-        apart = np.abs(problem.values[scales] / problem.means[scales] - problem.values[problem.motion[0]])
-        problem.stddevs[scales] = np.where(apart > OFF_SCALE, ANY_SCALE, TRUE_TO_SCALE)
 
     def _settle(self) -> None:
         """Fit to the end, with a last step that is not damped, for its covariance."""
@@ -96,7 +93,7 @@ class Surveyor:
             highest = np.sqrt(max(np.max((rises + 2 * doubts)[unsure]), LOWEST**2))
             message = (
                 f"The drive cannot show the height of {listed(names[unsure].tolist())}, so they are written as level "
-                f"with the sensor. They may be up to {highest:.1f} m above or below it. Driving close by shows a height."
+                f"with the sensor. They may be up to {highest:.1f} m off it. Drive close by them, or measure z."
             )
             self.findings.append(Finding(WARNING if highest > 1.0 else OK, SOURCE, "height_unknown", message))
         if (problem.lifted & self.kept).any():
@@ -106,15 +103,11 @@ class Surveyor:
             self._settle()
         return np.hypot(stddevs, np.abs(problem.places - places))
 
-    def _scale_findings(self) -> Iterator[Finding]:
-        problem = self.problem
-        for scale, owner in zip(problem.sensors[:, SCALE], problem.readings.owners, strict=True):
-            if problem.stddevs[scale] == ANY_SCALE and self.known.hold.sum() < 2:
-                message = (
-                    f"Its ranges are {problem.values[scale]:.3f} times what the odometry gives, and the map has the "
-                    "odometry's scale. To be sure, list two landmarks that you have measured, and survey again."
-                )
-                yield Finding(WARNING, self.settings.sensors[owner].name, "scales_disagree", message)
+    def stretch_doubts(self, places: np.ndarray) -> np.ndarray:
+        """How far each place would move if the scale were one standard deviation out, which the fit leaves out."""
+        known = self.known
+        origin = known.places[known.hold].mean() if known.hold.any() else complex(*self.problem.poses[0, :2])
+        return (places - origin) * (0.0 if known.fix_scale else self.scale.doubt)
 
     def _map(self, file: Landmarks, stddevs: np.ndarray) -> Landmarks:
         """The file's landmarks in their order, then the new ones. An exact one that holds is left as it is."""

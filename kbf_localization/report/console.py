@@ -5,7 +5,16 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from kbf_localization.report.tables import LEVELS, SENSOR_COLUMNS, Summary, drops, scores, sensor_rows
+from kbf_localization.report.tables import (
+    LANDMARK_COLUMNS,
+    LEVELS,
+    SENSOR_COLUMNS,
+    Summary,
+    drops,
+    landmark_rows,
+    scores,
+    sensor_rows,
+)
 
 COLOURS = ("cyan", "yellow", "red")
 SHOWN = 7  # the columns that fit a terminal; the report has them all
@@ -19,21 +28,25 @@ def print_summary(summary: Summary) -> None:
         headline.add_row(*map(plain, score))
     console.print(headline)
 
-    first, *rest = SENSOR_COLUMNS[:SHOWN]
-    sensors = Table(
-        Column(first, overflow="fold"),
-        *(Column(name, justify="right") for name in rest),
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-    )
-    for row in sensor_rows(summary):
-        sensors.add_row(*map(plain, row[:SHOWN]))
-    console.print(sensors)
+    console.print(_table(SENSOR_COLUMNS[:SHOWN], sensor_rows(summary)))
     for line in drops(summary):
         console.print(plain(line), style="dim", soft_wrap=True)
     for finding in summary["findings"]:
         level = Text(f"{LEVELS[finding['level']]}: ", COLOURS[finding["level"]])
         console.print(level + plain(f"{finding['source']}: {finding['message']}"), soft_wrap=True)
+
+
+def print_landmarks(summary: Summary) -> None:
+    Console().print(_table(LANDMARK_COLUMNS, landmark_rows(summary)))
+
+
+def _table(columns: tuple[str, ...], rows: list[tuple[str, ...]]) -> Table:
+    first, *rest = columns
+    figures = (Column(name, justify="right") for name in rest)
+    table = Table(Column(first, overflow="fold"), *figures, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(plain, row[: len(columns)]))
+    return table
 
 
 def plain(text: str) -> Text:

@@ -19,6 +19,8 @@ def render(history: History, summary: tables.Summary, title: str) -> str:
         levels=tables.LEVELS,
         sensor_columns=tables.SENSOR_COLUMNS,
         sensor_rows=tables.sensor_rows(summary),
+        landmark_columns=tables.LANDMARK_COLUMNS,
+        landmark_rows=tables.landmark_rows(summary),
         drops=tables.drops(summary),
         has_truth=len(history.truths()) > 0,
         plots=_plots(history),

@@ -38,6 +38,10 @@ def _landmarks(axes: Axes, landmarks: Landmarks) -> None:
     x, y, _ = landmarks.positions.T
     few = len(landmarks) <= NAMED_LANDMARKS
     axes.plot(x, y, "^", color=AMBER, markersize=8 if few else 3, markeredgewidth=0, label="landmark")
+    for stddev, *place in zip(landmarks.stddevs, x, y, strict=True):
+        if stddev > 0.0:
+            diameter = 2 * np.sqrt(ELLIPSE_95) * stddev
+            axes.add_patch(Ellipse(tuple(place), diameter, diameter, facecolor=AMBER + "20", edgecolor=AMBER + "80"))
     for name, *place in zip(landmarks.ids if few else (), x, y, strict=False):
         text = axes.annotate(label(name), tuple(place), (6, 3), textcoords="offset points", color=MUTED, size=8)
         text.set_in_layout(False)

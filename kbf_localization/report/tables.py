@@ -1,11 +1,14 @@
 """A run's summary in words and figures, for the page and the terminal alike."""
 
-from math import degrees
+from math import degrees, isnan
 from typing import Any, NamedTuple
+
+from kbf_localization.models.landmarks import Landmarks
 
 Summary = dict[str, Any]
 
 LEVELS = ("note", "warning", "error")
+LANDMARK_COLUMNS = ("Landmark", "x, m", "y, m", "z, m", "σ, m")
 SENSOR_COLUMNS = ("Sensor", "Rate, Hz", "Delay, ms", "Received", "Fused", "Dropped", "NIS", "Within 3σ", "Log-lik.")
 
 
@@ -54,6 +57,23 @@ def sensor_rows(summary: Summary) -> list[tuple[str, ...]]:
             number(sensor["log_likelihood"], ",.2f"),
         )
         for sensor in summary["sensors"]
+    ]
+
+
+def landmark_entries(landmarks: Landmarks) -> list[dict[str, Any]]:
+    """A surveyed map, for the summary. A landmark that is level with the sensor has no z."""
+    return [
+        {"id": name, "x": x, "y": y, "z": None if isnan(z) else z, "stddev": stddev}
+        for name, (x, y, z), stddev in zip(
+            landmarks.ids, landmarks.positions.tolist(), landmarks.stddevs.tolist(), strict=True
+        )
+    ]
+
+
+def landmark_rows(summary: Summary) -> list[tuple[str, ...]]:
+    return [
+        (entry["id"], *(number(entry[name], ".3f") for name in ("x", "y", "z", "stddev")))
+        for entry in summary.get("landmarks", ())
     ]
 
 
