@@ -49,7 +49,7 @@ def test_each_landmark_is_placed_once(filter, sightings):
 
 
 @pytest.mark.parametrize("hall", ["level", "heights-given"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 21, 56])  # the last two have long bursts just as an anchor is placed
 def test_blocked_ranges_mirror_no_anchor(hall, seed):
     scenario, heights = HALLS[hall]
     result = measure(simulate(scenario, seed), heights)

@@ -15,7 +15,9 @@ MOST_MAPPED = 100  # the filter's cost grows with the square of it
 VAGUEST_LISTED = 2.0  # m; of a row with a greater stddev only the height is used
 SETTLING_TIME = 20.0  # s
 SETTLING_TRAVEL = 20.0  # m more, for a landmark that was placed by ranges alone
-UNSEEN_SCALE = 0.02  # the usual error of odometry's scale, which is the map's where nothing else gives one
+# Where nothing else ties it, a map has the usual error of odometry's scale, and is turned by about as much, unnoticed:
+# a Kalman filter grows too sure of a heading that no sighting can show.
+UNSEEN = 0.02  # of the distance from the start
 
 
 class Chart(NamedTuple):
@@ -121,9 +123,9 @@ class Atlas(Landmarks):
         return self.doubts[number] ** 2
 
     def unseen(self, point: Array) -> Array:
-        """The covariance that the map's unknown scale adds at x, y."""
-        lever = np.zeros(2) if self.origin is None else UNSEEN_SCALE * (point - self.origin)
-        return np.outer(lever, lever)
+        """The covariance that the map's unknown scale and turn add at x, y."""
+        lever = np.zeros(2) if self.origin is None else UNSEEN * (point - self.origin)
+        return np.eye(2) * (lever @ lever)
 
     def chart(self) -> Chart:
         """Every row of the file, refined where it has been, and then the landmarks that were added."""

@@ -17,7 +17,7 @@ RETRY = 0.5  # m of travel between tries
 TRACK_ERROR = 0.015  # of the travel since a range
 THINNEST_TRACK = 0.4  # m, the standard deviation across it; odometry's own errors can bend a line by less
 STARTS = 12
-BURST = 4.0  # s of ranges that may all be blocked, so that no verdict rests on them
+BURST = 8.0  # s of ranges that may all be blocked, so that no verdict rests on them
 MARGIN = 8.0  # log odds by which one place must beat every other
 VAGUEST = 0.06  # standard deviation over distance, beyond which a range is too far from linear
 INFLATION = 4.0  # of a fit's covariance, whose errors are not independent
@@ -70,8 +70,10 @@ def ranged(trail: Trail, height: float) -> Place | None:
     best = totals.argmin()
     covariance = np.linalg.inv(information[best, :2, :2])
     points = candidates[:, 0] + 1j * candidates[:, 1]
-    explained = np.mean(residuals[best] ** 2 < 6.0 * fit.variances)
-    if explained < 0.7 or np.trace(covariance) > (VAGUEST * max(abs(points[best]), 4.0)) ** 2:
+    sizes = residuals[best] / np.sqrt(fit.variances)
+    if np.mean(np.abs(sizes) < 2.5) < 0.7 or np.mean(sizes < -3.0) > 0.05:  # no blocked path makes a range short
+        return None
+    if np.trace(covariance) > (VAGUEST * max(abs(points[best]), 4.0)) ** 2:
         return None
     rivals = np.abs(points - points[best]) > 3.0 * np.sqrt(np.trace(covariance)) + 0.3
     in_burst = np.abs(fit.times[:, None] - fit.times) <= 0.5 * BURST
