@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -43,7 +43,7 @@ class Run:
     duration: float
     messages: int
     rows: int
-    landmarks: Landmarks
+    landmarks: Landmarks = field(default_factory=Landmarks)
 
 
 def replay(
