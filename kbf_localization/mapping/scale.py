@@ -23,17 +23,13 @@ class Scale(NamedTuple):
 
 def choose_scale(problem: Problem, settings: Settings) -> Scale:
     """For a map that has the scale of the ruler's ranges."""
-    track, readings = problem.track, problem.readings
+    readings = problem.readings
     sensor = settings.sensors[readings.owners[np.bincount(readings.sensor).argmax()]]
     usual = OPTICS if sensor.has_bearings else RADIO
     measured = any(each.kind in ("odometry", "twist") or each.differential for each in settings.sensors)
     if not measured or not sensor.learn or "range_scale" in dict(sensor.calibration):
         return Scale(1.0, usual)
-    scale, bias = problem.values[problem.motion[[0, -1]]]
-    reported = track.twists[:, 0] + 1j * track.twists[:, 1]
-    ratio = (
-        abs(scale) * (np.abs(reported) @ track.intervals) / (np.abs(reported + bias * track.moving) @ track.intervals)
-    )
+    ratio = _distance_ratio(problem)
     apart = abs(np.log(ratio))
     share = usual**2 / (usual**2 + WHEELS**2)
     if apart < RADIO_FAULT:
@@ -49,3 +45,11 @@ def choose_scale(problem: Problem, settings: Settings) -> Scale:
         "To be sure, list two landmarks that you have measured, and survey again."
     )
     return Scale(ratio**share, min(apart, WHEEL_FAULT) / 2, sensor.name, warning)
+
+
+def _distance_ratio(problem: Problem) -> float:
+    """The odometry's steps over the path's, by least squares. Summed lengths would grow with the path's noise."""
+    reported = problem.track.twists[:, 0] + 1j * problem.track.twists[:, 1]
+    x, y, yaw = problem.poses.T
+    steps = np.diff(x + 1j * y) * np.exp(-0.5j * (yaw[1:] + yaw[:-1]))
+    return float(np.abs(reported) ** 2 @ problem.track.intervals / abs(np.vdot(reported, steps)))
