@@ -53,6 +53,12 @@ def aligned_rms(ours: np.ndarray, theirs: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.abs(aligned(ours, ours, theirs) - theirs) ** 2)))
 
 
+def shape_rms(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """With the scale fitted too."""
+    offsets = ours - ours.mean()
+    return aligned_rms(ours * abs(np.vdot(offsets, theirs) / np.vdot(offsets, offsets)), theirs)
+
+
 def path_rms(result: Survey, truth: Array) -> float:
     path = np.array([(each.stamp, *each.pose[:2]) for each in estimates(result)])
     truth = truth[(truth[:, 0] >= path[0, 0]) & (truth[:, 0] <= path[-1, 0])]
@@ -99,7 +105,8 @@ def public_logs(only: tuple[str, ...]) -> None:
         result = survey(recording)
         spent, (ours, true, _) = time.process_time() - began, paired(result.landmarks, recording.landmarks)
         click.echo(
-            f"{name}: {len(ours)} of {len(recording.landmarks)} landmarks within {aligned_rms(ours, true):.3f} m, "
+            f"{name}: {len(ours)} of {len(recording.landmarks)} landmarks within {aligned_rms(ours, true):.3f} m "
+            f"({shape_rms(ours, true):.3f} m with the scale fitted), "
             f"{len(result.landmarks) - len(ours)} others, path {path_rms(result, recording.truth):.3f} m, {spent:.1f} s"
         )
         for finding in result.findings:

@@ -28,7 +28,7 @@ SIGHTED = replace(HALL, bearings=True, blocked=0.0, imu_rate=0.0)
 
 @pytest.fixture(scope="module")
 def hall():
-    return from_true_start(simulate(HALL, 1))
+    return from_true_start(simulate(HALL, 2))
 
 
 def messages(result, code):
@@ -94,7 +94,7 @@ def test_moved_and_swapped_anchors_are_named_and_corrected(hall):
     wrong[2, 0] += 1.0
     result = survey(hall, Landmarks(hall.landmarks.ids, wrong))
     assert [text[:2] for text in messages(result, "moved_landmark")] == ["A3"]
-    assert [text[:2] for text in messages(result, "swapped_landmark")] == ["A2", "A5"]
+    assert [text[:2] for text in messages(result, "swapped_landmarks")] == ["A2", "A5"]
     assert errors(result, hall)[0].max() < 0.3
 
 
@@ -136,7 +136,7 @@ def test_points_give_their_heights():
         ({"dropouts": (("wheels", 0.0, 99.0),)}, "has no odometry"),
         ({"range_rate": 0.0}, "needs sightings"),
         ({"speed": 0.0}, "does not move"),
-        ({"drive": "flying", "initial_pose_stddev": (0.1,) * 6}, "level ground"),
+        ({"drive": "flying", "odometry_rate": 0.0, "initial_pose_stddev": (0.1,) * 6}, "level ground"),
     ],
 )
 def test_a_drive_that_cannot_be_surveyed_is_refused(changes, cause):

@@ -85,4 +85,4 @@ def _write_path(survey: Survey, drive: Drive, folder: Path, history: History) ->
     diagnostics = survey.diagnostics()
     diagnostics.findings[:0] = drive.findings
     scores = truth.summary() if survey.settings.ground_truth else None
-    return Run(diagnostics, scores, rows / survey.settings.rate, len(drive.measurements), rows)
+    return Run(diagnostics, scores, rows / survey.settings.rate, len(drive.measurements), rows, survey.landmarks)

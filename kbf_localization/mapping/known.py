@@ -82,7 +82,7 @@ class Known:
             other = min(strays, key=lambda each: abs(self.places[each] - here))
             if other != stray and abs(self.places[other] - here) < 2 * MISFIT * self.tolerances[stray]:
                 message = f"{name} stands where the file has {self.ids[other]}: they are swapped. Use the new file."
-                yield Finding(WARNING, SOURCE, "swapped_landmark", message)
+                yield Finding(WARNING, SOURCE, "swapped_landmarks", message)
             else:
                 message = (
                     f"{name} has moved {abs(here - self.places[stray]):.2f} m from the file's place, to {spot(here)}."

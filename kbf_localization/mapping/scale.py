@@ -48,8 +48,6 @@ def choose_scale(problem: Problem, settings: Settings) -> Scale:
 
 
 def _distance_ratio(problem: Problem) -> float:
-    """The odometry's steps over the path's, by least squares. Summed lengths would grow with the path's noise."""
-    reported = problem.track.twists[:, 0] + 1j * problem.track.twists[:, 1]
-    x, y, yaw = problem.poses.T
-    steps = np.diff(x + 1j * y) * np.exp(-0.5j * (yaw[1:] + yaw[:-1]))
-    return float(np.abs(reported) ** 2 @ problem.track.intervals / abs(np.vdot(reported, steps)))
+    """The odometry's steps over the path's, by least squares, so that jitter at rest counts for nothing."""
+    reported, steps = np.diff(problem.track.travel), np.hypot(*np.diff(problem.poses[:, :2], axis=0).T)
+    return float(reported @ reported / (reported @ steps))
