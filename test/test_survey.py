@@ -98,6 +98,15 @@ def test_moved_and_swapped_anchors_are_named_and_corrected(hall):
     assert errors(result, hall)[0].max() < 0.3
 
 
+def test_a_file_in_the_wrong_unit_is_not_built_on(hall):
+    result = survey(hall, Landmarks(hall.landmarks.ids, 100 * hall.landmarks.positions))
+    assert len(messages(result, "moved_landmark")) == 6 and errors(result, hall)[0].max() < 0.5
+
+
+def test_a_robot_that_is_carried_is_reported():
+    assert messages(survey(simulate(replace(SIGHTED, carried_at=45.0), 2)), "path_jumps")
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_straight_drive_gives_no_map(seed):
     with pytest.raises(InputError, match="mirror image"):

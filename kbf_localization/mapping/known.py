@@ -41,6 +41,8 @@ class Known:
         for _ in range(2):
             self._refine()
         self.hold |= self.checked & (self._misfits(self.factor, self.shift).min(axis=0) < MISFIT)
+        if (self.hold & self.checked).sum() < min(self.checked.sum(), 2) and not self._starts_right():
+            self.hold[:] = False  # any one landmark can be made to fit
 
     @property
     def fix_scale(self) -> bool:
@@ -61,13 +63,13 @@ class Known:
         else:
             turn, middle = self.factor / abs(self.factor), self.places[self.hold].mean()
             problem.transform(turn, middle - turn * (middle - self.shift) / self.factor)
-        for landmark in np.flatnonzero(self.hold):
+        for landmark in np.flatnonzero(self.hold).tolist():
             problem.put(landmark, self.places[landmark])
         tied, start = problem.landmarks[self.hold, :2], problem.path[0]
         problem.means[tied], problem.stddevs[tied] = values[tied], np.maximum(self.stddevs[self.hold, None], EXACT)
         given = self.hold & np.isfinite(self.heights) & problem.lifted
         problem.heights[given], problem.lifted[given] = self.heights[given], False
-        if self.start is not None and self._start_misfit(self.factor, self.shift) < MISFIT**2:
+        if self._starts_right():
             problem.stddevs[start] = self.start_stddevs
             problem.means[start[2]] += 2 * np.pi * round((values[start[2]] - problem.means[start[2]]) / (2 * np.pi))
         else:
@@ -115,6 +117,9 @@ class Known:
 
     def _misfits(self, factor: complex, shift: complex) -> Array:
         return np.abs(factor * self.images + shift - self.places) / self.tolerances
+
+    def _starts_right(self) -> bool:
+        return self.start is not None and self._start_misfit(self.factor, self.shift) < MISFIT**2
 
     def _start_misfit(self, factor: complex, shift: complex) -> float:
         start = complex(*self.problem.means[self.problem.path[0, :2]])

@@ -20,9 +20,9 @@ class Normal:
         for k in range(min(BANDS, chain)):
             bands[k, : chain - k] = matrix.diagonal(k)[: chain - k]
         self.root = cholesky_banded(bands, lower=True, check_finite=False)
-        shared = matrix[chain:].toarray()
-        self.coupling = self._through_root(shared[:, :chain].T)
-        self.schur = cho_factor(shared[:, chain:] - self.coupling.T @ self.coupling, check_finite=False)
+        shared = matrix[chain:]
+        self.coupling = self._through_root(shared[:, :chain].toarray().T, in_place=True)
+        self.schur = cho_factor(shared[:, chain:].toarray() - self.coupling.T @ self.coupling, check_finite=False)
 
     def solve(self, right: Array) -> Array:
         """For each column of `right`."""
@@ -54,5 +54,5 @@ class Normal:
         spread = (pull @ self.shared_covariance()).reshape(count, 3, -1)
         return blocks + spread @ pull.reshape(count, 3, -1).transpose(0, 2, 1)
 
-    def _through_root(self, right: Array, transposed: str = "N") -> Array:
-        return dtbtrs(self.root, right, uplo="L", trans=transposed)[0] if right.size else right
+    def _through_root(self, right: Array, transposed: str = "N", in_place: bool = False) -> Array:
+        return dtbtrs(self.root, right, uplo="L", trans=transposed, overwrite_b=in_place)[0] if right.size else right

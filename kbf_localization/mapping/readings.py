@@ -41,7 +41,9 @@ class Readings:
                 ranges[rows], bearings[rows], heights[rows] = np.hypot(x, y), np.arctan2(y, x), z + mount[2, 3]
         self.usable = (ranges > 0) & (ranges < FARTHEST)
         taken, angular = np.nonzero(np.column_stack([self.usable, self.usable & np.isfinite(bearings)]))
-        names, self.landmark = np.unique([measurements[row].landmark or "" for row in taken], return_inverse=True)
+        names, self.landmark = np.unique(
+            [measurements[row].landmark or "" for row in taken.tolist()], return_inverse=True
+        )
         self.ids: list[str] = names.tolist()
         self.stamp = np.array([each.stamp for each in measurements])[taken]
         self.source, self.sensor, self.angular = source[taken], sensor[taken], angular.astype(bool)

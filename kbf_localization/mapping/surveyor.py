@@ -9,7 +9,7 @@ from kbf_localization.mapping.problem import DEPTH, EXACT, RISE, Problem
 from kbf_localization.mapping.readings import Readings
 from kbf_localization.mapping.scale import choose_scale
 from kbf_localization.mapping.track import Track
-from kbf_localization.mapping.verdicts import SOURCE, Verdicts, covariance, listed, longest_axes, moving
+from kbf_localization.mapping.verdicts import SOURCE, Verdicts, covariance, jumps, listed, longest_axes, moving
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
 
@@ -43,7 +43,7 @@ class Surveyor:
             self.verdicts = Verdicts(problem, restless)
         self.kept = self.verdicts.fixed | self.known.hold
         stddevs = self._settle_heights()
-        self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold)]
+        self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold), *jumps(problem)]
         if self.scale.warning and not self.known.fix_scale:
             self.findings.append(Finding(WARNING, self.scale.sensor, "scales_disagree", self.scale.warning))
         self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.stretch_doubts(problem.places))))
@@ -96,7 +96,7 @@ class Surveyor:
                 f"with the sensor. They may be up to {highest:.1f} m off it. Drive close by them, or measure z."
             )
             self.findings.append(Finding(WARNING if highest > 1.0 else OK, SOURCE, "height_unknown", message))
-        if (problem.lifted & self.kept).any():
+        if (problem.lifted & self.kept & ~self.known.hold).any():
             message = "Ranges cannot tell up from down: heights are written as above the sensor. Correct any below it."
             self.findings.append(Finding(OK, SOURCE, "height_above", message))
         if hidden.any():

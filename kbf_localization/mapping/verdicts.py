@@ -12,6 +12,7 @@ from kbf_localization.mapping.problem import Problem
 SOURCE = "landmarks"
 ASTRAY = 4.0  # standard deviations
 MOVING_SIGHTED, MOVING_RANGED = 0.35, 0.15  # shares of sightings astray; of bare ranges, only the short ones count
+JUMP = 0.5  # m
 VAGUE = 0.1  # doubt of a place within the map, as a share of its distance
 
 
@@ -53,6 +54,17 @@ def moving(problem: Problem) -> np.ndarray:
     return found
 
 
+def jumps(problem: Problem) -> Iterator[Finding]:
+    track = problem.track
+    excess = np.abs(np.hypot(*np.diff(problem.poses[:, :2], axis=0).T) - np.diff(track.travel)) * (track.blind == 0)
+    if excess.max() > JUMP + np.diff(track.travel).max() / 2:
+        message = (
+            f"At {track.times[excess.argmax()] - track.times[0]:.0f} s the path jumps away from the odometry, so the "
+            "map may be wrong. Survey a drive in which the robot is not carried and its wheels do not spin."
+        )
+        yield Finding(WARNING, SOURCE, "path_jumps", message)
+
+
 class Verdicts:
     """`mirrors` holds a landmark's other possible place, or else its only one. `shape_stddevs` leaves out the doubt
     about the whole map's place, heading and scale.
@@ -80,7 +92,12 @@ class Verdicts:
         ids, places = np.array(self.problem.readings.ids), self.problem.places
         if self.moving.any():
             message = f"Moving, so left out: {listed(ids[self.moving].tolist())}. No one place fits their readings."
-            yield Finding(WARNING, SOURCE, "moving_landmark", f"{message} If they are fixed, check for a shared id.")
+            yield Finding(
+                WARNING,
+                SOURCE,
+                "moving_landmark",
+                f"{message} If they are fixed, check for a blocked view or a shared id.",
+            )
         for landmark in np.flatnonzero(self.mirrored & ~known):
             message = (
                 f"{ids[landmark]} is left out: its ranges fit both {spot(places[landmark])} and the mirror image, "
@@ -88,7 +105,7 @@ class Verdicts:
             )
             yield Finding(WARNING, SOURCE, "mirror_ambiguous", message)
         if (unfixed := ~(self.fixed | self.moving | self.mirrored | known)).any():
-            message = f"The drive cannot fix {listed(ids[unfixed].tolist())}, which are left out."
+            message = f"Left out, as the drive cannot fix them: {listed(ids[unfixed].tolist())}."
             yield Finding(WARNING, SOURCE, "landmark_unfixed", f"{message} Sight them from more places, further apart.")
 
     def _within_map(self, joint: Array) -> Array:
