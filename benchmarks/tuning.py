@@ -72,7 +72,8 @@ def real(out: Path) -> None:
     for name, read in logs.LOGS.items():
         recording = read().with_settings(initial_pose=None)
         settings, _ = tuned(recording, out / name)
-        old, new = (accuracy.replay(each, out / name) for each in (recording, replace(recording, settings=settings)))
+        both = (recording, replace(recording, settings=settings))
+        old, new = (accuracy.replay(each, out / name, "ekf") for each in both)
         errors = f"{old.rmse:.3f} | {new.rmse:.3f} | {new.rmse / old.rmse - 1:+.1%}"
         click.echo(f"| {name} | {errors} | {old.coverage:.0%} | {new.coverage:.0%} |")
 
