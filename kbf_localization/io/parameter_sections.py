@@ -1,7 +1,7 @@
 """Which parts of a ROS 2 parameter file are meant for this node."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -33,19 +33,42 @@ def values_for(document: Any, node_name: str | None, filter_name: str) -> dict[s
 
     The offline tools have no node name, and stand in for the node that the file configures.
     """
-    sections = list(sections_of(document, ""))
-    if not sections:
-        raise InputError(f"has no `{MARKER}`. Start it with the two lines `/**:` and `  {MARKER}:`.")
+    sections = _sections(document)
     node = "/" + (node_name or _configured_node(sections, filter_name)).strip("/")
     values: dict[str, Any] = {}
-    for key, section in sorted(sections, key=lambda item: ("*" not in item[0], item[0] != "/**")):
+    for key, section in sorted(sections, key=_precedence):
         if matches(key, node):
             shared = "*" in key and len(sections) > 1 and not _has_sensors(section)
-            values |= {name: value for name, value in section.items() if not shared or _looks_ours(name)}
+            values |= {name: value for name, value in section.items() if not shared or _looks_ours(name, OWN_KEYS)}
     others = [key for key, section in sections if _has_sensors(section) and not matches(key, node)]
     if others and not _has_sensors(values):
         raise InputError(f"no sensors for the node {node}: they are under {others[0]}. Key them by `{node}` or `/**`.")
     return values
+
+
+def plain_values_for(document: Any, node_name: str, keys: Sequence[str]) -> dict[str, Any]:
+    """As `values_for`, for a node without sensors whose parameters are `keys`."""
+    sections = _sections(document)
+    node = "/" + node_name.strip("/")
+    ours = sorted((item for item in sections if matches(item[0], node)), key=_precedence)
+    if not ours:
+        raise InputError(f"has nothing for the node {node}, only for {sections[0][0]}. Key it by `{node}` or `/**`.")
+    values: dict[str, Any] = {}
+    for key, section in ours:
+        shared = "*" in key and (len(sections) > 1 or _has_sensors(section))
+        values |= {name: value for name, value in section.items() if not shared or _looks_ours(name, keys)}
+    return values
+
+
+def _sections(document: Any) -> list[tuple[str, dict[str, Any]]]:
+    sections = list(sections_of(document, ""))
+    if not sections:
+        raise InputError(f"has no `{MARKER}`. Start it with the two lines `/**:` and `  {MARKER}:`.")
+    return sections
+
+
+def _precedence(section: tuple[str, dict[str, Any]]) -> tuple[bool, bool]:
+    return "*" not in section[0], section[0] != "/**"
 
 
 def sections_of(value: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -83,6 +106,6 @@ def _has_sensors(values: Mapping[str, Any]) -> bool:
     return any(name.startswith("sensors.") for name in values)
 
 
-def _looks_ours(name: str) -> bool:
+def _looks_ours(name: str, keys: Sequence[str]) -> bool:
     """In a section that other nodes share, a strange key is theirs unless it is a slip away from one of ours."""
-    return nearest(name.partition(".")[0], OWN_KEYS, 0.88) is not None
+    return nearest(name.partition(".")[0], keys, 0.88) is not None

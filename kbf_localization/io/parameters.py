@@ -1,18 +1,20 @@
 """Parameter files to `Settings` and back. What is allowed comes from the fields of `models.settings` alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.parameter_sections import MARKER, dotted, values_for
+from kbf_localization.io.parameter_sections import MARKER, dotted, plain_values_for, values_for
 from kbf_localization.io.parameter_values import convert, is_mapping
 from kbf_localization.io.text import located, nearest, parse_yaml, read_text, shown
 from kbf_localization.models.earth import check_on_earth
 from kbf_localization.models.settings import SensorSettings, Settings
+
+Plain = TypeVar("Plain")
 
 MAX_MEGABYTES = 1
 ROS_KEYS = ("use_sim_time", "qos_overrides", "start_type_description_service")
@@ -44,8 +46,27 @@ def load_setting(name: str, paths: Sequence[Path], node_name: str, overrides: Ma
         return _arguments({name: values.get(name)}, TOP_FIELDS, "", origins).get(name, TOP_FIELDS[name].default)
 
 
+def load_plain(
+    kind: type[Plain], paths: Sequence[Path], node_name: str, overrides: Mapping[str, Any] | None = None
+) -> tuple[Plain, dict[str, Any]]:
+    """As `load_layers`, for any other dataclass of `parameter` fields."""
+    known = fields_of(kind)
+    keys = [*known, *ROS_KEYS]
+    values, origins = _layered(paths, node_name, overrides, lambda file: plain_values_for(file, node_name, keys))
+    for_ros = {name: values.pop(name) for name in list(values) if name.startswith(ROS_KEYS)}
+    with located(", ".join(map(str, paths))):
+        return kind(**_arguments(values, known, "", origins)), for_ros
+
+
+def fields_of(kind: Any) -> dict[str, Field]:
+    return {field.name: field for field in fields(kind)}
+
+
 def _layered(
-    paths: Sequence[Path], node_name: str | None, overrides: Mapping[str, Any] | None
+    paths: Sequence[Path],
+    node_name: str | None,
+    overrides: Mapping[str, Any] | None,
+    select: Callable[[Any], dict[str, Any]] | None = None,
 ) -> tuple[dict[str, Any], dict[str, Path | None]]:
     """The values, and the file that each came from."""
     given = {name: value for name, value in dotted(overrides or {}).items() if value is not None}
@@ -54,7 +75,9 @@ def _layered(
     for path in paths:
         with located(path):
             document = parse_yaml(read_text(path, MAX_MEGABYTES))
-            layer = values_for(document, node_name, given.get("filter", Settings.filter))
+            layer = (
+                select(document) if select else values_for(document, node_name, given.get("filter", Settings.filter))
+            )
         values |= layer
         origins |= dict.fromkeys(layer, path)
     return values | given, origins | dict.fromkeys(given)
@@ -157,9 +180,10 @@ def _by_field(values: Mapping[str, Any], known: Mapping[str, Field], prefix: str
 
 
 def _advice(name: str, known: Mapping[str, Field], prefix: str) -> str:
-    if name in TOP_FIELDS.keys() | SENSOR_FIELDS.keys():
+    localizer = known is TOP_FIELDS or known is SENSOR_FIELDS
+    if localizer and name in TOP_FIELDS.keys() | SENSOR_FIELDS.keys():
         return f"It belongs {'beside `sensors`' if prefix else 'under a sensor'}: check its indent."
-    guess = nearest(name, known if prefix else [*known, "sensors", *ROS_KEYS])
+    guess = nearest(name, known if prefix else [*known, *["sensors"] * localizer, *ROS_KEYS])
     return f"Did you mean {guess}?" if guess else f"The keys are {', '.join(known)}."
 
 

@@ -11,9 +11,18 @@ from rclpy.parameter import Parameter
 
 from kbf_localization.errors import InputError
 from kbf_localization.io.parameter_values import BOOLEANS
-from kbf_localization.io.parameters import flatten, load_layers, parameters_of, parse_settings
+from kbf_localization.io.parameters import (
+    Plain,
+    fields_of,
+    flatten,
+    load_layers,
+    load_plain,
+    parameters_of,
+    parse_settings,
+)
 from kbf_localization.io.text import shown
 from kbf_localization.models.settings import Settings
+from kbf_localization.nodes.arguments import Arguments
 
 
 class Parameters:
@@ -35,10 +44,7 @@ class Parameters:
             self._node.undeclare_parameter(name)
 
     def _declare_sim_time(self, value: Any) -> bool:
-        simulated = BOOLEANS.get(str(value).lower())
-        if simulated is None:
-            raise InputError(f"use_sim_time: {shown(value)} is neither true nor false.")
-        self._node.set_parameters([Parameter("use_sim_time", value=simulated)])
+        simulated = _set_sim_time(self._node, value)
         for subscription in list(self._node.subscriptions):  # rclpy's own /clock would run on the executor
             if subscription.topic == "/clock":
                 self._node.destroy_subscription(subscription)
@@ -71,6 +77,26 @@ class Parameters:
     def _apply(self, parameters: list[Parameter]) -> None:
         self.settings = self._changed(parameters)
         self._on_change(self.settings)
+
+
+def declare_plain(node: Node, kind: type[Plain], arguments: Arguments) -> Plain:
+    """Load a dataclass of `parameter` fields from the command line, and show it as read-only parameters."""
+    overrides = arguments.overrides(node.get_name())
+    settings, for_ros = load_plain(kind, arguments.files, node.get_fully_qualified_name(), overrides)
+    _set_sim_time(node, for_ros.get("use_sim_time") or "false")
+    for name, field in fields_of(kind).items():
+        value = getattr(settings, name)
+        value = (list(value) or None) if isinstance(value, tuple) else value
+        node.declare_parameter(name, value, _describe(field, value is not None))
+    return settings
+
+
+def _set_sim_time(node: Node, value: Any) -> bool:
+    simulated = BOOLEANS.get(str(value).lower())
+    if simulated is None:
+        raise InputError(f"use_sim_time: {shown(value)} is neither true nor false.")
+    node.set_parameters([Parameter("use_sim_time", value=simulated)])
+    return simulated
 
 
 def _describe(field: Field, is_set: bool) -> ParameterDescriptor:
