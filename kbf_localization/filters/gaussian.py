@@ -4,7 +4,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import sqrt
 
-from kbf_localization.filters.arrays import Array, Doubles
+from kbf_localization.filters.arrays import Array, Doubles, Indices
 from kbf_localization.filters.journal import Journal
 from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
@@ -114,15 +114,12 @@ class Gaussian:
         for i in range(n):
             root[i] = self.cross[i] * inverse_root
             self.mean[i] += root[i] * (residual * inverse_root)
-        for i in range(n):
-            add_scaled(cython.address(P[i * n]), root, -root[i], n)
+        subtract_outer(P, root, n)
 
     def multiply(self, rows: Rows, row: int, product: Doubles) -> None:
-        n = self.size
-        for j in range(n):
-            product[j] = 0.0
-        for entry in range(rows.start[row], rows.start[row + 1]):
-            add_scaled(product, cython.address(self.covariance[rows.column[entry] * n]), rows.weight[entry], n)
+        first = rows.start[row]
+        columns, weights = cython.address(rows.column[first]), cython.address(rows.weight[first])
+        combine(product, self.covariance, self.size, columns, weights, rows.start[row + 1] - first)
 
     def remember(self, tape: Tape) -> None:
         size = tape.count(self.size)
@@ -137,6 +134,46 @@ class Gaussian:
 def add_scaled(total: Doubles, term: Doubles, factor: float, count: int) -> None:
     for j in range(count):
         total[j] += factor * term[j]
+
+
+def subtract_outer(matrix: Doubles, vector: Doubles, n: int) -> None:
+    """Four rows at a time, since for so small a matrix the loops cost as much as the arithmetic."""
+    whole = n - n % 4
+    for i in range(0, whole, 4):
+        first, second = cython.address(matrix[i * n]), cython.address(matrix[(i + 1) * n])
+        third, fourth = cython.address(matrix[(i + 2) * n]), cython.address(matrix[(i + 3) * n])
+        subtract_from_four(first, second, third, fourth, vector, i, n)
+    for i in range(whole, n):
+        add_scaled(cython.address(matrix[i * n]), vector, -vector[i], n)
+
+
+def subtract_from_four(
+    first: Doubles, second: Doubles, third: Doubles, fourth: Doubles, vector: Doubles, row: int, n: int
+) -> None:
+    a, b, c, d = vector[row], vector[row + 1], vector[row + 2], vector[row + 3]
+    for j in range(n):
+        first[j] -= a * vector[j]
+        second[j] -= b * vector[j]
+        third[j] -= c * vector[j]
+        fourth[j] -= d * vector[j]
+
+
+def combine(total: Doubles, matrix: Doubles, n: int, rows: Indices, weights: Doubles, count: int) -> None:
+    """The weighted sum of some rows of a matrix, three at a time."""
+    if count == 0:
+        for j in range(n):
+            total[j] = 0.0
+        return
+    first, second = cython.address(matrix[rows[0] * n]), cython.address(matrix[rows[min(1, count - 1)] * n])
+    a, b = weights[0], weights[1] if count > 1 else 0.0
+    for j in range(n):
+        total[j] = a * first[j] + b * second[j]
+    for k in range(2, count, 3):
+        first, second = cython.address(matrix[rows[k] * n]), cython.address(matrix[rows[min(k + 1, count - 1)] * n])
+        third = cython.address(matrix[rows[min(k + 2, count - 1)] * n])
+        a, b, c = weights[k], weights[k + 1] if k + 1 < count else 0.0, weights[k + 2] if k + 2 < count else 0.0
+        for j in range(n):
+            total[j] += a * first[j] + b * second[j] + c * third[j]
 
 
 def dot(rows: Rows, row: int, vector: Doubles) -> float:

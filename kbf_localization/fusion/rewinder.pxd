@@ -5,7 +5,7 @@ from kbf_localization.fusion.engine cimport Engine
 from kbf_localization.fusion.health cimport Health
 from kbf_localization.models.measurement cimport Measurement
 
-cdef Py_ssize_t LONGEST_HISTORY, SPACING, NUMBERS_PER_MEASUREMENT
+cdef Py_ssize_t LONGEST_HISTORY, SPACING, CALM_SPACING, CALM, NUMBERS_PER_MEASUREMENT
 
 
 @cython.final
@@ -20,7 +20,7 @@ cdef class Rewinder:
     cdef Engine engine
     cdef list health, history, checkpoints, spares
     cdef double window, newest
-    cdef Py_ssize_t done, earliest_new
+    cdef Py_ssize_t done, earliest_new, in_order
     @cython.locals(oldest=Checkpoint)
     cdef bint insert(self, Measurement measurement) except -1
     cdef bint precedes(self, Measurement first, Measurement second) except -1

@@ -8,8 +8,9 @@ from kbf_localization.fusion.health import Health
 from kbf_localization.models.measurement import Measurement
 
 LONGEST_HISTORY = 100_000  # measurements, which the window does not bound while the clock stands still
-SPACING = 16  # measurements between checkpoints
-NUMBERS_PER_MEASUREMENT = 200  # larger checkpoints are taken further apart
+SPACING, CALM_SPACING = 6, 32  # measurements between checkpoints, while some come late and while none do
+CALM = 500  # measurements since the last rewind
+NUMBERS_PER_MEASUREMENT = 250  # larger checkpoints are taken further apart
 
 
 class Checkpoint:
@@ -40,6 +41,7 @@ class Rewinder:
         self.checkpoints: list[Checkpoint] = []
         self.spares: list[Checkpoint] = []
         self.newest = -INFINITY
+        self.in_order = CALM
         self.forget()
 
     def insert(self, measurement: Measurement) -> bool:
@@ -70,7 +72,7 @@ class Rewinder:
             self.rewind(self.earliest_new)
         while self.done < len(self.history):
             measurement = self.history[self.done]
-            rounds = self.engine.finder.rounds
+            rounds, lesson_at = self.engine.finder.rounds, self.engine.lesson_at
             reason = self.engine.fuse(measurement)
             if not measurement.judged:
                 measurement.judged = True
@@ -78,8 +80,11 @@ class Rewinder:
                 health.judge(reason)
             self.done += 1
             last = self.checkpoints[len(self.checkpoints) - 1]
-            costly = self.engine.finder.rounds != rounds  # a search is not to be repeated for every late message
-            if costly or self.done - last.position >= max(SPACING, last.tape.length // NUMBERS_PER_MEASUREMENT):
+            self.in_order += 1
+            spacing = SPACING if self.in_order < CALM else CALM_SPACING
+            # A search or a lesson is not to be repeated for every late message.
+            costly = self.engine.finder.rounds != rounds or self.engine.lesson_at != lesson_at
+            if costly or self.done - last.position >= max(spacing, last.tape.length // NUMBERS_PER_MEASUREMENT):
                 self.save(measurement.stamp)
         self.earliest_new = self.done
         self.expire()
@@ -91,7 +96,7 @@ class Rewinder:
             checkpoint = self.checkpoints[len(self.checkpoints) - 1]
         checkpoint.tape.play()
         self.engine.remember(checkpoint.tape)
-        self.done = checkpoint.position
+        self.done, self.in_order = checkpoint.position, 0
 
     def save(self, stamp: float) -> None:
         checkpoint = self.spares.pop() if self.spares else Checkpoint()
