@@ -10,6 +10,7 @@ from transforms3d.euler import euler2mat
 from kbf_localization import models
 from kbf_localization.filters.linear import Linear
 from kbf_localization.filters.model import Model
+from kbf_localization.filters.nonlinear import Function
 from kbf_localization.models.acceleration import Acceleration
 from kbf_localization.models.arc import Arc
 from kbf_localization.models.direct import Direct
@@ -70,6 +71,7 @@ CASES = {
     "arc": lambda rng: arc(rng, True),
     "arc-unsteered": lambda rng: arc(rng, False),
     "direct": lambda rng: anywhere(Direct(), rng),
+    "function": lambda rng: anywhere(Function("h", lambda x: np.sin(x[:2] * x[2]), None, 3, 2, [1]), rng),
     "linear": lambda rng: anywhere(Linear(rng.normal(size=(2, 3))), rng),
     **{f"placement-{axis}": lambda rng, axis=axis: placement(rng, axis) for axis in range(6)},
     "rate": lambda rng: anywhere(Rate(0.02, 1.3, 0.4), rng),

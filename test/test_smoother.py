@@ -1,4 +1,4 @@
-"""The smoother, from its recursion to `kbf replay --smooth`."""
+"""The Localizer's smoother, and `kbf replay --smooth`."""
 
 import json
 
@@ -6,20 +6,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from drives import Run, assert_sound, drive, every_filter, needs_logs
-from filterpy.kalman import KalmanFilter
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from benchmarks import baselines
 from benchmarks.accuracy import read_estimates, score
 from benchmarks.finding import start, ticks
 from benchmarks.logs import LOGS
 from kbf_localization.cli import main
-from kbf_localization.filters import linear
-from kbf_localization.filters.extended import Extended
-from kbf_localization.filters.gaussian import Gaussian
-from kbf_localization.filters.journal import Journal
-from kbf_localization.filters.smoothing import Adjoint
 from kbf_localization.fusion.smoother import Smoother
 from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
 from kbf_localization.simulation.simulator import START
@@ -32,33 +24,6 @@ def live_and_smoothed(recording, rate=5.0):
         smoother.tick()
         live.append(estimate)
     return [Run(recording, localizer, list(filter(None, each))) for each in (live, smoother.estimates())]
-
-
-@settings(max_examples=20, derandomize=True, deadline=None)
-@given(st.integers(1, 5), st.integers(1, 3), st.integers(0, 1000))
-def test_a_linear_problem_agrees_with_filterpys_rts_smoother(size, readings, seed):
-    rng = np.random.default_rng(seed)
-    reference = KalmanFilter(size, readings)
-    reference.x = np.zeros(size)
-    reference.F, reference.H = np.eye(size) + rng.normal(0, 0.2, (size, size)), rng.normal(size=(readings, size))
-    zs = rng.normal(size=(12, readings))
-    means, covariances, *_ = reference.rts_smoother(*reference.batch_filter(zs)[:2])
-
-    state, steps = Gaussian(), []
-    journal = state.journal = Journal()
-    for _ in range(size):
-        state.add(0.0, 1.0)
-    for z in zs:
-        linear.predict(Extended(state), reference.F, reference.Q)
-        linear.update(Extended(state), z, reference.H, reference.R)
-        steps.append((journal.length, state.x.copy(), state.P.copy()))
-    adjoint = Adjoint(size)
-    for (length, x, P), mean, covariance in zip(steps[::-1], means[::-1], covariances[::-1], strict=True):
-        state.x[:], state.P[:] = x, P
-        adjoint.undo(journal, length)
-        adjoint.smooth(state, list(range(size)))
-        np.testing.assert_allclose(state.x, mean, atol=1e-7)
-        np.testing.assert_allclose(state.P, covariance, atol=1e-7)
 
 
 @every_filter

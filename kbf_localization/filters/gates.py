@@ -1,4 +1,4 @@
-"""Could a measurement belong to a track? Residuals are (..., n), their covariances S (..., n, n), and they broadcast."""
+"""Could a measurement belong to a track? Residuals (..., n) and their covariances S (..., n, n) broadcast."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -1,8 +1,14 @@
 cimport cython
 
 from kbf_localization.filters.arrays cimport doubles
-from kbf_localization.filters.extended cimport Extended
-from kbf_localization.filters.model cimport Model, Rows
+from kbf_localization.filters.dense cimport Dense, inner
+from kbf_localization.filters.journal cimport Journal
+from kbf_localization.filters.model cimport Model
+from kbf_localization.filters.slot cimport Slot, entries
+from kbf_localization.filters.smoothing cimport Adjoint
+from kbf_localization.filters.tape cimport Tape
+
+cdef double STILL
 
 
 cdef class Linear(Model):
@@ -11,7 +17,17 @@ cdef class Linear(Model):
     cdef void differentiate(self)
 
 
-@cython.locals(model=Linear, rows=Rows)
-cpdef void predict(Extended kalman, F, Q)
-@cython.locals(model=Linear)
-cpdef void update(Extended kalman, z, H, R)
+cdef class KalmanFilter(Dense):
+    cdef Slot transition, observation, steering, control
+    cdef Linear motion
+    cdef dict sensors
+    cdef Linear sensor(self, Py_ssize_t outputs)
+    cdef void move(self, Py_ssize_t step, double* u, Py_ssize_t controls, bint settled)
+    cdef void sense(self, Linear model, Py_ssize_t step, double* z, bint settled)
+    cdef bint repeats(self, double* earlier) noexcept
+    cdef Linear expect(self, z, H, R)
+    @cython.locals(steps=Py_ssize_t, m=Py_ssize_t, controls=Py_ssize_t, steady=bint, settled=bint)
+    cdef object run(self, zs, us, F, Q, H, R, B, seen, bint smoothed)
+    @cython.locals(step=Py_ssize_t, adjoint=Adjoint)
+    cdef void revise(self, double* means, double* covariances, list ends)
+    cdef void store(self, double* means, double* covariances, Py_ssize_t step) noexcept

@@ -1,14 +1,27 @@
-"""The linear Kalman filter's two steps, from dense matrices, on the same code that the Localizer runs."""
+"""The linear Kalman filter, a step or a whole batch at a time, on the same code that the Localizer runs."""
+
+from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.string import memcpy
 
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.extended import Extended
-from kbf_localization.filters.model import Model, Rows
+from kbf_localization.filters.arrays import Array, Doubles
+from kbf_localization.filters.batch import Run, checked_readings, checked_rows
+from kbf_localization.filters.dense import Dense
+from kbf_localization.filters.journal import Journal
+from kbf_localization.filters.model import Model
+from kbf_localization.filters.slot import Slot
+from kbf_localization.filters.smoothing import Adjoint
+from kbf_localization.filters.tape import Tape
 
 if not cython.compiled:
     from kbf_localization.filters.arrays import doubles
+    from kbf_localization.filters.dense import inner
+    from kbf_localization.filters.slot import entries
+
+STILL = 1e-14  # a change in P, as a share of the variances, that is only rounding
 
 
 class Linear(Model):
@@ -25,39 +38,170 @@ class Linear(Model):
 
     def evaluate(self) -> None:
         for r in range(self.outputs):
-            self.value[r] = 0.0
-            for k in range(self.arity):
-                self.value[r] += self.matrix[r * self.arity + k] * self.argument[k]
+            self.value[r] = inner(cython.address(self.matrix[r * self.arity]), self.argument, self.arity)
 
     def differentiate(self) -> None:
         for k in range(self.outputs * self.arity):
             self.jacobian[k] = self.matrix[k]
 
 
-def predict(kalman: Extended, F: Array, Q: Array) -> None:
-    """x = F x, P = F P Fᵀ + Q"""
-    size = kalman.state.size
-    require_shape("F", F, (size, size))
-    require_shape("Q", Q, (size, size))
-    model, rows = Linear(F), Rows(size, size * size)
-    kalman.linearize(model)
-    for r in range(size):
-        rows.take(model, r, r)
-    kalman.predict(model, rows)
-    kalman.state.P[:] += Q
+class KalmanFilter(Dense):
+    """x = F x + B u + noise of covariance Q, and z = H x + noise of covariance R.
 
+    A matrix given here is the default. One given to a method holds for that call alone.
+    """
 
-def update(kalman: Extended, z: Array, H: Array, R: Array) -> None:
-    """Fuse z = H x + noise of covariance R. Whitened, its entries are independent and go in one at a time."""
-    require_shape("H", H, (len(z), kalman.state.size))
-    require_shape("R", R, (len(z), len(z)))
-    root = np.linalg.cholesky(R)
-    for reading, row in zip(np.linalg.solve(root, z), np.linalg.solve(root, H), strict=True):
-        model = Linear(row[np.newaxis])
-        variance = kalman.expect(model) + 1.0
-        kalman.update(reading - model.value[0], variance, False)
+    def __init__(self, x: Any, P: Any, *, F: Any = None, Q: Any = None, H: Any = None, R: Any = None, B: Any = None):
+        Dense.__init__(self, x, P, Q, R)
+        self.transition, self.observation = Slot("F", F), Slot("H", H)
+        self.steering, self.control = Slot("B", B), Slot("u")
+        self.motion = Linear(np.eye(self.size))
+        self.sensors: dict[int, Linear] = {}
+        if F is not None:
+            self.transition.load(None, self.size, self.size)
 
+    def predict(self, u: Any = None, *, F: Any = None, Q: Any = None, B: Any = None) -> None:
+        """x = F x + B u, P = F P Fᵀ + Q"""
+        controls = 0 if u is None else entries("u", u)
+        self.transition.load(F, self.size, self.size)
+        self.process_noise.load(Q, self.size, self.size)
+        if controls:
+            self.control.load(u, controls, 0)
+            self.steering.load(B, self.size, controls)
+        self.save(self.before)
+        self.move(0, self.control.data, controls, False)
+        self.verify(self.before)
 
-def require_shape(name: str, matrix: Array, shape: tuple[int, int]) -> None:
-    if np.shape(matrix) != shape:
-        raise ValueError(f"{name} has shape {np.shape(matrix)}, and should have {shape}")
+    def update(self, z: Any, *, H: Any = None, R: Any = None) -> None:
+        """Fuse a reading, which may be of another length each time."""
+        model = self.expect(z, H, R)
+        self.save(self.before)
+        self.fuse(model, self.reading.data, self.reading_noise.data)
+        self.verify(self.before)
+
+    def innovation(self, z: Any, *, H: Any = None, R: Any = None) -> tuple[Array, Array]:
+        """The residual y and its covariance S, for a gate. Changes nothing."""
+        model = self.expect(z, H, R)
+        return self.compare(model, self.reading.data, self.reading_noise.data)
+
+    def batch(
+        self, zs: Any, us: Any = None, *, F: Any = None, Q: Any = None, H: Any = None, R: Any = None, B: Any = None,
+        seen: Any = None, smooth: bool = False,
+    ) -> Run:  # fmt: skip
+        """Predict, then update, for each row of `zs`. A matrix may be a stack with one for each step.
+
+        Steps where `seen` is false only predict. With `smooth`, each x and P is the Rauch-Tung-Striebel estimate
+        from all the readings. The filter is left at the last step.
+        """
+        start = Tape()
+        self.save(start)
+        self.state.journal = Journal() if smooth else None
+        try:
+            return self.run(zs, us, F, Q, H, R, B, seen, smooth)
+        except BaseException:
+            self.state.journal = None  # the tape was made without one
+            self.restore(start)
+            raise
+        finally:
+            self.state.journal = None
+
+    def sensor(self, outputs: int) -> Linear:
+        if outputs not in self.sensors:
+            self.sensors[outputs] = Linear(np.zeros((outputs, self.size)))
+        return self.sensors[outputs]
+
+    def move(self, step: int, u: Doubles, controls: int, settled: bool) -> None:
+        model = self.motion
+        model.matrix = cython.address(self.transition.data[step * self.transition.stride])
+        self.kalman.gather(model)
+        model.evaluate()
+        for r in range(self.size):
+            for k in range(controls):
+                model.value[r] += self.steering.data[step * self.steering.stride + r * controls + k] * u[k]
+        if settled:
+            memcpy(self.state.mean, model.value, self.size * cython.sizeof(cython.double))
+        else:
+            model.differentiate()
+            self.advance(model, cython.address(self.process_noise.data[step * self.process_noise.stride]))
+
+    def sense(self, model: Linear, step: int, z: Doubles, settled: bool) -> None:
+        model.matrix = cython.address(self.observation.data[step * self.observation.stride])
+        self.kalman.gather(model)
+        model.evaluate()
+        if settled:
+            self.fuse_again(model, z)
+        else:
+            model.differentiate()
+            self.fuse(model, z, cython.address(self.reading_noise.data[step * self.reading_noise.stride]))
+
+    def repeats(self, earlier: Doubles) -> bool:
+        """Whether P is as it was. If a step leaves it so, the same matrices will ever after."""
+        n, P = self.size, self.state.covariance
+        for r in range(n):
+            for s in range(r + 1):
+                if not abs(P[r * n + s] - earlier[r * n + s]) <= STILL * sqrt(P[r * n + r]) * sqrt(P[s * n + s]):
+                    return False
+        return True
+
+    def expect(self, z: Any, H: Any, R: Any) -> Linear:
+        m = entries("z", z)
+        self.reading.load(z, m, 0)
+        self.observation.load(H, m, self.size)
+        self.reading_noise.load(R, m, m)
+        model = self.sensor(m)
+        model.matrix = self.observation.data
+        self.kalman.linearize(model)
+        return model
+
+    def run(self, zs: Any, us: Any, F: Any, Q: Any, H: Any, R: Any, B: Any, seen: Any, smoothed: bool) -> Run:
+        zs, seen = checked_readings(zs, seen)
+        n, (steps, m) = self.size, zs.shape
+        us = np.zeros((steps, 0)) if us is None else checked_rows("us", us, steps)
+        controls = us.shape[1]
+        self.transition.load_steps(F, steps, n, n)
+        self.process_noise.load_steps(Q, steps, n, n)
+        self.observation.load_steps(H, steps, m, n)
+        self.reading_noise.load_steps(R, steps, m, m)
+        if controls:
+            self.steering.load_steps(B, steps, n, controls)
+        run, ends, model = Run.blank(steps, n, m), [], self.sensor(m)
+        readings, inputs, present = doubles(zs), doubles(us), doubles(seen)
+        means, covariances, whitened = doubles(run.x), doubles(run.P), doubles(run.whitened_residual)
+        squares, likelihoods = doubles(run.nis), doubles(run.log_likelihood)
+        strides = self.transition.stride + self.process_noise.stride + self.observation.stride
+        steady, settled = strides + self.reading_noise.stride == 0 and not smoothed, False
+        for step in range(steps):
+            settled = settled and present[step] != 0.0
+            self.move(step, cython.address(inputs[step * controls]), controls, settled)
+            if present[step] != 0.0:
+                self.sense(model, step, cython.address(readings[step * m]), settled)
+                if steady and step and not settled:
+                    settled = self.repeats(cython.address(covariances[(step - 1) * n * n]))
+                memcpy(cython.address(whitened[step * m]), self.whitened.data, m * cython.sizeof(cython.double))
+                squares[step], likelihoods[step] = self.nis, self.log_likelihood
+            self.store(means, covariances, step)
+            if smoothed:
+                ends.append(self.state.journal.length)  # type: ignore[union-attr]
+        if smoothed:
+            self.revise(means, covariances, ends)
+        run.require_finite()
+        return run
+
+    def revise(self, means: Doubles, covariances: Doubles, ends: list[int]) -> None:
+        """Smooth the stored steps, from the last. `ends` has the journal's length after each."""
+        n, state, journal = self.size, self.state, cython.cast(Journal, self.state.journal)
+        adjoint, everything = Adjoint(n), list(range(n))
+        state.journal = None
+        self.save(self.before)
+        for step in range(len(ends) - 1, -1, -1):
+            memcpy(state.mean, cython.address(means[step * n]), n * cython.sizeof(cython.double))
+            memcpy(state.covariance, cython.address(covariances[step * n * n]), n * n * cython.sizeof(cython.double))
+            adjoint.undo(journal, ends[step])
+            adjoint.smooth(state, everything)
+            self.store(means, covariances, step)
+        self.restore(self.before)
+
+    def store(self, means: Doubles, covariances: Doubles, step: int) -> None:
+        n, state = self.size, self.state
+        memcpy(cython.address(means[step * n]), state.mean, n * cython.sizeof(cython.double))
+        memcpy(cython.address(covariances[step * n * n]), state.covariance, n * n * cython.sizeof(cython.double))

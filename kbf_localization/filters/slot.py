@@ -23,6 +23,8 @@ class Slot(Buffer):
     """A named matrix, or with no columns a vector. Loading None gives the default, which is checked only once."""
 
     holds_default: bool
+    rows: int
+    columns: int
 
     def __init__(self, name: str, default: Any = None) -> None:
         super().__init__()

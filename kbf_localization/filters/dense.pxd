@@ -1,0 +1,34 @@
+cimport cython
+
+from kbf_localization.filters.arrays cimport Buffer
+from kbf_localization.filters.extended cimport Extended
+from kbf_localization.filters.gaussian cimport Gaussian, add_scaled, dot
+from kbf_localization.filters.model cimport Model, Rows
+from kbf_localization.filters.slot cimport Covariance, Slot, all_finite, exported
+from kbf_localization.filters.tape cimport Tape
+from kbf_localization.filters.unscented cimport cholesky
+
+
+cdef class Dense:
+    cdef readonly Py_ssize_t size
+    cdef readonly double nis, log_likelihood
+    cdef double log_peak
+    cdef Gaussian state
+    cdef Extended kalman
+    cdef Rows rows
+    cdef Tape before
+    cdef Buffer work, gains, whitened
+    cdef Slot reading
+    cdef Covariance process_noise, reading_noise
+    cdef void save(self, Tape tape)
+    cdef void restore(self, Tape tape)
+    cdef void verify(self, Tape tape)
+    cdef void advance(self, Model model, double* Q) noexcept
+    cdef void fuse(self, Model model, double* z, double* R)
+    cdef void fuse_again(self, Model model, double* z) noexcept
+    cdef tuple compare(self, Model model, double* z, double* R)
+    cdef void take_in(self, Py_ssize_t entry, double residual, double* moved) noexcept
+
+
+@cython.locals(even=double, odd=double, k=Py_ssize_t)
+cdef double inner(double* first, double* second, Py_ssize_t count) noexcept
