@@ -12,7 +12,7 @@ HAS_WHEELS := $(shell $(PYTHON) -c "import platform as p, sys; \
 # ROS is the sourced installation, else the wheels. With neither, all but the nodes still works.
 ifdef ROS_DISTRO
 VENV_OPTIONS := --system-site-packages
-INTERFACES := $(filter-out %-tf2_msgs,$(INTERFACES))
+INTERFACES := $(filter-out %-tf2_msgs %-vision_msgs,$(INTERFACES))
 export LD_LIBRARY_PATH := $(LD_LIBRARY_PATH):$(CURDIR)/.venv/lib
 REQUIREMENTS := requirements/dev.txt
 else ifeq ($(HAS_WHEELS),True)

@@ -16,6 +16,7 @@ COMMANDS = {
     "replay": "Run a bag through the filter.",
     "simulate": "Save a simulated drive as a bag with ground truth.",
     "survey": "Measure the landmarks from a drive, or check a file of them.",
+    "track": "Follow the objects in a file of detections.",
     "tune": "Find noise, calibration and delays from a bag.",
 }
 

@@ -20,6 +20,14 @@ def _localization(name: str, filter_name: str) -> Any:
     return arguments.for_ros, partial(LocalizationNode, name, filter_name, arguments)
 
 
+def _tracker() -> Any:
+    from kbf_localization.nodes.arguments import split_arguments
+    from kbf_localization.nodes.tracker import TrackerNode
+
+    arguments = split_arguments(sys.argv)
+    return arguments.for_ros, partial(TrackerNode, arguments)
+
+
 def _simulation() -> Any:
     from kbf_localization.nodes.simulator import SimulatorNode
 
@@ -73,6 +81,7 @@ def _run(prepare: Callable[[], Any]) -> int:
 ekf_node = partial(_run, partial(_localization, "ekf_node", "ekf"))
 ukf_node = partial(_run, partial(_localization, "ukf_node", "ukf"))
 mcl_node = partial(_run, partial(_localization, "mcl_node", "particle"))
+tracker_node = partial(_run, _tracker)
 sim_node = partial(_run, _simulation)
 gazebo_ranges = partial(_run, partial(_gazebo, "RangesNode"))
 gazebo_driver = partial(_run, partial(_gazebo, "DriverNode"))

@@ -1,0 +1,112 @@
+"""`tracker_node`: `detections` in, `tracks` and `~/markers` out."""
+
+import time
+from collections import deque
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from visualization_msgs.msg import MarkerArray
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.definitions import message_class
+from kbf_localization.nodes.arguments import Arguments
+from kbf_localization.nodes.parameters import declare_plain
+from kbf_localization.nodes.track_markers import track_markers
+from kbf_localization.nodes.tracked import Boxes, Points
+from kbf_localization.tracking.settings import TrackerSettings
+from kbf_localization.tracking.tracker import Tracker
+
+RECENT = QoSProfile(depth=30, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
+INPUTS = {Boxes.type_name: "boxes", Points.type_name: "points"}
+TF_PATIENCE = 1.0  # s
+QUIET = 5.0  # s without detections before a warning, and between two warnings of a kind
+
+
+class TrackerNode(Node):
+    def __init__(self, arguments: Arguments) -> None:
+        super().__init__("tracker_node")
+        self._settings = declare_plain(self, TrackerSettings, arguments)
+        self._topic = self.resolve_topic_name("detections")
+        self._markers = self.create_publisher(MarkerArray, "~/markers", 10)
+        self._kind: Boxes | Points | None = None
+        self._waiting: deque[tuple[float, Any]] = deque()
+        self._heard = time.monotonic()
+        self._warned: dict[str, float] = {}
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def start(self) -> None:
+        if self._settings.input != "auto":
+            self._connect(self._settings.input)
+
+    def step(self) -> None:
+        self._spinner.spin_once(timeout_sec=0.005 if self._waiting else 0.1)
+        if self._kind is not None:
+            self._kind.listen()
+            self._track_waiting(self._kind)
+        elif offered := [INPUTS[name] for name in self._published() if name in INPUTS]:
+            self._connect(offered[0])
+        if time.monotonic() - self._heard > QUIET:
+            wanted = self._kind.type_name if self._kind else " or ".join(INPUTS)
+            found = ", ".join(self._published()) or "no publisher"
+            self._warn("silence", f"No {wanted} on {self._topic}, which has {found}. Check the detector and the remap.")
+
+    def stop(self) -> None:
+        self._spinner.shutdown()
+        self.destroy_node()
+
+    def _published(self) -> list[str]:
+        return sorted({publisher.topic_type for publisher in self.get_publishers_info_by_topic(self._topic)})
+
+    def _connect(self, name: str) -> None:
+        self._kind = Boxes() if name == "boxes" else Points(self, self._settings.map_frame)
+        self._tracker = Tracker(self._kind.layout, self._settings)
+        message_type = message_class(self._kind.type_name)
+        self._tracks = self.create_publisher(message_type, "tracks", 10)
+        self.create_subscription(message_type, "detections", self._receive, RECENT)
+        self.get_logger().info(f"Tracking {name} from {self._topic}.")
+
+    def _receive(self, message: Any) -> None:
+        self._heard = time.monotonic()
+        if not (message.header.stamp.sec or message.header.stamp.nanosec):
+            self._warn("unstamped", "Detections have no stamp, so their time of arrival is used. Stamp them.")
+            message.header.stamp = self.get_clock().now().to_msg()
+        self._waiting.append((self._heard, message))
+
+    def _track_waiting(self, kind: Boxes | Points) -> None:
+        """Frames wait, in order, for the transform at their stamp."""
+        while self._waiting:
+            received, message = self._waiting[0]
+            stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+            rows = kind.rows(message, stamp)
+            if rows is None and time.monotonic() - received < TF_PATIENCE:
+                return
+            self._waiting.popleft()
+            if rows is None:
+                link = f"from {message.header.frame_id} to {self._settings.map_frame} at {stamp:.3f}"
+                self._warn("tf", f"Dropped a frame: no transform {link}. Check TF and the stamps, or set map_frame.")
+            else:
+                self._track(kind, message, stamp, rows)
+
+    def _track(self, kind: Boxes | Points, message: Any, stamp: float, rows: Any) -> None:
+        invalid, gap = self._tracker.detections.invalid, abs(stamp - self._tracker.stamp)
+        try:
+            tracks = self._tracker.update(stamp, rows)
+        except InputError as error:
+            self._warn("frame", f"Dropped a frame: {error}")
+            return
+        if self._settings.timeout < gap < float("inf"):
+            self._warn("gap", f"Two frames were {gap:.1f} s apart, which ends all tracks. If usual, raise timeout.")
+        if self._tracker.detections.invalid > invalid:
+            self._warn("invalid", "Ignored detections that are not finite or have no area. Check the detector.")
+        result = kind.message(message, tracks)
+        self._tracks.publish(result)
+        if self._markers.get_subscription_count():
+            self._markers.publish(track_markers(result.header, kind.shapes(tracks)))
+
+    def _warn(self, cause: str, text: str) -> None:
+        if time.monotonic() - self._warned.get(cause, -QUIET) >= QUIET:
+            self._warned[cause] = time.monotonic()
+            self.get_logger().warning(text)

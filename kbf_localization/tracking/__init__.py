@@ -1,0 +1,1 @@
+"""Follows many moving objects through any detector's output."""
