@@ -42,8 +42,8 @@ def test_only_ranges_through_a_wall_read_long():
     tag, position = Tag(WORLD, seed=0), np.array([11.0, 4.0, 0.0])
     ranges = np.reshape([tag.read(position, np.eye(3))[1] for _ in range(600)], (100, 6))
     excess = ranges - np.linalg.norm(WORLD.anchors.positions - position - WORLD.tag, axis=1)
-    assert excess.mean(axis=0) == pytest.approx([0, 0, 0, 0.65, 0.65, 0], abs=0.08)
-    assert excess[:, :3].std() == pytest.approx(0.1, rel=0.15)
+    assert excess.mean(axis=0) == pytest.approx([0, 0, 0, 0.65, 0.65, 0], abs=0.15)  # each has its own bias
+    assert excess[:, :3].std(axis=0).mean() == pytest.approx(0.1, rel=0.15)
 
 
 @settings(derandomize=True, deadline=None, max_examples=10)
