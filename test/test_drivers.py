@@ -10,6 +10,7 @@ from wire import ODOMETRY, TF, link, odometry
 from kbf_localization.cli import main
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io.replay import replay
 from kbf_localization.models.settings import SensorSettings, Settings
 
@@ -35,7 +36,7 @@ def error_of(folder, sensors):
     start = (POSE[0] + 0.3, POSE[1] - 0.3, 0.0)
     settings = Settings(sensors=tuple(sensors), rate=5, initial_pose=start, initial_pose_stddev=(0.5, 0.5, 0.05))
     estimates = []
-    replay(folder / "bag", settings, load_landmarks(folder / "landmarks.csv"), write=estimates.append)
+    replay(Pipeline(settings, load_landmarks(folder / "landmarks.csv")), folder / "bag", write=estimates.append)
     return math.dist(estimates[-1].pose[:2], POSE[:2])
 
 

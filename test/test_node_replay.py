@@ -14,6 +14,7 @@ from kbf_localization.errors import InputError
 from kbf_localization.io.bag_writer import write_recording
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.definitions import message_class
+from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io.replay import replay
 from kbf_localization.simulation import Scenario, simulate
 from kbf_localization.simulation.messages import topic_types
@@ -42,7 +43,7 @@ def test_a_node_publishes_what_replay_writes(probe, source, filter_name, fine_cl
     recording = source().with_settings(filter=filter_name)
     folder, rate, rows = probe.folder / "log", recording.settings.rate, []
     write_recording(recording, folder)
-    replay(folder / "bag", recording.settings, recording.landmarks, write=rows.append)
+    replay(Pipeline(recording.settings, recording.landmarks), folder / "bag", write=rows.append)
 
     poses = probe.listen(Odometry, "odometry/filtered")
     probe.start(f"{filter_name}_node", "--params-file", folder / "params.yaml", "-p", "use_sim_time:=true")

@@ -13,7 +13,7 @@ COMMANDS = {
     "check": "List the sensors in a bag or a parameter file, and what is wrong with them.",
     "convert": "Turn a robot_localization parameter file into one of ours.",
     "demo": "Simulate a drive, replay it and write the report.",
-    "replay": "Run a bag through the filter.",
+    "replay": "Run bags through the filter.",
     "simulate": "Save a simulated drive as a bag with ground truth.",
     "survey": "Measure the landmarks from a drive, or check a file of them.",
     "track": "Follow the objects in a file of detections.",

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ from kbf_localization.io.bags import Bag
 from kbf_localization.io.discovery import discover
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import dump_settings, load_settings
+from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io.replay import replay
 from kbf_localization.io.results import row_files, summarize, write_summary
 from kbf_localization.io.saved_map import save_map
-from kbf_localization.io.smoothing import replay_smoothed
+from kbf_localization.io.smoothing import RememberingPipeline
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
-from kbf_localization.report.console import print_summary
+from kbf_localization.report.console import plain, print_comparison, print_section, print_summary
 from kbf_localization.report.history import History
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -28,7 +30,7 @@ SAVED_MARK = "# The settings that kbf replay used. The next replay into this fol
 
 
 @click.command("replay")
-@click.argument("bag", type=PATH)
+@click.argument("bags", type=PATH, nargs=-1, required=True, metavar="BAG...")
 @click.option("--params", type=PATH, help="Parameter file. Without one, the sensors are found by type.")
 @click.option("--landmarks", metavar="PATH", help="Landmark file, in place of the parameter file's.")
 @click.option("--filter", "filter_name", metavar="NAME", help="The filter, in place of the parameter file's.")
@@ -36,7 +38,7 @@ SAVED_MARK = "# The settings that kbf replay used. The next replay into this fol
 @click.option("--no-report", is_flag=True, help="Skip report.html.")
 @click.option("--out", type=PATH, required=True, help="Folder for the results.")
 def command(
-    bag: Path,
+    bags: tuple[Path, ...],
     params: Path | None,
     landmarks: str | None,
     filter_name: str | None,
@@ -44,14 +46,35 @@ def command(
     no_report: bool,
     out: Path,
 ) -> None:
-    """Run BAG through the filter. BAG is a ROS 2 bag folder, or a .db3, .mcap or ROS 1 .bag file."""
+    """Run BAG through the filter. BAG is a ROS 2 bag folder, or a .db3, .mcap or ROS 1 .bag file.
+
+    Several bags run on all cores, each into a folder of its own under --out.
+    """
     overrides = {"landmarks": landmarks, "filter": filter_name}
     settings = load_settings(params, overrides=overrides) if params else None
+    job = partial(_replay_one, settings=settings, overrides=overrides, report=not no_report, smooth=smooth)
+    if len(bags) == 1:
+        job(bags[0], out)
+        return
+    from kbf_localization.cli.batch import run_batch
+
+    summaries = {}
+    for outcome in run_batch(job, bags, out):
+        print_section(outcome.name, outcome.text)
+        summaries[outcome.name] = outcome.summary
+    print_comparison(summaries)
+    if failed := [plain(name).plain for name, summary in summaries.items() if summary is None]:
+        raise InputError(f"{len(failed)} of {len(summaries)} bags failed, for the reasons above: {', '.join(failed)}")
+
+
+def _replay_one(
+    bag: Path, out: Path, settings: Settings | None, overrides: dict[str, Any], report: bool, smooth: bool
+) -> dict[str, Any]:
     with Bag(bag) as source:
         if settings is None:
             settings, notes = discover(source, overrides)
             click.echo("\n  ".join(["No --params given, so the sensors are found by type:", *notes]))
-        run_replay(source, settings, out, report=not no_report, smooth=smooth)
+        return run_replay(source, settings, out, report, smooth)
 
 
 def run_replay(
@@ -63,7 +86,11 @@ def run_replay(
     with staged_folder(out) as stage:
         _save_settings(settings, stage, out)
         with row_files(stage) as write, _progress_bar() as progress:
-            run = (replay_smoothed if smooth else replay)(bag, settings, landmarks, progress, write, history)
+            if smooth:
+                remembering = RememberingPipeline(settings, landmarks)
+                run = remembering.smooth(replay(remembering, bag, progress), write, history)
+            else:
+                run = replay(Pipeline(settings, landmarks), bag, progress, write, history)
         summary = summarize(run, settings) | {"smoothed": smooth}
         write_summary(stage, summary)
         if history is not None:

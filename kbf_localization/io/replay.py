@@ -17,7 +17,6 @@ from kbf_localization.io.discovery import describe_missing, match_topics
 from kbf_localization.io.pipeline import Feed, Pipeline, fan_out
 from kbf_localization.io.transforms import STATIC_TOPIC
 from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.settings import Settings
 
 # A longer silence is a jump of the recorder's clock, which may be decades long, and gets no ticks.
 MAX_SILENCE = 600.0
@@ -47,9 +46,8 @@ class Run:
 
 
 def replay(
+    pipeline: Pipeline,
     bag: Bag | Path | str,
-    settings: Settings,
-    landmarks: Landmarks,
     progress: Callable[[int, int], None] | None = None,
     write: Callable[[Estimate], None] = lambda _: None,
     observer: Observer | None = None,
@@ -59,17 +57,6 @@ def replay(
     `write` and `observer` get each estimate. Once a second of bag time, `observer` gets the diagnostics and
     `progress` the messages done and their total.
     """
-    return drive(Pipeline(settings, landmarks), bag, progress, write, observer)
-
-
-def drive(
-    pipeline: Pipeline,
-    bag: Bag | Path | str,
-    progress: Callable[[int, int], None] | None = None,
-    write: Callable[[Estimate], None] = lambda _: None,
-    observer: Observer | None = None,
-) -> Run:
-    """`replay`, on a pipeline of the caller's."""
     settings = pipeline.settings
     with nullcontext(bag) if isinstance(bag, Bag) else Bag(bag) as source:
         feeds, findings = connect(pipeline, source)

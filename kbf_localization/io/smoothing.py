@@ -1,17 +1,15 @@
-"""Replays a bag, then goes over it again with the smoother."""
+"""A pipeline that goes over a replay again with the smoother."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.smoother import Smoother
 from kbf_localization.fusion.truth import TruthMonitor
-from kbf_localization.io.bags import Bag
 from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.io.replay import Observer, Run, drive
+from kbf_localization.io.replay import Observer, Run
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
@@ -35,36 +33,26 @@ class RememberingPipeline(Pipeline):
         self.smoother.tick()
         return estimate
 
+    def smooth(self, run: Run, write: Callable[[Estimate], None], observer: Observer | None) -> Run:
+        """After `replay`: smoothed estimates, and `run` with their scores. The diagnostics stay the live filter's."""
+        truth, rows = TruthMonitor(self.settings.motion == "spatial"), 0
+        for tick, estimate in enumerate(self.smoother.estimates()):
+            for each in self.truths.pop(tick, ()):
+                truth.add_truth(each)
+            if estimate is not None:
+                rows += 1
+                truth.add_estimate(estimate)
+                write(estimate)
+                if observer is not None:
+                    observer.add(estimate, truth)
+                    if tick in self.reports:
+                        observer.add_diagnostics(estimate.stamp, self.reports[tick])
+        if self.truth is None:
+            return replace(run, rows=rows)
+        live = self.truth.findings()
+        run.diagnostics.findings[:] = [each for each in run.diagnostics.findings if each not in live] + truth.findings()
+        return replace(run, rows=rows, truth=truth.summary())
+
     def _add_truth(self, measurement: Measurement) -> None:
         super()._add_truth(measurement)
         self.truths.setdefault(self.smoother.ticks, []).append(measurement)
-
-
-def replay_smoothed(
-    bag: Bag | Path | str,
-    settings: Settings,
-    landmarks: Landmarks,
-    progress: Callable[[int, int], None] | None = None,
-    write: Callable[[Estimate], None] = lambda _: None,
-    observer: Observer | None = None,
-) -> Run:
-    """As `replay`, but the estimates and their scores are smoothed. The sensors' diagnostics are the live filter's."""
-    pipeline = RememberingPipeline(settings, landmarks)
-    run = drive(pipeline, bag, progress)
-    truth, rows = TruthMonitor(settings.motion == "spatial"), 0
-    for tick, estimate in enumerate(pipeline.smoother.estimates()):
-        for each in pipeline.truths.pop(tick, ()):
-            truth.add_truth(each)
-        if estimate is not None:
-            rows += 1
-            truth.add_estimate(estimate)
-            write(estimate)
-            if observer is not None:
-                observer.add(estimate, truth)
-                if tick in pipeline.reports:
-                    observer.add_diagnostics(estimate.stamp, pipeline.reports[tick])
-    if pipeline.truth is None:
-        return replace(run, rows=rows)
-    live = pipeline.truth.findings()
-    run.diagnostics.findings[:] = [each for each in run.diagnostics.findings if each not in live] + truth.findings()
-    return replace(run, rows=rows, truth=truth.summary())

@@ -6,10 +6,12 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from kbf_localization.report.tables import (
+    BAG_COLUMNS,
     LANDMARK_COLUMNS,
     LEVELS,
     SENSOR_COLUMNS,
     Summary,
+    bag_row,
     drops,
     landmark_rows,
     scores,
@@ -34,6 +36,17 @@ def print_summary(summary: Summary) -> None:
     for finding in summary["findings"]:
         level = Text(f"{LEVELS[finding['level']]}: ", COLOURS[finding["level"]])
         console.print(level + plain(f"{finding['source']}: {finding['message']}"), soft_wrap=True)
+
+
+def print_section(title: str, text: str) -> None:
+    console = Console()
+    console.rule(plain(title))
+    for line in text.splitlines():
+        console.print(plain(line), soft_wrap=True)
+
+
+def print_comparison(summaries: dict[str, Summary | None]) -> None:
+    Console().print(_table(BAG_COLUMNS, [(name, *bag_row(summary)) for name, summary in summaries.items()]))
 
 
 def print_landmarks(summary: Summary) -> None:

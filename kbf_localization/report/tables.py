@@ -8,6 +8,7 @@ from kbf_localization.models.landmarks import Landmarks
 Summary = dict[str, Any]
 
 LEVELS = ("note", "warning", "error")
+BAG_COLUMNS = ("Bag", "Status", "Time, s", "RMSE, m", "NEES", "Fused", "Faults")
 LANDMARK_COLUMNS = ("Landmark", "x, m", "y, m", "z, m", "σ, m")
 SENSOR_COLUMNS = ("Sensor", "Rate, Hz", "Delay, ms", "Received", "Fused", "Dropped", "NIS", "Within 3σ", "Log-lik.")
 
@@ -41,6 +42,21 @@ def scores(summary: Summary) -> list[Score]:
         result.append(Score("NEES", f"{truth['nees']:.2f}", f"{verdict} its band, {low:.2f}-{high:.2f}"))
         result.append(Score("In the 95% ellipse", f"{truth['coverage']:.1%}", "of the true positions"))
     return [*result, used]
+
+
+def bag_row(summary: Summary | None) -> tuple[str, ...]:
+    """One line for a whole replay. None is one that failed."""
+    if summary is None:
+        return ("failed",)
+    truth = summary["truth"] or {}
+    return (
+        summary["status"].replace("_", " "),
+        number(summary["duration"], ".0f"),
+        number(truth.get("rmse"), ".3f"),
+        number(truth.get("nees"), ".2f"),
+        next(score.value for score in scores(summary) if score.name == "Fused"),
+        str(sum(finding["level"] > 0 for finding in summary["findings"])),
+    )
 
 
 def sensor_rows(summary: Summary) -> list[tuple[str, ...]]:
