@@ -10,7 +10,7 @@ from kbf_localization.simulation.recording import Array
 from kbf_localization.simulation.world import World
 
 RANGE_NOISE = 0.1  # m
-ANTENNA_DELAY = 0.05  # m, the standard deviation of each anchor's own bias, as in `Scenario`
+ANTENNA_DELAY = 0.05  # m, the RMS of the anchors' own biases, as in `Scenario`
 WALL_EXCESS = (0.3, 1.0)  # m that each wall in the way adds, drawn evenly
 
 SPEED, TURN_RATE = 0.6, 1.0  # m/s, rad/s
@@ -26,7 +26,8 @@ class Tag:
     def __init__(self, world: World, seed: int) -> None:
         self._world = world
         self._rng = np.random.default_rng(seed)
-        self._biases = {name: self._rng.normal(0.0, ANTENNA_DELAY) for name in world.anchors.ids}
+        draw = self._rng.normal(size=len(world.anchors))
+        self._biases = dict(zip(world.anchors.ids, ANTENNA_DELAY * draw / np.sqrt(np.mean(draw**2)), strict=True))
         self._turns: Iterator[tuple[str, Array]] = cycle(zip(world.anchors.ids, world.anchors.positions, strict=True))
 
     def read(self, position: Array, world_R_base: Array) -> tuple[str, float]:

@@ -15,6 +15,8 @@ RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from 
 LOOK_BACK = 12.0  # m of travel
 ODOMETRY_ERROR = 0.04  # of the distance or the turn since a clue
 USUAL_HEIGHT = 0.5  # m
+RESTLESS_ODDS = 3.0  # that a path is blocked, where its ranges scatter far more than they should
+BURST = 3.0  # s for which a path tends to stay blocked
 UNKNOWN_SPEED = 1.0  # m/s, where nothing measures it
 
 
@@ -81,8 +83,13 @@ class Clues:
         self.membership = np.eye(self.stretch.max() + 1, dtype=np.float32)[self.stretch]
         self.offset_variance = (table.shared @ self.membership) / self.membership.sum(axis=0)
         self.offset_variance += 1.0 / ((1.0 / self.white) @ self.membership)
+        self.say = self.weigh_stretches()
         # With few landmarks there is nothing to check them against, so all must be believed.
         self.blocked_prior = {1: 0.001, 2: 0.001, 3: 0.003, 4: 0.03}.get(len(self.seen), 0.1)
+        self.blocked_odds = np.full(len(self.say), self.blocked_prior)
+        for landmark in self.seen if len(self.seen) > 4 else ():
+            if restless([c for c in trail[-5 * RECENT :] if c.landmark == landmark], noise):
+                self.blocked_odds[self.stretch[table.landmark == landmark]] = RESTLESS_ODDS
 
     def from_here(self, x: Array | float, y: Array | float) -> Array:
         """Points of the odom frame, in the present base frame."""
@@ -100,6 +107,15 @@ class Clues:
                     stretch[k] = stretch[j]
             latest[landmark] = k
         return np.unique(stretch, return_inverse=True)[1]
+
+    def weigh_stretches(self) -> Array:
+        """A path that flickers makes many stretches, but its landmark has only one say in each few seconds."""
+        say = np.ones(self.membership.shape[1])
+        for landmark in self.seen:
+            own = self.table.landmark == landmark
+            stretches = np.unique(self.stretch[own])
+            say[stretches] = min(1.0, (1.0 + np.ptp(self.table.time[own]) / BURST) / len(stretches))
+        return say
 
     def residuals(self, particles: Array) -> tuple[Array, Array]:
         """Range and bearing residuals, a row for each particle."""
@@ -155,7 +171,10 @@ class Clues:
         clear = np.exp(-0.5 * offsets**2 / self.offset_variance) / np.sqrt(2.0 * np.pi * self.offset_variance)
         blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / MEAN_DETOUR) / MEAN_DETOUR
         faulty = 0.05 / (1.0 + offsets**2)
-        score = np.log(clear + self.blocked_prior * (blocked + faulty)).sum(axis=1) - 0.5 * particles[:, 3] ** 2
+        score = (
+            np.log(clear + self.blocked_odds * blocked + self.blocked_prior * faulty) @ self.say
+            - 0.5 * particles[:, 3] ** 2
+        )
         score -= 2.5 * np.log1p(scatter**2 * (0.25 / self.white).astype(np.float32)).sum(axis=1)
         if self.lifted:  # low rather than high, as landmarks at one height cannot tell
             score -= np.log1p(((particles[:, 4] - USUAL_HEIGHT) / 1.5) ** 2) + 2.0 * (particles[:, 4] < -0.5)
@@ -177,3 +196,11 @@ class Clues:
         sizes = self.split(self.residuals(particle[None])[0])[0][0] / np.sqrt(self.offset_variance)
         latest = dict(zip(self.table.landmark.tolist(), sizes[self.stretch].tolist(), strict=True))
         return {landmark: latest[landmark] for landmark in self.seen.tolist() if abs(latest[landmark]) > 2.5}
+
+
+def restless(clues: Sequence[Clue], noise: float) -> bool:
+    """Whether one landmark's latest ranges are rough, which shows with no pose at all."""
+    latest = [clue for clue in clues[-10:] if clues[-1].time - clue.time < 0.5 * BURST]
+    bends = np.diff([clue.range for clue in latest], 2)
+    usual = 0.455 * 6.0 * max(clues[-1].white, noise) if clues else 0.0  # the median square of a second difference
+    return len(bends) >= 3 and bool(np.median(bends**2) > 3.0 * usual)

@@ -8,7 +8,7 @@ cdef double LONGEST_BURST, FROZEN_TRAVEL, LARGEST_BIAS
 @cython.final
 cdef class Conduct:
     cdef readonly Py_ssize_t misfits, repeats, adoptions, steady_count
-    cdef bint too_short, convicted
+    cdef bint too_short, was_short, convicted
     cdef readonly double distrust, offset, last_range, repeated_from
     cdef double fitted_at, steady_since, steady_from, steady_at
     cdef void clear(self) noexcept

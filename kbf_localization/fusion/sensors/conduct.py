@@ -28,7 +28,7 @@ class Conduct:
 
     def acquit(self) -> None:
         self.misfits = self.steady_count = 0
-        self.convicted = self.too_short = False
+        self.convicted = self.too_short = self.was_short = False
         self.distrust = self.offset = self.steady_from = self.steady_at = 0.0
         self.fitted_at = self.steady_since = INFINITY
 
@@ -57,8 +57,9 @@ class Conduct:
 
     def judge(self, misfit: bool, outvoted: bool, now: float) -> None:
         self.misfits = self.misfits + 1 if misfit else 0
-        if self.misfits <= 1:
+        if self.misfits <= 1 or self.too_short != self.was_short:  # time spent blocked is no part of being short
             self.fitted_at = now
+        self.was_short = self.too_short
         if outvoted and (self.too_short or self.lasting(now)):
             self.convicted = self.convicted or now - self.fitted_at > (2.0 if self.too_short else 2.0 * LONGEST_BURST)
             self.distrust += 0.25 * (1.0 - self.distrust)
@@ -72,6 +73,7 @@ class Conduct:
     def remember(self, tape: Tape) -> None:
         self.misfits = tape.count(self.misfits)
         self.convicted = tape.flag(self.convicted)
+        self.was_short = tape.flag(self.was_short)
         self.too_short = tape.flag(self.too_short)
         self.fitted_at = tape.number(self.fitted_at)
         self.distrust = tape.number(self.distrust)
