@@ -1,6 +1,9 @@
 """`kbf`, one thin file a command."""
 
+import atexit
+import gc
 import importlib
+import os
 import signal
 from typing import Any
 
@@ -33,6 +36,9 @@ class LazyGroup(click.Group):
             formatter.write_dl(sorted(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: idle threads spin
+        gc.set_threshold(100_000)  # a command makes many objects and few cycles
+        atexit.register(gc.freeze)  # spares one last walk over them all
         try:
             return super().invoke(ctx)
         except InputError as error:

@@ -12,6 +12,7 @@ from typing import Any
 
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import WARNING, Finding
+from kbf_localization.io.scanning import read_in_order
 
 STORAGE_FILE = re.compile(r".*\.(db3|mcap|bag)(\.zstd)?")
 HOW_TO_GET_ROSBAGS = (
@@ -65,7 +66,7 @@ class Bag:
             chosen = [each for each in reader.connections if self._carries(each, wanted)]
             names.update({each.topic: absolute(each.topic) for each in chosen})
             if chosen:
-                streams.append(reader.messages(chosen))
+                streams.append(read_in_order(reader, chosen))
         with self._explained():
             stream = streams[0] if len(streams) == 1 else heapq.merge(*streams, key=itemgetter(1))
             for connection, nanoseconds, data in stream:

@@ -15,11 +15,9 @@ from kbf_localization.io.bag_types import definitions_of
 from kbf_localization.io.bags import Bag, absolute
 from kbf_localization.io.discovery import describe_missing, match_topics
 from kbf_localization.io.pipeline import Feed, Pipeline, fan_out
+from kbf_localization.io.ticker import Ticker
 from kbf_localization.io.transforms import STATIC_TOPIC
 from kbf_localization.models.landmarks import Landmarks
-
-# A longer silence is a jump of the recorder's clock, which may be decades long, and gets no ticks.
-MAX_SILENCE = 600.0
 
 
 class Observer(Protocol):
@@ -57,44 +55,35 @@ def replay(
     `write` and `observer` get each estimate. Once a second of bag time, `observer` gets the diagnostics and
     `progress` the messages done and their total.
     """
-    settings = pipeline.settings
+    rate = pipeline.settings.rate
+
+    def watched_tick(now: float) -> Estimate | None:
+        estimate = pipeline.tick(now)
+        whole_second = ticker.ticks % math.ceil(rate) == 0
+        if observer is not None and estimate is not None:
+            observer.add(estimate, pipeline.truth)
+            observer.add_particles(pipeline.localizer.particles)
+            if whole_second:
+                observer.add_diagnostics(estimate.stamp, pipeline.diagnostics(now))
+        if progress is not None and whole_second:
+            progress(ticker.messages, total)
+        return estimate
+
+    ticker: Ticker = Ticker(rate, pipeline.tick if observer is None and progress is None else watched_tick, write)
     with nullcontext(bag) if isinstance(bag, Bag) else Bag(bag) as source:
         feeds, findings = connect(pipeline, source)
         total = sum(source.topics[topic].count for topic in feeds)
-        rate, ticks_a_second = settings.rate, math.ceil(settings.rate)
-        tick = ticks = rows = messages = 0
-        due = received = -math.inf
-        for topic, received, data in source.messages(feeds):
-            if received - due > MAX_SILENCE:
-                if ticks:
-                    message = f"No rows are written for the {received - due:.0f} s of silence before {received:.3f}."
-                    findings.append(Finding(WARNING, "bag", "silence", message))
-                tick = math.floor(received * rate)
-                tick += tick / rate < received
-                due = tick / rate
-            while due < received:
-                estimate = pipeline.tick(due)
-                if estimate is not None:
-                    rows += 1
-                    write(estimate)
-                    if observer is not None:
-                        observer.add(estimate, pipeline.truth)
-                        observer.add_particles(pipeline.localizer.particles)
-                        if ticks % ticks_a_second == 0:
-                            observer.add_diagnostics(estimate.stamp, pipeline.diagnostics(due))
-                if progress is not None and ticks % ticks_a_second == 0:
-                    progress(messages, total)
-                tick += 1
-                ticks += 1
-                due = tick / rate
-            feeds[topic](data, received)
-            messages += 1
-    diagnostics = pipeline.diagnostics(received)
+        ticker.run(source.messages(feeds), feeds)
+    for length, end in ticker.silences:
+        message = f"No rows are written for the {length:.0f} s of silence before {end:.3f}."
+        findings.append(Finding(WARNING, "bag", "silence", message))
+    diagnostics = pipeline.diagnostics(ticker.now)
     diagnostics.findings[:0] = findings
-    if not rows:
-        raise InputError(f"{source.path}: no estimate came of it.\n{_why_no_estimate(diagnostics, ticks)}")
+    if not ticker.rows:
+        raise InputError(f"{source.path}: no estimate came of it.\n{_why_no_estimate(diagnostics, ticker.ticks)}")
     truth = None if pipeline.truth is None else pipeline.truth.summary()
-    return Run(diagnostics, truth, ticks / rate, messages, rows, pipeline.localizer.chart().landmarks)
+    landmarks = pipeline.localizer.chart().landmarks
+    return Run(diagnostics, truth, ticker.ticks / rate, ticker.messages, ticker.rows, landmarks)
 
 
 def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding]]:
