@@ -10,7 +10,7 @@ cdef double TOLERANCE
 
 cdef class Slot(Buffer):
     cdef readonly str name
-    cdef readonly object default
+    cdef object default_value
     cdef bint holds_default
     cdef Py_ssize_t rows, columns, stride
     cdef double* load(self, value, Py_ssize_t rows, Py_ssize_t columns) except NULL

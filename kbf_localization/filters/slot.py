@@ -29,12 +29,12 @@ class Slot(Buffer):
     def __init__(self, name: str, default: Any = None) -> None:
         super().__init__()
         self.name = name
-        self.default = None if default is None else finite(name, default)
+        self.default_value = None if default is None else finite(name, default)
 
     def load(self, value: Any, rows: int, columns: int) -> Doubles:
         if value is None and self.holds_default and rows == self.rows and columns == self.columns:
             return self.data
-        given = self.default if value is None else value
+        given = self.default_value if value is None else value
         if given is None:
             raise InputError(f"{self.name} is needed, and was not given")
         self.holds_default, self.rows, self.columns, self.stride = False, rows, columns, 0
