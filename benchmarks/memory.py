@@ -23,7 +23,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, Range
 from tf2_msgs.msg import TFMessage
 
-from benchmarks.node_cpu import megabytes
+from benchmarks.node_load import megabytes
 from benchmarks.ros import executable, keep_traffic_local
 from kbf_localization.nodes.inbox import Inbox
 

@@ -1,36 +1,50 @@
-"""A node's CPU as a share of the idle baseline's, at two loads: `python -m benchmarks.node_cpu`.
+"""What the nodes cost beside the idle baseline and a peer, at two loads: `python -m benchmarks.node_cpu`.
 
 The idle baseline is an rclpy node on the default executor that does nothing with its input and publishes two
-fresh Odometry messages a tick. Both get the same simulated drive, and every output that is on by default has a
-subscriber. Linux only, as it reads /proc.
+fresh Odometry messages a tick. It and the peer get the plain load, so what a variant adds counts against the node.
 """
 
 import argparse
-import statistics
-import subprocess
+import shlex
+import shutil
 import sys
 import tempfile
-import time
+from os import environ, pathsep
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import rclpy
-from diagnostic_msgs.msg import DiagnosticArray
+import yaml
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
-from rclpy.serialization import serialize_message
-from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu
-from tf2_msgs.msg import TFMessage
 
+from benchmarks.node_load import WARM_UP, Cost, Load, measure
 from benchmarks.ros import executable, keep_traffic_local
-from kbf_localization.io.definitions import message_class
 from kbf_localization.io.robot_files import PARAMETERS, write_robot_files
-from kbf_localization.nodes.inbox import Inbox
 from kbf_localization.simulation import Scenario, simulate
-from kbf_localization.simulation.messages import messages, nanoseconds, topic_types
 
-LOADS = ((100, 50, 50), (1000, 200, 100))  # IMU, odometry, output in Hz
-WARM_UP = 2.0  # s
+LOADS = {"light": (100, 50, 50), "heavy": (1000, 200, 100)}  # IMU, odometry, output in Hz
+LONGEST_START = 8.0  # s
+IDLE = "idle baseline"
+
+
+class Variant(NamedTuple):
+    title: str
+    node: str = "ekf_node"
+    motion: str = "planar"
+    ranges: float = 0.0  # a second
+    clock: float = 0.0  # Hz
+
+
+VARIANTS = {
+    "plain": Variant("`ekf_node`"),
+    "ranges": Variant("with 20 ranges a second", ranges=20.0),
+    "clock": Variant("with a 1 kHz `/clock`", clock=1000.0),
+    "spatial": Variant("with `motion: spatial`", motion="spatial"),
+    "ukf": Variant("`ukf_node`", node="ukf_node"),
+}
 
 
 def idle_baseline(rate):
@@ -42,100 +56,82 @@ def idle_baseline(rate):
     rclpy.spin(node)
 
 
-def cpu_seconds(process):
-    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+def installed_peer():
+    prefixes = filter(None, environ.get("AMENT_PREFIX_PATH", "").split(pathsep))
+    found = shutil.which("ekf_node", path=pathsep.join(f"{prefix}/lib/robot_localization" for prefix in prefixes))
+    return found and f"{shlex.quote(found)} --ros-args --params-file {{params}}"
 
 
-def megabytes(process):
-    return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
+def peer_command(template, rate, folder):
+    """`{params}` becomes a robot_localization file that fuses the wheels' twist and the gyro, and `{rate}` the rate."""
+    parameters = {"frequency": float(rate), "two_d_mode": True, "publish_tf": True, "print_diagnostics": True}
+    for name, topic, fused in ("odom0", "odom", (6, 7, 11)), ("imu0", "imu", (11,)):
+        config = [index in fused for index in range(15)]
+        parameters |= {name: topic, f"{name}_config": config, f"{name}_queue_size": 100}
+    path = folder / "peer.yaml"
+    path.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+    return [word.replace("{params}", str(path)).replace("{rate}", str(rate)) for word in shlex.split(template)]
 
 
-def measure(command, recording, options):
-    """CPU in % of a core, output rate, memory, and seconds from starting the process to its first output."""
-    node = rclpy.create_node("load")
-    publishers = {
-        topic: node.create_publisher(message_class(name), topic, 100) for topic, name in topic_types(recording).items()
-    }
-    heard = {Odometry: "odometry/filtered", TFMessage: "/tf", DiagnosticArray: "/diagnostics"}
-    poses, *others = inboxes = [Inbox(node, kind, topic, print) for kind, topic in heard.items()]
-    drive = messages(recording, lambda name: message_class(name)(), -recording.measurements[0].received)
-    queue = [(topic, due, serialize_message(message)) for topic, due, message in drive if topic != "ground_truth"]
-    if options.clock:
-        publishers["/clock"] = node.create_publisher(Clock, "/clock", 100)
-        ticks = range(int(queue[-1][1] * options.clock))
-        queue += [("/clock", tick / options.clock, serialize_message(Clock())) for tick in ticks]
-        queue.sort(key=lambda entry: entry[1])
-
-    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-    started, outputs, window, listened = time.time(), [], None, 0.0
-    try:
-        for topic, due, data in queue:
-            time.sleep(max(started + due - time.time(), 0))
-            stamp = divmod(nanoseconds(started + due), 10**9)
-            publishers[topic].publish(
-                data[:4] + b"".join(part.to_bytes(4, sys.byteorder) for part in stamp) + data[12:]
-            )
-            if due > listened + 0.1:
-                listened = due
-                poses.drain(outputs)
-                for inbox in others:
-                    inbox.drain([])
-                if window is None and outputs and time.time() > outputs[0][0] + WARM_UP:
-                    window = time.time(), cpu_seconds(process), len(outputs)
-                if window and time.time() > window[0] + options.seconds:
-                    break
-        if window is None:
-            sys.exit(f"No output from {command}.")
-        elapsed = time.time() - window[0]
-        cpu, rate = 100 * (cpu_seconds(process) - window[1]) / elapsed, (len(outputs) - window[2]) / elapsed
-        return cpu, rate, megabytes(process), outputs[0][0] - started
-    finally:
-        process.terminate()
-        process.wait()
-        for inbox in inboxes:
-            inbox.close()
-        node.destroy_node()
+def prepare(variant, rates, seconds, folder):
+    """The node's command and its load."""
+    imu, odometry, rate = rates
+    duration = LONGEST_START + WARM_UP + seconds
+    scenario = Scenario(duration=duration, imu_rate=imu, odometry_rate=odometry, range_rate=variant.ranges)
+    recording = simulate(scenario, 0).with_settings(rate=float(rate), ground_truth=None, motion=variant.motion)
+    folder = Path(tempfile.mkdtemp(dir=folder))
+    write_robot_files(recording, folder)
+    command = [executable(variant.node), "--ros-args", "--params-file", str(folder / PARAMETERS)]
+    return [*command, "-p", f"use_sim_time:={bool(variant.clock)}"], Load(recording, variant.clock)
 
 
-def compare(load, options):
-    imu, odometry, rate = load
-    scenario = Scenario(
-        duration=options.seconds + WARM_UP + 10, imu_rate=imu, odometry_rate=odometry, range_rate=options.ranges
+def compare(rates, options, folder):
+    _, plain = prepare(VARIANTS["plain"], rates, options.seconds, folder)
+    runs = {IDLE: ([sys.executable, "-m", "benchmarks.node_cpu", "--idle", str(rates[2])], plain)}
+    if options.peer:
+        runs["peer"] = peer_command(options.peer, rates[2], folder), plain
+    for variant in map(VARIANTS.get, options.variants):
+        runs[variant.title] = prepare(variant, rates, options.seconds, folder)
+    rounds = [{title: measure(*run, options.seconds) for title, run in runs.items()} for _ in range(options.rounds)]
+    for title in runs:
+        cost = Cost(*np.median([costs[title] for costs in rounds], axis=0))
+        ratio = np.median([costs[title].cpu / costs[IDLE].cpu for costs in rounds])
+        latency = "" if title == IDLE else f"{cost.latency:.1f}"  # its output answers no input
+        figures = f"{cost.cpu:.2f} | {ratio:.2f} | {cost.rate:.1f} | {latency} | {cost.memory:.0f}"
+        print("| {} + {} → {} |".format(*rates), f"{title} | {figures} | {cost.first_output:.2f} |", flush=True)
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    parser.add_argument("--loads", nargs="+", choices=LOADS, default=list(LOADS))
+    parser.add_argument("--seconds", type=float, default=4.0, help="length of each measurement")
+    parser.add_argument("--rounds", type=int, default=3, help="the median of so many is shown")
+    parser.add_argument(
+        "--peer",
+        metavar="COMMAND",
+        default=installed_peer(),
+        help="starts a node that reads imu and odom and publishes odometry/filtered; {params} stands for a "
+        "robot_localization file and {rate} for the output rate (default: robot_localization, if it is installed)",
     )
-    recording = simulate(scenario, 0).with_settings(rate=float(rate), ground_truth=None)
-    with tempfile.TemporaryDirectory() as folder:
-        write_robot_files(recording, Path(folder))
-        ours = [executable(options.node), "--ros-args", "--params-file", f"{folder}/{PARAMETERS}"]
-        ours += ["-p", f"use_sim_time:={bool(options.clock)}"]
-        idle = [sys.executable, "-m", "benchmarks.node_cpu", "--idle", str(rate)]
-        pairs = [[measure(each, recording, options) for each in (idle, ours)] for _ in range(options.pairs)]
-    ratio = statistics.median(node[0] / baseline[0] for baseline, node in pairs)
-    baseline = statistics.median(baseline[0] for baseline, _ in pairs)
-    cpu, output, memory, first = map(statistics.median, zip(*(node for _, node in pairs), strict=True))
-    figures = f"{baseline:.1f} | {cpu:.1f} | {ratio:.2f} | {output:.1f} | {memory:.0f} | {first:.2f}"
-    print(f"| {imu} + {odometry} → {rate} | {figures} |", flush=True)
+    parser.add_argument("--idle", type=float, metavar="RATE", help="be the idle baseline")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--node", default="ekf_node")
-    parser.add_argument("--ranges", type=float, default=0.0, help="ranges a second, on top of the load")
-    parser.add_argument("--clock", type=float, default=0.0, help="run the node on a /clock of this rate")
-    parser.add_argument("--seconds", type=float, default=5.0, help="length of each measurement")
-    parser.add_argument("--pairs", type=int, default=3, help="the median of so many is shown")
-    parser.add_argument("--idle", type=float, metavar="RATE", help="be the idle baseline")
-    options = parser.parse_args()
+    options = parse_options()
     if options.idle:
         rclpy.init()
         idle_baseline(options.idle)
         return
     keep_traffic_local()
     rclpy.init()
-    print("| IMU + odometry → output, Hz | Idle, % | Node, % | Ratio | Output, Hz | RSS, MB | First output, s |")
-    print("|---" * 7 + "|")
-    for load in LOADS:
-        compare(load, options)
+    print(f"Peer: `{options.peer}`\n" if options.peer else "No peer: robot_localization is not installed.\n")
+    print("| IMU + odometry → output, Hz | Node | CPU, % | Of idle | Output, Hz | p99 latency, ms | RSS, MB ", end="")
+    print("| First output, s |\n" + "|---" * 8 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.loads:
+            compare(LOADS[name], options, Path(folder))
 
 
 if __name__ == "__main__":
