@@ -1,14 +1,13 @@
 """`/diagnostics`, and a log line for each new finding."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.time import Time
 
-from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding
+from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding, Term
 from kbf_localization.fusion.estimate import LOST, TRACKING
 from kbf_localization.fusion.truth import TruthMonitor
 
@@ -26,7 +25,7 @@ class Health:
         if not self._publisher.get_subscription_count():
             return
         sections: dict[str, dict[str, Any]] = {finding.source: {} for finding in diagnostics.findings}
-        sections |= {sensor.name: asdict(sensor) for sensor in diagnostics.sensors}
+        sections |= {sensor.name: dict(vars(sensor)) for sensor in diagnostics.sensors}
         sections["filter"] = {"status": diagnostics.status, "datum": diagnostics.datum} | (
             truth.summary() if truth else {}
         )
@@ -72,8 +71,8 @@ class Health:
 
 def _pairs(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _pairs(value, f"{prefix}{key}.")
+        if isinstance(value, dict | Term):
+            yield from _pairs(value if isinstance(value, dict) else vars(value), f"{prefix}{key}.")
         elif value is not None:
             members = value if isinstance(value, list | tuple) else [value]
             yield (

@@ -6,6 +6,8 @@ import time
 from bisect import bisect_right
 from collections.abc import Callable
 
+import cython
+from cython.cimports.libc.math import floor
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
@@ -32,7 +34,7 @@ class WallTime:
         return time.time()
 
     def wait(self) -> None:
-        time.sleep(min(max(self._due - time.monotonic(), 0.0), LONGEST_WAIT))
+        _sleep(self._due - time.monotonic())
 
     def advance(self, drain: Drain) -> None:
         """Feed what has arrived, in order, and tick if it is time."""
@@ -69,14 +71,16 @@ class SimulatedTime:
         self._tick = tick
         self._clock = Inbox(node, Clock, "/clock", self._set_clock)
         self._held: list[Arrival] = []
-        self._started = False
+        self._started = self._flowing = False
         self._step = math.inf
         self._heard = time.monotonic()
 
     def wait(self) -> None:
-        if 0 <= self._step < 0.5 / self.rate:  # let a fine clock queue up rather than wake for every message
-            time.sleep(min(self._next_tick(self.now) / self.rate - self.now + self._step, LONGEST_WAIT))
-        self._clock.wait(LONGEST_WAIT)
+        """Let a fine clock queue up until the next tick should be in it, rather than wake for every message."""
+        if self._flowing and 0 <= self._step < 0.5 / self.rate:
+            _sleep(self._next_tick(self.now) / self.rate - self.now + self._step)
+        else:
+            self._clock.wait(LONGEST_WAIT)
 
     def advance(self, drain: Drain) -> None:
         """Play clock and messages in order up to the newest clock. Later ones wait: one may have come between."""
@@ -85,10 +89,12 @@ class SimulatedTime:
         arrivals = self._held + clocks
         drain(arrivals)
         arrivals.sort(key=by_time)
+        self._flowing = bool(clocks)
         if clocks and not self._started:
             self._started = True
             self.now = _seconds(clocks[0][2]) - 2 * ROUNDING
-        ready = bisect_right(arrivals, clocks[-1][0] if clocks else time.time() - PATIENCE, key=by_time)
+        until = clocks[len(clocks) - 1][0] if clocks else time.time() - PATIENCE
+        ready = bisect_right(arrivals, until, key=by_time)
         self._held = arrivals[ready:]
         before = self.now
         for _, feed, data in arrivals[:ready] if self._started else ():
@@ -108,7 +114,7 @@ class SimulatedTime:
         self._clock.close()
 
     def _next_tick(self, after: float) -> int:
-        return math.floor((after + ROUNDING) * self.rate) + 1
+        return cython.cast(cython.longlong, floor((after + ROUNDING) * self.rate)) + 1
 
     def _set_clock(self, data: bytes, previous: float) -> None:
         self.now = _seconds(data)
@@ -117,6 +123,10 @@ class SimulatedTime:
             previous = self.now - 2 * ROUNDING
         for tick in range(self._next_tick(previous), self._next_tick(self.now)):
             self._tick(tick / self.rate)
+
+
+def _sleep(seconds: float) -> None:
+    time.sleep(min(max(seconds, 0.0), LONGEST_WAIT))
 
 
 def _seconds(clock: bytes) -> float:
