@@ -19,6 +19,7 @@ COMMANDS = {
     "replay": "Run bags through the filter.",
     "simulate": "Save a simulated drive as a bag with ground truth.",
     "survey": "Measure the landmarks from a drive, or check a file of them.",
+    "targets": "Count and place fixed targets from noisy detections.",
     "track": "Follow the objects in a file of detections.",
     "tune": "Find noise, calibration and delays from a bag.",
 }

@@ -42,7 +42,7 @@ def load_landmarks(path: Path | str | None, datum: Sequence[float] | None = None
         return Landmarks()
     with located(path):
         text = read_text(Path(path), MAX_MEGABYTES)
-        read = _yaml_entries if Path(path).suffix.lower() in (".yaml", ".yml") else _csv_entries
+        read = _yaml_entries if Path(path).suffix.lower() in (".yaml", ".yml") else csv_entries
         return _collect(read(text), datum)
 
 
@@ -56,9 +56,12 @@ def dump_landmarks(landmarks: Landmarks) -> str:
         columns[STDDEV] = landmarks.stddevs.tolist()
     writer.writerow(["id", *columns])
     for name, *position in zip(landmarks.ids, *columns.values(), strict=True):
-        cell = f"'{name}" if NEEDS_APOSTROPHE.fullmatch(name) else name
-        writer.writerow([cell, *("" if math.isnan(value) else value for value in position)])
+        writer.writerow([text_cell(name), *("" if math.isnan(value) else value for value in position)])
     return out.getvalue()
+
+
+def text_cell(text: str) -> str:
+    return f"'{text}" if NEEDS_APOSTROPHE.fullmatch(text) else text
 
 
 def _collect(entries: Iterable[Entry], datum: Sequence[float] | None) -> Landmarks:
@@ -88,9 +91,9 @@ def _collect(entries: Iterable[Entry], datum: Sequence[float] | None) -> Landmar
     return Landmarks(tuple(places), np.array(positions), earth.datum if earth else None, np.array(stddevs))
 
 
-def _check_count(count: int) -> None:
+def _check_count(count: int, things: str = "landmarks") -> None:
     if count > MAX_LANDMARKS:
-        raise InputError(f"has more than the limit of {MAX_LANDMARKS:,} landmarks. Split the map.")
+        raise InputError(f"has more than the limit of {MAX_LANDMARKS:,} {things}. Split the file.")
 
 
 def _axes(names: Iterable[str]) -> tuple[str, ...]:
@@ -106,7 +109,7 @@ def _position(place: str, values: dict[str, Any]) -> list[float]:
             with located(f"{place}, {axis}"):
                 position[index] = finite_number(values[axis])
         elif index < 2:
-            raise InputError(f"{place}: has no {axis}. Fill it in, or remove the landmark.")
+            raise InputError(f"{place}: has no {axis}. Fill it in, or remove it.")
     return position
 
 
@@ -127,20 +130,24 @@ def _yaml_entries(text: str) -> Iterator[Entry]:
         yield place, name or values.get("id"), _axes(values), _position(place, values)
 
 
-def _csv_entries(text: str) -> Iterator[Entry]:
+def csv_entries(text: str, labels: Sequence[str] = ()) -> Iterator[Entry]:
+    """With `labels`, rows need no id: the first of these columns that there is stands in for it."""
     lines = io.StringIO(text, newline=None)
     try:
-        header_line, delimiter, header = _find_header(lines)
-        columns, scales = _columns(header)
+        header_line, delimiter, header = _find_header(lines, () if labels else ("id",))
+        columns, scales = _columns(header, prefer_geodetic=bool(labels))
         rows = list(islice(_rows(lines, header_line, delimiter, header), MAX_LANDMARKS + 1))
     except csv.Error as error:
         raise InputError(f"is not CSV: {error}. Check its quotes, or save it again as CSV UTF-8.") from None
-    _check_count(len(rows))
+    _check_count(len(rows), "rows" if labels else "landmarks")
+    headings = [cell.lower() for cell in header]
+    key = next((headings.index(name) for name in labels if name in headings), None) if labels else columns["id"]
     numbers = [{name: cells[column] for name, column in columns.items() if name != "id"} for _, cells in rows]
     doubtful = _doubtful_marks([cell for row in numbers for cell in row.values()], delimiter)
     for (place, cells), row in zip(rows, numbers, strict=True):
-        if cells[columns["id"]].lower() == "total":
-            raise InputError(f"{place}: is a row of totals, not a landmark. Remove it.")
+        name = "" if key is None else cells[key]
+        if "total" in (name.lower(), cells[0].lower()):
+            raise InputError(f"{place}: is a row of totals, not a position. Remove it.")
         for axis, cell in row.items():
             if MAYBE_THOUSANDS.fullmatch(cell) and cell[-4] in doubtful:
                 raise InputError(f"{place}: {cell} may be decimals or thousands. Use one decimal mark, and no other.")
@@ -148,28 +155,29 @@ def _csv_entries(text: str) -> Iterator[Entry]:
                 cell = cell.replace(",", ".")
             row[axis] = cell.replace("−", "-")
         position = [value * scale for value, scale in zip(_position(place, row), scales, strict=True)]
-        yield place, cells[columns["id"]].removeprefix("'"), _axes(columns), position
+        yield place, name.removeprefix("'"), _axes(columns), position
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
+def _find_header(lines: Iterator[str], keys: Sequence[str]) -> tuple[int, str, list[str]]:
     """The first line that names id, x and y also tells the delimiter."""
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
         for delimiter in ",;\t| ":
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
             names = {_name(match) for cell in cells if (match := HEADING.fullmatch(cell.lower()))}
-            if {"id", *_axes(names)[:2]} <= names:
+            if {*keys, *_axes(names)[:2]} <= names:
                 return number, delimiter, cells
-    raise InputError("has no header that names the columns id, x and y. Start it with `id,x,y` or `id,lat,lon`.")
+    named, start = ", ".join([*keys, "x and y"]), "".join(f"{key}," for key in keys)
+    raise InputError(f"has no header that names the columns {named}. Start it with `{start}x,y` or `{start}lat,lon`.")
 
 
 def _name(heading: re.Match) -> str:
     return SHORT_NAMES.get(heading[1], heading[1])
 
 
-def _columns(header: list[str]) -> tuple[dict[str, int], list[float]]:
+def _columns(header: list[str], prefer_geodetic: bool) -> tuple[dict[str, int], list[float]]:
     columns, units = {}, {}
     names = {_name(match) for cell in header if (match := HEADING.fullmatch(cell.lower()))}
-    axes = _axes(names)
+    axes = GEODETIC if prefer_geodetic and {*GEODETIC[:2]} <= names else _axes(names)
     for index, cell in enumerate(header):
         if match := HEADING.fullmatch(cell.lower() if axes[2] in names else cell.lower().replace("height", axes[2])):
             name, unit = _name(match), match[2] or match[3] or ""

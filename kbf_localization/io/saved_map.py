@@ -15,7 +15,11 @@ def save_map(path: Path, landmarks: Landmarks, own: str = "") -> Path | None:
         raise InputError(f"{path}: a map is written as CSV. Give it a name that ends in .csv.")
     if not len(landmarks):
         raise InputError(f"{path}: not written, since no landmark is placed yet. Drive on, and through a turn.")
-    text, copy = dump_landmarks(landmarks), None
+    return write_with_backup(path, dump_landmarks(landmarks), own)
+
+
+def write_with_backup(path: Path, text: str, own: str = "") -> Path | None:
+    copy = None
     try:
         if path.is_file() and (earlier := path.read_bytes()) not in (text.encode(), own.encode()):
             copy = next(each for k in count(1) if not (each := path.with_name(f"{path.name}.{k}.bak")).exists())

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import yaml
 
@@ -36,15 +36,24 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     return next(iter(difflib.get_close_matches(word.lower(), list(known), 1, cutoff)), None)
 
 
-def read_text(path: Path, megabytes: int) -> str:
+def read_bytes(path: Path, megabytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(megabytes * MEGABYTE + 1)
-        if len(data) > megabytes * MEGABYTE:
-            raise InputError(f"is over the limit of {megabytes} MB. Check that it is the right file.")
-        return data.decode("utf-8-sig")
+            return read_limited(file, megabytes)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Check the path.") from None
+
+
+def read_limited(file: IO[bytes], megabytes: int) -> bytes:
+    data = file.read(megabytes * MEGABYTE + 1)
+    if len(data) > megabytes * MEGABYTE:
+        raise InputError(f"is over the limit of {megabytes} MB. Check that it is the right file.")
+    return data
+
+
+def read_text(path: Path, megabytes: int) -> str:
+    try:
+        return read_bytes(path, megabytes).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).") from None
 

@@ -16,6 +16,10 @@ class Datum(NamedTuple):
     altitude: float | None = None
     yaw: float = 0.0
 
+    def text(self) -> str:
+        """As the parameter `datum` is written."""
+        return str(list(self[: 2 if self.altitude is None else 4 if self.yaw else 3]))
+
 
 def on_earth(latitude: float, longitude: float) -> bool:
     return abs(latitude) <= 90.0 and abs(longitude) <= 360.0

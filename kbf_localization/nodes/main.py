@@ -34,6 +34,14 @@ def _simulation() -> Any:
     return sys.argv, SimulatorNode
 
 
+def _targets() -> Any:
+    from kbf_localization.nodes.arguments import split_arguments
+    from kbf_localization.nodes.targets import TargetsNode
+
+    arguments = split_arguments(sys.argv)
+    return arguments.for_ros, partial(TargetsNode, arguments)
+
+
 def _gazebo(name: str) -> Any:
     from kbf_localization.nodes import gazebo
 
@@ -82,6 +90,7 @@ ekf_node = partial(_run, partial(_localization, "ekf_node", "ekf"))
 ukf_node = partial(_run, partial(_localization, "ukf_node", "ukf"))
 mcl_node = partial(_run, partial(_localization, "mcl_node", "particle"))
 tracker_node = partial(_run, _tracker)
+targets_node = partial(_run, _targets)
 sim_node = partial(_run, _simulation)
 gazebo_ranges = partial(_run, partial(_gazebo, "RangesNode"))
 gazebo_driver = partial(_run, partial(_gazebo, "DriverNode"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from geometry_msgs.msg import Point, Quaternion, Vector3
+from numpy.typing import ArrayLike, NDArray
 from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
@@ -53,12 +54,16 @@ def landmark_markers(chart: Chart, frame: str) -> MarkerArray:
 def ellipses(chart: Chart, frame: str) -> Iterator[Marker]:
     """A flat disc that reaches three standard deviations about each landmark that is not exact."""
     for index in np.flatnonzero(chart.landmarks.stddevs)[:MAX_LABELS].tolist():
-        variances, axes = np.linalg.eigh(chart.covariances[index])
-        across, along = (6.0 * np.sqrt(np.maximum(variances, 1e-12))).tolist()
-        half_turn = 0.5 * math.atan2(axes[1, 1], axes[0, 1])
-        marker = Marker(ns="covariances", id=index, type=Marker.CYLINDER, header=Header(frame_id=frame))
-        marker.scale, marker.color = Vector3(x=along, y=across, z=0.01), ColorRGBA(r=1.0, g=0.6, a=0.3)
-        x, y, z = np.nan_to_num(chart.landmarks.positions[index]).tolist()
-        marker.pose.position = Point(x=x, y=y, z=z)
-        marker.pose.orientation = Quaternion(z=math.sin(half_turn), w=math.cos(half_turn))
-        yield marker
+        yield ellipse(index, chart.landmarks.positions[index], chart.covariances[index], frame)
+
+
+def ellipse(index: int, position: ArrayLike, covariance: NDArray[np.float64], frame: str) -> Marker:
+    variances, axes = np.linalg.eigh(covariance)
+    across, along = (6.0 * np.sqrt(np.maximum(variances, 1e-12))).tolist()
+    half_turn = 0.5 * math.atan2(axes[1, 1], axes[0, 1])
+    marker = Marker(ns="covariances", id=index, type=Marker.CYLINDER, header=Header(frame_id=frame))
+    marker.scale, marker.color = Vector3(x=along, y=across, z=0.01), ColorRGBA(r=1.0, g=0.6, a=0.3)
+    x, y, z = np.nan_to_num(np.asarray(position)).tolist()
+    marker.pose.position = Point(x=x, y=y, z=z)
+    marker.pose.orientation = Quaternion(z=math.sin(half_turn), w=math.cos(half_turn))
+    return marker

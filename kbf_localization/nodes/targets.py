@@ -1,0 +1,135 @@
+"""`targets_node`. Callbacks only store detections; a thread of its own fits them."""
+
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from geometry_msgs.msg import PointStamped, Pose, PoseArray
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from sensor_msgs.msg import NavSatFix, NavSatStatus
+from std_msgs.msg import ColorRGBA, Header
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import Marker, MarkerArray
+
+from kbf_localization.errors import InputError
+from kbf_localization.io.saved_map import write_with_backup
+from kbf_localization.io.target_files import dumper
+from kbf_localization.io.text import shown
+from kbf_localization.mapping.targets import Fit, TargetWorker
+from kbf_localization.models.target_settings import TargetSettings
+from kbf_localization.nodes.arguments import Arguments
+from kbf_localization.nodes.inbox import LATCHED, STREAM
+from kbf_localization.nodes.markers import MAX_LABELS, ellipse
+from kbf_localization.nodes.parameters import declare_plain
+
+TYPES = {"geometry_msgs/msg/PointStamped": PointStamped, "sensor_msgs/msg/NavSatFix": NavSatFix}
+WARNING_PERIOD = 10.0
+
+
+class TargetsNode(Node):
+    def __init__(self, arguments: Arguments) -> None:
+        super().__init__("targets_node")
+        self.settings = settings = declare_plain(self, TargetSettings, arguments)
+        self._worker = TargetWorker(settings)
+        if settings.save_targets:
+            dumper(Path(settings.save_targets))  # a wrong name is better found before the flight
+        try:
+            names = {"detections": ""} | {f"detections/{label}": label for label in settings.labels}
+            self._unheard = {self.resolve_topic_name(name): label for name, label in names.items()}
+        except (InvalidTopicNameException, RuntimeError):
+            raise InputError("labels: each names a topic. Use letters, digits and _, and no digit first.") from None
+        self._poses = self.create_publisher(PoseArray, "targets", LATCHED)
+        self._markers = self.create_publisher(MarkerArray, "~/markers", LATCHED)
+        self.create_service(Trigger, "save", self._save)
+        self._fitter = ThreadPoolExecutor(1)
+        self._fitting: Future[Fit] | None = None
+        self._fit = Fit([], {}, None, [])
+        self._fitted, self._due = 0, 0.0
+        self._reported = self._written = ""
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def start(self) -> None:
+        self.get_logger().info(f"Waiting for PointStamped or NavSatFix on {', '.join(self._unheard)}.")
+
+    def step(self) -> None:
+        self._spinner.spin_once(timeout_sec=0.05)
+        self._subscribe()
+        if self._fitting and self._fitting.done():
+            self._fit, self._fitting, self._due = self._fitting.result(), None, 0.0
+            self._report()
+        if not self._fitting and time.monotonic() >= self._due:
+            if not self._due or self._worker.added == self._fitted:
+                self._publish()  # also with nothing new, since a volatile subscriber gets nothing latched
+            else:
+                self._fitted, self._fitting = self._worker.added, self._fitter.submit(self._worker.fit)
+            self._due = time.monotonic() + self.settings.period
+
+    def stop(self) -> None:
+        self._fitter.shutdown()
+        self._spinner.shutdown()
+        self.destroy_node()
+
+    def _subscribe(self) -> None:
+        """A topic's type is that of its first publisher."""
+        for topic in [each for each in self._unheard if self.count_publishers(each)]:
+            for publisher in self.get_publishers_info_by_topic(topic)[:1]:
+                if kind := TYPES.get(publisher.topic_type):
+                    self.create_subscription(kind, topic, partial(self._receive, self._unheard.pop(topic)), STREAM)
+                else:
+                    self._warn(f"{topic} is {publisher.topic_type}. Publish PointStamped or NavSatFix.")
+
+    def _receive(self, label: str, message: PointStamped | NavSatFix) -> None:
+        try:
+            if isinstance(message, NavSatFix):
+                if message.status.status == NavSatStatus.STATUS_NO_FIX:
+                    raise InputError("its status is NO_FIX.")
+                self._worker.add_fix(message.latitude, message.longitude, message.altitude, label)
+            elif (frame := message.header.frame_id.lstrip("/")) in ("", self.settings.map_frame):
+                self._worker.add_point(message.point.x, message.point.y, message.point.z, label)
+            else:
+                raise InputError(f"its frame is {shown(frame)}. Transform it, or set `map_frame` to that.")
+        except InputError as error:
+            self._warn(f"A detection is dropped: {error}")
+
+    def _warn(self, text: str) -> None:
+        self.get_logger().warning(text, throttle_duration_sec=WARNING_PERIOD)
+
+    def _report(self) -> None:
+        targets, datum = self._fit.targets, self._fit.datum
+        about = f" about the datum {datum.text()}" if targets and datum else ""
+        report = " ".join([f"{len(targets)} target(s){about}.", *self._fit.notes])
+        if report != self._reported:
+            self._reported = report
+            self.get_logger().info(report)
+
+    def _publish(self) -> None:
+        header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.map_frame)
+        poses, markers = [], [Marker(header=header, action=Marker.DELETEALL)]
+        for index, target in enumerate(self._fit.targets):
+            disc = ellipse(index, target.position, target.covariance, header.frame_id)
+            poses.append(Pose(position=disc.pose.position))
+            name = Marker(header=header, ns="ids", id=index, type=Marker.TEXT_VIEW_FACING, text=target.id)
+            name.pose, name.scale.z, name.color = poses[-1], 1.0, ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
+            markers += [disc, name] if index < MAX_LABELS else []
+        self._poses.publish(PoseArray(header=header, poses=poses))
+        self._markers.publish(MarkerArray(markers=markers))
+
+    def _save(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        path, targets = self.settings.save_targets, self._fit.targets
+        try:
+            if not path:
+                raise InputError("There is no file to write. Set the parameter `save_targets` to its path.")
+            if not targets:
+                raise InputError(f"{path}: not written, since no target is found yet.")
+            text = dumper(Path(path))(targets)
+            copy, self._written = write_with_backup(Path(path), text, self._written), text
+            earlier = f" The earlier file is now {copy}." if copy else ""
+            response.message, response.success = f"Wrote {len(targets)} target(s) to {path}.{earlier}", True
+        except InputError as error:
+            response.message = str(error)
+        self.get_logger().info(f"save: {response.message}")
+        return response
