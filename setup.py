@@ -7,7 +7,16 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 NAME = "kbf_localization"
-NODES = ["ekf_node", "ukf_node", "mcl_node", "tracker_node", "targets_node", "sim_node", "gazebo_ranges", "gazebo_driver"]
+NODES = [
+    "ekf_node",
+    "ukf_node",
+    "mcl_node",
+    "tracker_node",
+    "targets_node",
+    "sim_node",
+    "gazebo_ranges",
+    "gazebo_driver",
+]
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # annotations are for mypy; C types are in the .pxd

@@ -1,4 +1,4 @@
-"""Rewrites the reference tables in parameters.md from the fields of `Settings`: `make docs`."""
+"""Rewrites the reference tables in these pages from the fields of the settings: `make docs`."""
 
 import re
 from dataclasses import MISSING, Field
@@ -6,9 +6,11 @@ from pathlib import Path
 
 from kbf_localization.io.atomic import write_file
 from kbf_localization.io.parameter_values import is_mapping, value_type
-from kbf_localization.io.parameters import SENSOR_FIELDS, TOP_FIELDS
+from kbf_localization.io.parameters import SENSOR_FIELDS, TOP_FIELDS, fields_of
+from kbf_localization.models.target_settings import TargetSettings
 
-PAGE = Path(__file__).with_name("parameters.md")
+PAGES = [Path(__file__).with_name(name) for name in ("parameters.md", "targets.md")]
+TABLES = {"general": TOP_FIELDS, "sensor": SENSOR_FIELDS, "target": fields_of(TargetSettings)}
 TYPES = {str: "text", float: "number", int: "whole number", bool: "true or false"}
 
 
@@ -49,11 +51,13 @@ def meaning(field: Field) -> str:
 
 
 def updated(page: str) -> str:
-    for name, known in (("general", TOP_FIELDS), ("sensor", SENSOR_FIELDS)):
+    for name, known in TABLES.items():
         rows = (
             f"| `{field.name}` | {values(field)} | {default(field)} | {meaning(field)} |\n" for field in known.values()
         )
         marker = f"<!-- {name} keys: written by `make docs` -->\n"
+        if marker not in page:
+            continue
         before, after = page.split(marker)
         table = "| Key | Values | Default | Meaning |\n|---|---|---|---|\n" + "".join(rows)
         page = before + marker + table + re.sub(r"\A(\|.*\n)*", "", after)
@@ -61,4 +65,5 @@ def updated(page: str) -> str:
 
 
 if __name__ == "__main__":
-    write_file(PAGE, updated(PAGE.read_text(encoding="utf-8")))
+    for path in PAGES:
+        write_file(path, updated(path.read_text(encoding="utf-8")))

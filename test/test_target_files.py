@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import runpy
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
@@ -90,3 +92,9 @@ def test_bad_input_is_refused_and_nothing_is_written(run, tmp_path, name):
     with pytest.raises(InputError, match=cause):
         run(name, content(), "--out", "out.kml")
     assert [each.name for each in tmp_path.iterdir()] == [name]
+
+
+def test_the_page_lists_the_parameters_as_they_are():
+    docs = Path(__file__).parents[1] / "docs"
+    page = (docs / "targets.md").read_text(encoding="utf-8")
+    assert runpy.run_path(str(docs / "update_parameters.py"))["updated"](page) == page, "run `make docs`"

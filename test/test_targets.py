@@ -91,3 +91,9 @@ def test_repeated_points_anywhere_give_sound_targets(piles):
     for target in worker.fit().targets:
         assert np.linalg.eigvalsh(target.covariance)[0] > 0.0
         assert min(math.dist(target.position[:2], pile[:2]) for pile in piles) < 5.0
+
+
+def test_labels_that_look_alike_are_one_or_are_reported():
+    fit = blobs((0, 0.5, 30, "ros\u00e9"), (0, 0.5, 30, "rose\u0301"), (0, 0.5, 30, "ROS\u00c9"))
+    assert len(fit.targets) == 2
+    assert "spell them alike" in fit.notes[0]

@@ -2,6 +2,7 @@
 
 import math
 import random
+import unicodedata
 from dataclasses import dataclass
 from threading import Lock
 
@@ -70,7 +71,7 @@ class TargetWorker:
     def _add(self, detection: Detection, label: str) -> None:
         if abs(detection[2]) > MAX_COORDINATE:
             raise InputError(f"{detection[2]:g} is not a height. Give it in metres.")
-        label = " ".join("".join(each if each.isprintable() else " " for each in label[:MAX_LABEL_LENGTH]).split())
+        label = _tidy(label)
         with self._lock:
             if label not in self._kept and len(self._kept) == MAX_LABELS:
                 raise InputError(f"is over the limit of {MAX_LABELS} labels. A label names a kind, such as a colour.")
@@ -87,7 +88,7 @@ class TargetWorker:
             kept = {label: list(self._kept[label]) for label in sorted(self._kept)}
         earth = Earth(self._datum or _middle([each for rows in kept.values() for each in rows if each[3]]))
         targets: list[Target] = []
-        points, notes = {}, []
+        points, notes = {}, _lookalikes(list(kept))
         for label, detections in kept.items():
             rows = np.array([_on_map(each, earth) for each in detections])
             points[label] = rows[:, :2]
@@ -98,6 +99,20 @@ class TargetWorker:
         if targets:  # the map frame stays put once something stands in it
             self._datum = earth.datum  # type: ignore[assignment]
         return Fit(targets, points, earth.datum, notes)
+
+
+def _tidy(label: str) -> str:
+    """On one line, and with no character that XML or a terminal cannot take."""
+    label = unicodedata.normalize("NFC", label[:MAX_LABEL_LENGTH])
+    return " ".join("".join(each if each.isprintable() else " " for each in label).split())
+
+
+def _lookalikes(labels: list[str]) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for label in labels:
+        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(label)
+    alike = (each for each in spellings.values() if len(each) > 1)
+    return [f"The labels {each} were fitted apart. If they are one, spell them alike." for each in alike]
 
 
 def _middle(fixes: list[Detection]) -> tuple[float, ...] | None:
