@@ -22,7 +22,7 @@ INTERFACES :=
 REQUIREMENTS := requirements/dev.txt
 endif
 
-.PHONY: setup demo test test-gazebo landmarks lint docs
+.PHONY: setup demo test test-gazebo bench figures landmarks lint docs
 .SECONDEXPANSION:
 
 # A compiled module whose .pxd has gone would hide its .py.
@@ -37,6 +37,10 @@ test: setup
 
 test-gazebo: setup
 	test/gazebo/run
+
+# ONLY="engine replay" runs just those parts. PEER="COMMAND" starts a node to compare with.
+bench figures: setup $(DONE)/peers
+	$(BIN)/python -m benchmarks.suite $@ $(ONLY)
 
 landmarks: $(DONE)/package
 	$(BIN)/python worlds/write_landmarks.py
@@ -53,6 +57,10 @@ $(DONE)/requirements: $(REQUIREMENTS)
 	test -d .venv || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
 	$(PIP) $(addprefix -r ,$(REQUIREMENTS))
 	@mkdir -p $(DONE) && touch $@
+
+$(DONE)/peers: requirements/bench.txt | $(DONE)/requirements
+	$(PIP) -r $<
+	@touch $@
 
 $(DONE)/package: setup.py $(DONE)/requirements
 	KBF_SKIP_COMPILING=1 $(PIP) --no-build-isolation --editable .

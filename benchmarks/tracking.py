@@ -12,6 +12,7 @@ import click
 import motmetrics
 import numpy as np
 
+from benchmarks.scenes import crowd
 from kbf_localization.io.mot import load_detections
 from kbf_localization.tracking.sequence import follow
 from kbf_localization.tracking.tracker import Tracker
@@ -58,17 +59,6 @@ def show_scores(folder):
             print("{:16}{:16}{:6.1f}{:10}".format(sequence.name, "SORT, published", *PUBLISHED_SORT[sequence.name]))
 
 
-def crowd(objects, frames=1500):
-    """A minute of boxes that walk to and fro in a full HD image, each missed in one frame of twenty."""
-    random = np.random.default_rng(0)
-    start, velocity = random.uniform(0, (1920, 1080), (objects, 2)), random.normal(0, 1.5, (objects, 2))
-    half = random.uniform(10, 25, (objects, 1)) * (1, 2.5)
-    for frame in range(frames):
-        centre = start + 150 * np.sin(frame / 150) * velocity
-        corners = np.hstack([centre - half, centre + half]) + random.normal(0, 1, (objects, 4))
-        yield np.column_stack([corners, random.uniform(0.7, 1, objects)])[random.random(objects) > 0.05]
-
-
 def contenders(frames):
     """Each tracker's constructor, and the arguments of each `update` in the form that it takes."""
     import ioutrack
@@ -106,13 +96,16 @@ def show_speed(objects):
 
 
 @click.command(help=__doc__)
-def main():
-    if "KBF_DATA" in os.environ:
-        show_scores(Path(os.environ["KBF_DATA"], "mot15"))
-    else:
-        print("No scores: KBF_DATA does not name the folder that holds mot15.")
-    for objects in 10, 200:
-        show_speed(objects)
+@click.argument("only", required=False, type=click.Choice(["scores", "speed"]))
+def main(only):
+    if only != "speed":
+        if "KBF_DATA" in os.environ:
+            show_scores(Path(os.environ["KBF_DATA"], "mot15"))
+        else:
+            print("No scores: KBF_DATA does not name the folder that holds mot15.")
+    if only != "scores":
+        for objects in 10, 200:
+            show_speed(objects)
 
 
 if __name__ == "__main__":
