@@ -8,9 +8,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.spatial import RUNS
+from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.simulation import SCENARIOS, Recording, simulate
-from kbf_localization.simulation.recording import Array, truth_at
+from kbf_localization.simulation.recording import truth_at
 
 RATE = 5.0  # Hz
 SETTLING = 10.0  # s that are not scored

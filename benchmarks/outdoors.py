@@ -13,6 +13,7 @@ from benchmarks.accuracy import table
 from benchmarks.logs import AT_BASE, data_file
 from benchmarks.spatial import online
 from kbf_localization.errors import InputError
+from kbf_localization.filters.arrays import Array
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io.replay import connect
@@ -20,7 +21,7 @@ from kbf_localization.models.earth import Earth
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import ANGULAR, LINEAR, POSITION, Measurement
 from kbf_localization.models.settings import SensorSettings, Settings
-from kbf_localization.simulation.recording import Array, Recording, in_arrival_order, planar_truth, to_measurements
+from kbf_localization.simulation.recording import Recording, in_arrival_order, planar_truth, to_measurements
 
 WHEELS, GYRO, RECEIVER = range(3)
 OUTAGE = (150.0, 210.0)  # s into the Husky's drive

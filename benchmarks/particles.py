@@ -8,8 +8,7 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.cloud import Cloud
-from kbf_localization.models.readings import MEAN_DETOUR, Readings
-from kbf_localization.models.sighting import Sighting
+from kbf_localization.models.sighting import MEAN_DETOUR, Readings, Sighting
 from kbf_localization.models.stride import Stride
 
 TRAVEL = (0.1, 0.05)

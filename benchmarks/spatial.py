@@ -15,10 +15,11 @@ from benchmarks.accuracy import SETTLING, table
 from benchmarks.finding import start, ticks
 from benchmarks.spatial_logs import LOGS, hanyang_estimates
 from kbf_localization.errors import InputError
+from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.smoother import Smoother
 from kbf_localization.models.measurement import RANGE
-from kbf_localization.simulation.recording import Array, Recording, positions_at
+from kbf_localization.simulation.recording import Recording, positions_at
 
 RATE = 50.0  # Hz
 

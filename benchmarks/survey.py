@@ -10,15 +10,15 @@ import numpy as np
 from benchmarks import logs
 from benchmarks.accuracy import SETTLING
 from kbf_localization.errors import InputError
+from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.consistency import ELLIPSE_95
 from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.io.drive import on_one_clock
 from kbf_localization.io.transforms import from_mount
 from kbf_localization.mapping.path import estimates
 from kbf_localization.mapping.survey import Survey
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.simulation import Recording, Scenario, simulate
-from kbf_localization.simulation.recording import Array
-from kbf_localization.tuning.drive import on_one_clock
 
 BLOCKED_HALL = Scenario(blocked=0.1)
 

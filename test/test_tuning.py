@@ -12,10 +12,10 @@ from benchmarks.tuning import UNTOLD, delay_errors, noise_ratios
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
 from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
+from kbf_localization.io.drive import Drive, on_one_clock
 from kbf_localization.io.parameters import flatten, load_layers, load_settings, parse_settings
 from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.simulation import simulate
-from kbf_localization.tuning.drive import Drive, on_one_clock
 from kbf_localization.tuning.passes import Pass
 from kbf_localization.tuning.tuner import tune
 

@@ -11,6 +11,7 @@ from kbf_localization.errors import InputError
 from kbf_localization.fusion.truth import TruthMonitor
 from kbf_localization.io.atomic import staged_folder
 from kbf_localization.io.bags import Bag
+from kbf_localization.io.drive import Drive, on_one_clock, read_drive
 from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
 from kbf_localization.io.parameters import dump_settings, load_settings
 from kbf_localization.io.replay import Run
@@ -23,7 +24,6 @@ from kbf_localization.report.console import print_landmarks, print_summary
 from kbf_localization.report.history import History
 from kbf_localization.report.page import render
 from kbf_localization.report.tables import landmark_entries
-from kbf_localization.tuning.drive import Drive, on_one_clock, read_drive
 
 MAP, PARAMETERS = "landmarks.csv", "params.yaml"
 MARK = "# Localizes on the map beside it. The next kbf survey into this folder writes over both.\n"

@@ -13,11 +13,11 @@ from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import OK, SensorDiagnostics
 from kbf_localization.io.atomic import write_file
 from kbf_localization.io.bags import Bag
+from kbf_localization.io.drive import read_drive
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import MAX_MEGABYTES, load_layers
 from kbf_localization.io.text import located, read_text
 from kbf_localization.report.console import plain
-from kbf_localization.tuning.drive import read_drive
 from kbf_localization.tuning.tuner import Tuning, tune
 from kbf_localization.tuning.writing import MARK, clock_note, parameter_file
 

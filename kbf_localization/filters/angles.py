@@ -5,6 +5,8 @@ from cython.cimports.libc.math import M_PI, floor
 
 from kbf_localization.filters.arrays import Array
 
+UNKNOWN_ANGLE = np.pi**2 / 3.0  # rad², the variance of an angle that could be any
+
 
 def wrap(angle: float) -> float:
     """The same direction in [−π, π)."""

@@ -13,7 +13,7 @@ from kbf_localization.models.settings import SensorSettings
 
 # The block and row of each of the base's axes. A huge variance on `vy` is how drivers say that it is zero.
 RATES = {"vx": (LINEAR, 0), "vyaw": (ANGULAR, 2)}
-GRAVITY = (8.0, 12.0)  # m/s²
+USUAL_FORCE = (8.0, 12.0)  # m/s²
 LEAST_SAMPLES = 5
 
 
@@ -50,7 +50,7 @@ def upward(samples: Collection[Measurement]) -> Array | None:
         return None
     force = np.sort([sample.values[LINEAR : LINEAR + 3] for sample in samples], axis=0)[len(samples) // 2]
     size = math.hypot(*force)
-    return force / size if GRAVITY[0] < size < GRAVITY[1] else None
+    return force / size if USUAL_FORCE[0] < size < USUAL_FORCE[1] else None
 
 
 def level_mount(up: Array) -> tuple[float, ...]:

@@ -6,6 +6,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY
 
+from kbf_localization.filters.angles import UNKNOWN_ANGLE
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.gaussian import Gaussian
@@ -28,6 +29,7 @@ from kbf_localization.fusion.sensors.pose import Pose
 from kbf_localization.fusion.sensors.ranging import Ranging
 from kbf_localization.fusion.sensors.sensor import Sensor
 from kbf_localization.fusion.spatial import Spatial
+from kbf_localization.models.axes import PLANAR_AXES
 from kbf_localization.models.earth import Earth
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
@@ -46,7 +48,7 @@ HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the c
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 LESSON_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
-NOWHERE = np.diag([1e4, 1e4, np.pi**2 / 3.0])
+NOWHERE = np.diag([1e4, 1e4, UNKNOWN_ANGLE])
 LONGEST_JOURNAL = 1 << 20  # numbers
 
 
@@ -90,7 +92,7 @@ class Engine:
     def start_at(self, pose: Array, variances: Array) -> None:
         """From x y yaw, or x y z roll pitch yaw. Three variances serve for six."""
         variances = variances if len(variances) == 6 else variances[[0, 1, 1, 2, 2, 2]]
-        self.place(pose[[0, 1, len(pose) - 1]], np.diag(variances[[0, 1, 5]]))
+        self.place(pose[[0, 1, len(pose) - 1]], np.diag(variances[PLANAR_AXES]))
         if len(pose) == 6:
             self.motion.lift(pose[2], variances[2])
             self.motion.tilt(pose[3], pose[4], max(variances[3], variances[4]))
@@ -161,7 +163,7 @@ class Engine:
         assert found is not None
         covariance = found.covariance * HANDOVER_MARGIN
         if not found.heading_known:
-            covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, np.pi**2 / 3.0
+            covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, UNKNOWN_ANGLE
         self.move_to(found.pose, covariance, found.particles)
         self.motion.lift(found.height[0], found.height[1] * HANDOVER_MARGIN)
         for sensor in self.sensors:

@@ -5,8 +5,9 @@ follow the twist: the specific force along x, y and z.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI, ceil, exp, sqrt
+from cython.cimports.libc.math import INFINITY, ceil, exp, sqrt
 
+from kbf_localization.filters.angles import UNKNOWN_ANGLE
 from kbf_localization.filters.arrays import Arena, Array, Doubles
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.learning import Learner
@@ -23,7 +24,6 @@ if not cython.compiled:
     YAW_AXIS, AXES, FORCE_AXIS, RATES = 5, 6, 6, 9
 
 LONGEST_STEP = 0.13  # s
-UNKNOWN_ANGLE = M_PI * M_PI / 3.0  # the variance of a uniform one
 MOST_STEPS = 500
 COASTING_TIME = 2.0  # s, in which a speed that nothing measures dies away
 FIX_LIFE = 3.0  # s

@@ -13,6 +13,7 @@ from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.odometer import Odometer
 from kbf_localization.fusion.terms import Terms
 from kbf_localization.models.arc import Arc
+from kbf_localization.models.axes import HELD_VARIANCE
 from kbf_localization.models.settings import Settings
 
 if not cython.compiled:
@@ -34,7 +35,6 @@ if not cython.compiled:
     )
 
 RECENT = 0.08  # s over which `rates` is smoothed
-HELD_VARIANCE = 1e-6  # reported on the axes that a planar base cannot move along
 ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
 
 

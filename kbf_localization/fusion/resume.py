@@ -10,10 +10,10 @@ from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.sensors.ranging import Ranging
 from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.models.axes import PLANAR_BLOCK
 from kbf_localization.models.earth import Datum
 from kbf_localization.models.settings import Settings
 
-PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 NUDGE = np.diag(np.square([0.05, 0.05, 0.05]))  # m, m, rad that a robot may move while it is off
 WIDENING = 2.0  # of a term's standard deviation, since the ties between the terms are not saved
 AGEING = 0.2  # share of its prior standard deviation by which a term may change between runs
@@ -50,7 +50,7 @@ def keep(engine: Engine, settings: Settings, estimate: Estimate) -> Keepsake:
     }
     frame = settings.map_frame if settings.tied_to_map else settings.odom_frame
     pose = np.array([*estimate.pose[:2], estimate.angles[2]])
-    return Keepsake(frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR], sensors, engine.earth.datum)
+    return Keepsake(frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR_BLOCK], sensors, engine.earth.datum)
 
 
 def resume(engine: Engine, settings: Settings, kept: Keepsake) -> None:

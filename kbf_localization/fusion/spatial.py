@@ -12,6 +12,7 @@ from kbf_localization.fusion.alignment import Alignment
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.clues import USUAL_HEIGHT
 from kbf_localization.fusion.motion import Motion
+from kbf_localization.models.axes import PLANAR_BLOCK
 from kbf_localization.models.settings import Settings
 from kbf_localization.models.strapdown import Strapdown
 
@@ -24,7 +25,6 @@ if not cython.compiled:
 HEIGHT_VARIANCE = 1.5**2  # where the parameters give none
 TILT_VARIANCE = 0.1**2
 TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
-PLANAR = np.ix_((0, 1, YAW_AXIS), (0, 1, YAW_AXIS))
 
 
 class Spatial(Motion):
@@ -165,7 +165,7 @@ class Spatial(Motion):
         self.turn_by(change)
         for axis in (0, 1, YAW_AXIS):
             state.reset(axis, 0.0 if axis == YAW_AXIS else pose[axis], 0.0)
-        state.P[PLANAR] = np.reshape([covariance[k] for k in range(9)], (3, 3))
+        state.P[PLANAR_BLOCK] = np.reshape([covariance[k] for k in range(9)], (3, 3))
         new_R_old, velocity = cython.declare(cython.double[9]), cython.address(state.mean[VELOCITY])
         exponential(0.0, 0.0, change, new_R_old)
         rotate(new_R_old, velocity, velocity)
@@ -239,13 +239,13 @@ class Spatial(Motion):
         to_quaternion(shown, cython.address(estimate.pose[3]))
         estimate.pose[0], estimate.pose[1] = pose[0], pose[1]
         whole = np.diag([self.state.variance(axis) for axis in range(AXES)])
-        whole[PLANAR] = covariance
+        whole[PLANAR_BLOCK] = covariance
         estimate.covariance = whole.ravel().tolist()
 
     def guess(self) -> tuple[Array, Array]:
         mean = self.state.mean
         yaw = atan2(self.reference[3], self.reference[0]) + mean[YAW_AXIS]
-        return np.array([mean[0], mean[1], yaw]), self.state.P[PLANAR]
+        return np.array([mean[0], mean[1], yaw]), self.state.P[PLANAR_BLOCK]
 
     def local_pose(self) -> tuple[float, float, float]:
         return self.local[0], self.local[1], atan2(self.reference[3], self.reference[0]) + self.local_yaw

@@ -8,9 +8,8 @@ import numpy as np
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.estimate import DEAD_RECKONING, TRACKING, Estimate
 from kbf_localization.mapping.surveyor import MARGIN, Surveyor
+from kbf_localization.models.axes import HELD_VARIANCE, PLANAR_AXES
 
-PLANAR = np.array([0, 1, 5])  # among the six axes
-HELD_VARIANCE = 1e-6
 UNSIGHTED = 2.0  # s from the nearest reading, beyond which the path rests on odometry
 CHUNK = 4096
 
@@ -31,10 +30,10 @@ def estimates(survey: Surveyor) -> Iterator[Estimate]:
         poses, twists = np.zeros((len(stamps), 7)), np.zeros((len(stamps), 6))
         poses[:, [0, 1, 5, 6]] = np.column_stack([place.real, place.imag, np.sin(yaw / 2), np.cos(yaw / 2)])
         velocity = moments.velocity / speed_scale
-        twists[:, PLANAR] = np.column_stack([velocity.real, velocity.imag, moments.turn_rate / turn_scale])
+        twists[:, PLANAR_AXES] = np.column_stack([velocity.real, velocity.imag, moments.turn_rate / turn_scale])
         covariances = np.tile(HELD_VARIANCE * np.eye(6), (len(stamps), 1, 1))
         for row, column in np.ndindex(3, 3):
-            covariances[:, PLANAR[row], PLANAR[column]] = moments.between(blocks[:, row, column])
+            covariances[:, PLANAR_AXES[row], PLANAR_AXES[column]] = moments.between(blocks[:, row, column])
         columns = stamps, gaps, poses, yaw, twists, covariances.reshape(-1, 36)
         for stamp, gap, pose, heading, twist, covariance in zip(*(each.tolist() for each in columns), strict=True):
             estimate = Estimate(stamp, TRACKING if gap < UNSIGHTED else DEAD_RECKONING)

@@ -9,6 +9,7 @@ from kbf_localization.mapping.noise import Noise, trust
 from kbf_localization.mapping.normal import Normal
 from kbf_localization.mapping.readings import Readings
 from kbf_localization.mapping.track import Track
+from kbf_localization.models.axes import PLANAR_AXES
 
 # Each term's prior mean and standard deviation. The motion's are in the order of `Arc`'s arguments.
 MOTION_TERMS = {
@@ -201,6 +202,6 @@ class Problem:
         slopes[:, own_bias] *= ~angular
         errors = readings.value[rows] - expected - slopes[:, z] * (rise - above**2)
         errors[angular] = (errors[angular] + np.pi) % (2 * np.pi) - np.pi
-        per_pose, share, before = slopes[:, [0, 1, 5]], moments.share[:, None], self.path[moments.step]
+        per_pose, share, before = slopes[:, PLANAR_AXES], moments.share[:, None], self.path[moments.step]
         slopes = np.hstack([per_pose * (1 - share), per_pose * share, slopes[:, ESTIMATED]])
         return errors, slopes, np.hstack([before, before + 3, columns])

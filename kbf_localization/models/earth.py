@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from kbf_localization.errors import InputError
 
+GRAVITY = 9.80665  # m/s²; an accelerometer's bias takes up the local difference
+
 
 class Datum(NamedTuple):
     """The map's origin on WGS 84, in degrees and metres, and the angle of its x axis anticlockwise from east."""

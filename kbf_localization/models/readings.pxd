@@ -17,7 +17,7 @@ cdef enum:
     WIDTH = 22
     PER_LOG = 6
 
-cdef double DETOUR, FLOOR
+cdef double MEAN_DETOUR, FLOOR
 
 
 cdef class Readings(BlockModel):

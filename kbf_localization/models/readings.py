@@ -9,7 +9,7 @@ from kbf_localization.filters.arrays import Buffer, Doubles
 from kbf_localization.filters.cloud import BlockModel
 from kbf_localization.filters.lanes import Floats
 from kbf_localization.filters.model import Model
-from kbf_localization.models.sighting import Sighting
+from kbf_localization.models.sighting import MEAN_DETOUR, Sighting
 
 if not cython.compiled:
     from kbf_localization.filters.lanes import Block, atan2_all, f32, log_all, sincos_all, wrap_all
@@ -19,8 +19,6 @@ if not cython.compiled:
     TARGET, ANGULAR, GAIN, STDDEV, BLOCKED, SLOPE, LINE, ARM, AXES, WIDTH = 0, 1, 2, 3, 4, 5, 8, 11, 13, 22
     PER_LOG = 6  # likelihoods that are multiplied before a logarithm is taken; FLOOR to this power fits a float32
 
-MEAN_DETOUR = 1.2  # m that a blocked path adds, on average
-DETOUR = MEAN_DETOUR  # the copy in C
 FLOOR = 1e-5  # of the peak likelihood: a reading beyond about ten standard deviations says nothing
 
 
@@ -121,13 +119,13 @@ def subtract_sighting(
 def multiply_likelihood(entry: Doubles, residuals: Floats, product: Floats, count: int) -> None:
     """With r the residual, z = r / σ and p the chance of a blocked path, in units of the clear path's peak:
 
-        (1 − p) (1 + z² / 7)⁻⁴ + p onset(z) (1 + r / 4 DETOUR)⁻⁴ σ √2π / DETOUR + FLOOR
+        (1 − p) (1 + z² / 7)⁻⁴ + p onset(z) (1 + r / 4 MEAN_DETOUR)⁻⁴ σ √2π / MEAN_DETOUR + FLOOR
 
     The onset rises from 0 to 1 between one and three σ. The fourth power stands in for an exponential.
     """
-    precision, fade, floor = f32(1.0 / entry[STDDEV]), f32(0.25 / DETOUR * entry[STDDEV]), f32(FLOOR)
+    precision, fade, floor = f32(1.0 / entry[STDDEV]), f32(0.25 / MEAN_DETOUR * entry[STDDEV]), f32(FLOOR)
     clear = f32(1.0 - entry[BLOCKED])
-    blocked = f32(0.25 * entry[BLOCKED] * min(entry[STDDEV] * sqrt(2.0 * M_PI) / DETOUR, 100.0))
+    blocked = f32(0.25 * entry[BLOCKED] * min(entry[STDDEV] * sqrt(2.0 * M_PI) / MEAN_DETOUR, 100.0))
     for i in range(count):
         z = residuals[i] * precision
         scatter, detour = f32(7.0) / (f32(7.0) + z * z), f32(1.0) / (f32(1.0) + fabsf(z) * fade)

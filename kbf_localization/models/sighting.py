@@ -11,6 +11,8 @@ if not cython.compiled:
     PLACE, TURN, LANDMARK = 0, 3, 6
     LAG, JITTER, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY = range(9, 17)
 
+MEAN_DETOUR = 1.2  # m that a blocked path adds to a range, on average
+
 
 class Sighting(Model):
     """With d the landmark as seen from the sensor, `lag` + `jitter` seconds ago:

@@ -4,14 +4,13 @@ import cython
 
 from kbf_localization.filters.arrays import Doubles
 from kbf_localization.filters.model import Model
+from kbf_localization.models.earth import GRAVITY
 
 if not cython.compiled:
     from kbf_localization.models.rotations import compose, cross, exponential, rotate, rotate_back
 
     WHERE, TILT, VELOCITY, SPIN, FORCE, STRAPDOWN_ARITY = 0, 3, 6, 9, 12, 15
     STRIDE, STRAPDOWN_OUTPUTS = 9, 12
-
-GRAVITY = 9.80665  # m/s²; an accelerometer's bias takes up the local difference
 
 
 class Strapdown(Model):

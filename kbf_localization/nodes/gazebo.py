@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 from transforms3d.quaternions import quat2mat
 
 from kbf_localization.errors import InputError
-from kbf_localization.simulation.recording import Array
+from kbf_localization.filters.arrays import Array
 from kbf_localization.simulation.world import load_world
 from kbf_localization.simulation.world_robot import Driver, Tag
 

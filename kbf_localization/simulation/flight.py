@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kbf_localization.errors import InputError
+from kbf_localization.filters.arrays import Array
+from kbf_localization.models.earth import GRAVITY
 from kbf_localization.models.measurement import ANGULAR, ENTRIES, LINEAR, ORIENTATION
-from kbf_localization.simulation.recording import Array, rotations, wrapped
+from kbf_localization.simulation.recording import rotations, wrapped
 from kbf_localization.simulation.scenarios import Mount, Scenario
-from kbf_localization.simulation.sensors import GRAVITY
 
 if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation

@@ -6,16 +6,14 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kbf_localization.filters.arrays import Array
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings, Settings
 
 if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation
-
-Array = NDArray[np.float64]
 
 # No standard message holds a bearing, so recordings bring their own. Bags carry the definition.
 SIGHTING_TYPE = "kbf_msgs/msg/Sighting"

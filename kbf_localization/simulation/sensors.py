@@ -3,12 +3,13 @@
 import numpy as np
 from transforms3d.euler import euler2mat, euler2quat
 
+from kbf_localization.filters.arrays import Array
+from kbf_localization.models.earth import GRAVITY
 from kbf_localization.models.measurement import ANGULAR, ENTRIES, LINEAR, ORIENTATION, POSITION
-from kbf_localization.simulation.recording import Array, wrapped
+from kbf_localization.simulation.recording import wrapped
 from kbf_localization.simulation.scenarios import Mount, Scenario
 from kbf_localization.simulation.tour import Tour
 
-GRAVITY = 9.80665
 NO_SLIP_VARIANCE = 1e-6  # stated for a velocity that the wheels cannot have, as zero would mean unknown
 
 

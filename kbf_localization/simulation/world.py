@@ -9,8 +9,8 @@ import numpy as np
 from transforms3d.euler import euler2mat
 
 from kbf_localization.errors import InputError
+from kbf_localization.filters.arrays import Array
 from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.simulation.recording import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from itertools import cycle
 
 import numpy as np
 
-from kbf_localization.simulation.recording import Array
+from kbf_localization.filters.arrays import Array
 from kbf_localization.simulation.world import World
 
 RANGE_NOISE = 0.1  # m

@@ -9,9 +9,9 @@ from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import Term
 from kbf_localization.fusion.engine import Engine, ranks
 from kbf_localization.fusion.estimate import INITIALIZING, LOST
+from kbf_localization.io.drive import Drive, Pose
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
-from kbf_localization.tuning.drive import Drive, Pose
 
 BLOCKS = 60
 EXACT = 1e-5  # a noise so low that the filter smooths nothing, since smoothing would pass for delay

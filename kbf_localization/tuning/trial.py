@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from kbf_localization.fusion.diagnostics import SensorDiagnostics
 from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.io.drive import Drive, Pose
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
-from kbf_localization.tuning.drive import Drive, Pose
 
 TICK = 0.05  # s
 

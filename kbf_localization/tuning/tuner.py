@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.resume import noise_names
+from kbf_localization.io.drive import Drive, on_one_clock
 from kbf_localization.io.text import shown
 from kbf_localization.models.settings import Settings
 from kbf_localization.tuning.delays import choose_reference, find_delays, with_delays
-from kbf_localization.tuning.drive import Drive, on_one_clock
 from kbf_localization.tuning.levels import Lesson, lesson_of
 from kbf_localization.tuning.passes import Pass, Stretch, glimpse
 from kbf_localization.tuning.trial import Trial, try_out

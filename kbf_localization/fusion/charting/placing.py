@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.finding.clues import Clue
-from kbf_localization.models.readings import MEAN_DETOUR
+from kbf_localization.models.sighting import MEAN_DETOUR
 
 Trail = tuple[Clue, ...]
 

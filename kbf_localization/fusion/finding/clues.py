@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kbf_localization.filters.angles import wrapped
 from kbf_localization.filters.arrays import Array
-from kbf_localization.models.readings import MEAN_DETOUR
+from kbf_localization.models.sighting import MEAN_DETOUR
 
 UNIDENTIFIED = -1
 RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from further back

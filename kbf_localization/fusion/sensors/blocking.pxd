@@ -2,7 +2,7 @@ cimport cython
 
 from kbf_localization.filters.tape cimport Tape
 
-cdef double BLOCKED_TIME, DETOUR, SHORTEST_DETOUR, ONSET, FREEDOM, SHARE_GAIN
+cdef double BLOCKED_TIME, MEAN_DETOUR, SHORTEST_DETOUR, ONSET, FREEDOM, SHARE_GAIN
 
 
 @cython.final

@@ -3,10 +3,9 @@
 from cython.cimports.libc.math import M_PI, erfc, exp, sqrt
 
 from kbf_localization.filters.tape import Tape
-from kbf_localization.models.readings import MEAN_DETOUR
+from kbf_localization.models.sighting import MEAN_DETOUR
 
 BLOCKED_TIME = 5.0  # s that a path tends to stay blocked, or clear
-DETOUR = MEAN_DETOUR  # the copy in C
 SHORTEST_DETOUR = 0.05  # m beyond the noise
 ONSET = 1.5  # standard deviations; a shorter detour passes for noise
 SHARE_GAIN = 0.002
@@ -24,7 +23,7 @@ class Blocking:
 
     def update(self, prior: float, residual: float, variance: float) -> float:
         """The chance that a path is blocked, given its residual and the variance that this has on a clear path."""
-        stddev, detour = sqrt(variance), sqrt(DETOUR * DETOUR + variance)
+        stddev, detour = sqrt(variance), sqrt(MEAN_DETOUR * MEAN_DETOUR + variance)
         clear = (1.0 + residual * residual / (variance * FREEDOM)) ** (-0.5 * (FREEDOM + 1.0))
         clear = clear / (sqrt(2.0 * M_PI) * stddev) + 1e-4 / detour
         onset = 0.5 * erfc((ONSET * stddev + SHORTEST_DETOUR - residual) / (stddev * sqrt(2.0)))

@@ -15,7 +15,7 @@ cdef Py_ssize_t SETTLED
 
 cdef class Pose(Absolute):
     cdef Finder finder
-    cdef object move, alignment
+    cdef object move, path_fit
     cdef double vague, placed_from, heading_doubt, jumped_at
     cdef bint waits_for_fit
     cdef Py_ssize_t streak

@@ -7,12 +7,13 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY
 
+from kbf_localization.filters.angles import UNKNOWN_ANGLE
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import OK, WARNING, Finding
 from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.fusion.finding.alignment import UNKNOWN_HEADING, VAGUE_HEADING, Alignment, better_heading
 from kbf_localization.fusion.finding.finder import Finder
+from kbf_localization.fusion.finding.path_fit import VAGUE_HEADING, PathFit, better_heading
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.absolute import Absolute
 from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER
@@ -30,13 +31,13 @@ Move = Callable[[Array, Array, None], None]
 
 ANYWHERE = 1e4  # m²
 SETTLED = 10  # readings; a jump that comes sooner after the last shows that the noise is understated
-PLANAR_AXES = (5, 0, 1)  # the heading goes first, since it swings the sensor's arm
+FUSING_ORDER = (5, 0, 1)  # yaw, x, y: the heading goes first, since it swings the sensor's arm
 
 
 class Pose(Absolute):
     """x, y and yaw stand or fall together, and `move` gives the filter new ones.
 
-    While the heading is vague the sensor's arm is left out, and `alignment` looks for the heading in the motion.
+    While the heading is vague the sensor's arm is left out, and `path_fit` looks for the heading in the motion.
     """
 
     placed_from: float
@@ -45,7 +46,7 @@ class Pose(Absolute):
     def __init__(self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move) -> None:
         super().__init__(settings, motion)
         self.finder, self.move = finder, move
-        self.alignment = Alignment()
+        self.path_fit = PathFit()
         # A spatial filter grows sure of a wrong heading from its own speeds, so only the fit may narrow it.
         self.waits_for_fit = self.finder.odometry and not self.finder.compass and self.motion.pose_index[2] != FIXED
         self.vague = VAGUE_HEADING / (6.0 if self.waits_for_fit else 1.0)
@@ -55,7 +56,7 @@ class Pose(Absolute):
                 "lag", 0.0, 0.01 if settings.delay else 0.1, 0.0 if settings.delay else 1e-3
             )
         if settings.ties_to_map:
-            self.state.reset(self.motion.pose_index[YAW_AXIS], 0.0, UNKNOWN_HEADING)
+            self.state.reset(self.motion.pose_index[YAW_AXIS], 0.0, UNKNOWN_ANGLE)
 
     def fuse(self, measurement: Measurement) -> str | None:
         for axis in range(3):
@@ -98,8 +99,8 @@ class Pose(Absolute):
             for axis in range(2):
                 self.state.widen(self.motion.pose_index[axis], self.offset[0] ** 2 + self.offset[1] ** 2)
         if positioned and finder.phase == SEARCHING:
-            self.alignment = Alignment()
-            self.place(self.motion.guess()[0][2], UNKNOWN_HEADING if finder.ever_found else self.state.variance(yaw))
+            self.path_fit = PathFit()
+            self.place(self.motion.guess()[0][2], UNKNOWN_ANGLE if finder.ever_found else self.state.variance(yaw))
         elif not self.planar_fits():
             if not self.outlasts(0, self.motion.fixed_at if positioned else -INFINITY):
                 self.refuse()
@@ -108,9 +109,9 @@ class Pose(Absolute):
         elif self.armless and finder.odometry and self.heard[0] and self.heard[1]:
             self.align()
         if not self.armless and was_armless:
-            self.alignment = Alignment()
+            self.path_fit = PathFit()
         before = self.state.mean[yaw]
-        for axis in PLANAR_AXES:
+        for axis in FUSING_ORDER:
             if self.heard[axis]:
                 self.fits(axis)
                 self.update(axis)
@@ -126,7 +127,7 @@ class Pose(Absolute):
         return True
 
     def planar_fits(self) -> bool:
-        for axis in PLANAR_AXES:
+        for axis in FUSING_ORDER:
             if self.heard[axis] and not self.fits(axis):
                 return False
         return True
@@ -137,18 +138,18 @@ class Pose(Absolute):
             self.angle_noise.start_at(10.0 * self.angle_noise.level)
         if self.misfit_since[0] > -INFINITY:
             self.jumped_at, self.streak = self.motion.time, 0
-        self.alignment = Alignment()
-        self.place(self.motion.guess()[0][2], UNKNOWN_HEADING)
+        self.path_fit = PathFit()
+        self.place(self.motion.guess()[0][2], UNKNOWN_ANGLE)
 
     def align(self) -> None:
         """A filter that travels on a vague heading would learn nonsense, so it is placed afresh as it goes."""
         x, y, yaw = self.motion.local_pose()
         local = complex(x, y) + complex(self.offset[0], self.offset[1]) * cmath.exp(1j * yaw)
-        self.alignment = self.alignment.added(self.motion.time, local, complex(self.reading[0], self.reading[1]))
+        self.path_fit = self.path_fit.added(self.motion.time, local, complex(self.reading[0], self.reading[1]))
         white = self.position_noise.level * max(self.unit[0], self.unit[1])
         if (self.motion.distance - self.placed_from) ** 2 > 0.1 * white:
             pose, covariance = self.motion.guess()
-            fitted, variance = self.alignment.heading(yaw, white, self.wander())
+            fitted, variance = self.path_fit.heading(yaw, white, self.wander())
             heading, variance = better_heading(pose[2], covariance[2, 2], fitted, variance, self.jumped_at > -INFINITY)
             self.place(heading, variance)
 
@@ -188,7 +189,7 @@ class Pose(Absolute):
 
     def remember(self, tape: Tape) -> None:
         Absolute.remember(self, tape)
-        self.alignment = tape.constant(self.alignment)
+        self.path_fit = tape.constant(self.path_fit)
         self.placed_from = tape.number(self.placed_from)
         self.heading_doubt = tape.number(self.heading_doubt)
         self.jumped_at = tape.number(self.jumped_at)

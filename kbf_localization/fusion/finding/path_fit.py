@@ -4,13 +4,14 @@ import cmath
 import math
 from typing import NamedTuple
 
-UNKNOWN_HEADING = math.pi**2 / 3.0  # the variance of a uniform angle
+from kbf_localization.filters.angles import UNKNOWN_ANGLE
+
 VAGUE_HEADING = 0.3**2  # rad², beyond which a filter's straight line does not hold
 MEMORY = 30.0  # s
 ODOMETRY_TURN = 0.05**2  # rad² by which the odometry's own heading may be out over that time
 
 
-class Alignment(NamedTuple):
+class PathFit(NamedTuple):
     """Fading means of the two paths, as complex numbers, and sums of products about those means."""
 
     time: float = -math.inf
@@ -22,11 +23,11 @@ class Alignment(NamedTuple):
     read_square: float = 0.0
     product: complex = 0j
 
-    def added(self, time: float, local: complex, read: complex) -> "Alignment":
+    def added(self, time: float, local: complex, read: complex) -> "PathFit":
         kept = math.exp((self.time - time) / MEMORY)
         weight = kept * self.weight + 1.0
         step, read_step, share = local - self.local, read - self.read, 1.0 - 1.0 / weight
-        return Alignment(
+        return PathFit(
             time,
             min(self.span + time - self.time, MEMORY) if self.weight else 0.0,
             weight,
@@ -54,5 +55,5 @@ def better_heading(
     if variance >= held_variance:
         return held, held_variance
     if earned and variance > VAGUE_HEADING and gap * gap < 4.0 * variance:
-        return held, min(variance + gap * gap, UNKNOWN_HEADING)
+        return held, min(variance + gap * gap, UNKNOWN_ANGLE)
     return held + gap, variance
