@@ -28,8 +28,10 @@ cdef class Engine:
     cdef double started_at, lesson_at, lesson_from
     cdef Py_ssize_t fixes, proven_fixes
     cdef readonly Finder finder
-    @cython.locals(sensor=Sensor, due=bint, informed=bint)
+    @cython.locals(sensor=Sensor)
     cpdef str fuse(self, Measurement measurement)
+    @cython.locals(sensor=Sensor, due=bint, informed=bint)
+    cdef void learn_if_due(self, double now)
     @cython.locals(sensor=Sensor)
     cpdef void move_to(self, pose, covariance, particles)
     cdef void follow_search(self)

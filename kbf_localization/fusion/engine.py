@@ -1,7 +1,5 @@
 """The filter with its sensors. It takes measurements in time order, and can be saved and restored whole."""
 
-from typing import Any
-
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY
@@ -20,14 +18,7 @@ from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.particles import Particles
 from kbf_localization.fusion.planar import Planar
-from kbf_localization.fusion.sensors.command import Command
-from kbf_localization.fusion.sensors.gnss import Gnss
-from kbf_localization.fusion.sensors.imu import Imu
-from kbf_localization.fusion.sensors.mapper import Mapper
-from kbf_localization.fusion.sensors.odometry import Odometry
-from kbf_localization.fusion.sensors.pose import Pose
-from kbf_localization.fusion.sensors.ranging import Ranging
-from kbf_localization.fusion.sensors.sensor import Sensor
+from kbf_localization.fusion.sensors.building import build_sensors, ranks
 from kbf_localization.fusion.spatial import Spatial
 from kbf_localization.models.axes import PLANAR_AXES
 from kbf_localization.models.earth import Earth
@@ -40,19 +31,21 @@ if not cython.compiled:
     from kbf_localization.fusion.finding.finder import DOUBTING, FOUND, SEARCHING
     from kbf_localization.fusion.motion import FIX_LIFE
 
-# Where two kinds measure one axis, the earlier leads. It is also the order of fusing at equal stamps.
-KINDS = ("imu", "odometry", "twist", "pose", "command", "gnss", "range")
 SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning, at first and later
-LESSON_FIXES = 30
+LESSON_FIXES = 30  # readings of the pose that a lesson waits for
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 LESSON_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
-NOWHERE = np.diag([1e4, 1e4, UNKNOWN_ANGLE])
-LONGEST_JOURNAL = 1 << 20  # numbers
+NOWHERE = np.diag([1e4, 1e4, UNKNOWN_ANGLE])  # the covariance shown while a search has no result
+LONGEST_JOURNAL = 1 << 20  # numbers, at which a lesson is taken whether due or not
 
 
 class Engine:
+    """Noise levels are learned in lessons, a few seconds apart. The last was at the time `lesson_at` and the distance
+    `lesson_from`, and `fixes` counts the readings of the pose since then.
+    """
+
     fixes: int
     lesson_from: float
     proven_fixes: int
@@ -72,7 +65,7 @@ class Engine:
         self.finder = Finder(self.motion, settings, landmarks)
         self.only_landmarks = not any(each.ties_to_map and each.kind != "range" for each in settings.sensors)
         self.ranks = ranks(settings)
-        self.sensors = self.build_sensors(settings, landmarks)
+        self.sensors = build_sensors(settings, self.motion, landmarks, self.finder, self.earth, self.move_to)
         self.present = Tape()
         self.lesson_at = self.started_at = INFINITY
         if settings.initial_pose is not None:
@@ -80,10 +73,14 @@ class Engine:
         elif self.has_no_map():
             self.start_at(np.zeros(3), np.full(3, 1e-8))
         if self.atlas is not None and len(self.atlas) < 2 and self.only_landmarks:
-            for sensor in self.sensors:  # nothing tells the two scales apart, so one must be believed
-                for name in ("speed_scale", "speed_bias") if self.finder.odometry else ("range_scale",):
-                    sensor.terms.hold(name)
+            self.hold_one_scale()
             self.atlas.origin = self.state.x[:2].copy()
+
+    def hold_one_scale(self) -> None:
+        """With no known length on the map, nothing tells the wheels' scale from the ranges'. One must be believed."""
+        for sensor in self.sensors:
+            for name in ("speed_scale", "speed_bias") if self.finder.odometry else ("range_scale",):
+                sensor.terms.hold(name)
 
     def has_no_map(self) -> bool:
         """Whether mapping has yet to give anything to find the pose by."""
@@ -97,35 +94,6 @@ class Engine:
             self.motion.lift(pose[2], variances[2])
             self.motion.tilt(pose[3], pose[4], max(variances[3], variances[4]))
 
-    def build_sensors(self, settings: Settings, landmarks: Landmarks) -> list[Sensor]:
-        built: dict[int, Sensor] = {}
-        defined: set[str] = set()
-        for number in np.argsort(self.ranks).tolist():
-            own = settings.sensors[number]
-            if own.kind == "range":
-                others = [each for each in built.values() if isinstance(each, Ranging)]
-                kind: Any = Ranging if self.atlas is None else Mapper
-                built[number] = kind(own, self.motion, landmarks, self.finder, "vx" in defined, others)
-            elif own.kind == "gnss":
-                alone = sum(each.ties_to_map for each in settings.sensors) == 1
-                built[number] = Gnss(own, self.motion, self.finder, self.move_to, self.earth, alone)
-            elif own.kind == "pose" and not own.differential:
-                built[number] = Pose(own, self.motion, self.finder, self.move_to)
-            elif own.kind == "command":
-                built[number] = Command(own, self.motion, self.ranks[number])
-            else:  # a twist is odometry with no pose, and a differential pose is odometry with no twist
-                built[number] = (Imu if own.kind == "imu" else Odometry)(own, self.motion, self.ranks[number], defined)
-            built[number].gate = settings.gate
-            defined.update(own.axes)
-            if settings.motion == "spatial" and "az" in own.axes:
-                defined.update(("vx", "vy", "vz"))
-        sensors = [built[number] for number in range(len(built))]
-        wheels = [each for each in sensors if isinstance(each, Odometry) and "vyaw" in each.settings.axes]
-        for sensor in sensors:
-            if isinstance(sensor, Imu) and wheels:
-                sensor.check_against(wheels[0])
-        return sensors
-
     def fuse(self, measurement: Measurement) -> str | None:
         """Returns the reason if the measurement was not fused."""
         sensor = self.sensors[measurement.sensor]
@@ -134,7 +102,10 @@ class Engine:
         self.motion.follower.settle()
         if self.finder.phase != FOUND:
             self.follow_search()
-        now = measurement.stamp
+        self.learn_if_due(measurement.stamp)
+        return reason
+
+    def learn_if_due(self, now: float) -> None:
         if self.started_at == INFINITY:
             self.started_at = self.lesson_at = now
         self.fixes += self.motion.fixed_at == now
@@ -146,7 +117,6 @@ class Engine:
             for sensor in self.sensors:
                 sensor.terms.wander(now - self.lesson_at)
             self.lesson_at, self.lesson_from, self.fixes = now, self.motion.distance, 0
-        return reason
 
     def follow_search(self) -> None:
         doubting = self.finder.phase == DOUBTING
@@ -250,8 +220,3 @@ class Engine:
         self.fixes = tape.count(self.fixes)
         self.finder.remember(tape)
         self.motion.follower.remember(tape)
-
-
-def ranks(settings: Settings) -> list[int]:
-    count = len(settings.sensors)
-    return [KINDS.index(sensor.kind) * count + number for number, sensor in enumerate(settings.sensors)]

@@ -26,7 +26,7 @@ cdef class Motion(Arena):
     cdef Rows rows
     cdef Noise free_speed, free_turn
     cdef readonly double time, fixed_at, still_until, distance
-    cdef readonly bint tied_to_map
+    cdef readonly bint tied_to_map, spatial
     cdef Py_ssize_t[6] pose_index
     cdef Py_ssize_t[9] velocity_index, leader
     cdef double[9] led_until, agility, plateau

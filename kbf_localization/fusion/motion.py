@@ -24,9 +24,9 @@ if not cython.compiled:
     YAW_AXIS, AXES, FORCE_AXIS, RATES = 5, 6, 6, 9
 
 LONGEST_STEP = 0.13  # s
-MOST_STEPS = 500
+MOST_STEPS = 500  # over one gap; a longer gap takes longer steps
 COASTING_TIME = 2.0  # s, in which a speed that nothing measures dies away
-FIX_LIFE = 3.0  # s
+FIX_LIFE = 3.0  # s after a reading of the pose, from which on the base is dead reckoning
 
 
 class Motion(Arena):
@@ -35,6 +35,9 @@ class Motion(Arena):
     A sensor that reports a mean rate asks for a travel state, which adds up the motion between its readings. Of
     the sensors on one axis, the best ranked that is alive leads it: it is believed, and the others are checked
     against it.
+
+    `pose_index` and `velocity_index` give each axis's state, or FIXED where the model has none. Only a `spatial` model
+    has all six of the pose. `fixed_at` is when the pose was last read against the map.
     """
 
     pose_index: list[int]
@@ -46,6 +49,7 @@ class Motion(Arena):
     reference: list[float]
     distance: float
     tied_to_map: bool
+    spatial: bool
     travels: int
 
     def __init__(self, kalman: Extended, learner: Learner, sensor_count: int) -> None:

@@ -2,7 +2,7 @@ from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.alignment cimport Alignment
 from kbf_localization.fusion.estimate cimport Estimate
-from kbf_localization.fusion.motion cimport AXES, FORCE_AXIS, YAW_AXIS, Motion
+from kbf_localization.fusion.motion cimport AXES, FORCE_AXIS, RATES, YAW_AXIS, Motion
 from kbf_localization.models.rotations cimport exponential, rotate, rotate_back, to_angles, to_quaternion, turn
 from kbf_localization.models.strapdown cimport FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE, Strapdown
 
@@ -31,3 +31,6 @@ cdef class Spatial(Motion):
     cdef void read_local(self, Estimate estimate) noexcept
     cdef void show(self, Estimate estimate, pose, covariance)
     cdef void remember(self, Tape tape)
+
+
+cdef void add_in_base_frame(double* map_R_base, double* block, Py_ssize_t stride, double* covariance) noexcept

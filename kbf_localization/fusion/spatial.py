@@ -18,7 +18,7 @@ from kbf_localization.models.strapdown import Strapdown
 
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
-    from kbf_localization.fusion.motion import AXES, FORCE_AXIS, YAW_AXIS
+    from kbf_localization.fusion.motion import AXES, FORCE_AXIS, RATES, YAW_AXIS
     from kbf_localization.models.rotations import exponential, rotate, rotate_back, to_angles, to_quaternion, turn
     from kbf_localization.models.strapdown import FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE
 
@@ -39,7 +39,7 @@ class Spatial(Motion):
 
     def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
         super().__init__(kalman, learner, len(settings.sensors))
-        self.tied_to_map = settings.tied_to_map
+        self.tied_to_map, self.spatial = settings.tied_to_map, True
         used = {axis for sensor in settings.sensors for axis in sensor.axes}
         tumbles = bool(used & {"vroll", "vpitch", "roll", "pitch"}) or any(s.has_bearings for s in settings.sensors)
         self.model = Strapdown()
@@ -58,7 +58,7 @@ class Spatial(Motion):
                 self.model.index[FORCE + i] = self.state.add(0.0, 100.0)
         for axis in range(AXES):
             self.pose_index[axis] = axis
-        for axis in range(FORCE_AXIS + 3):
+        for axis in range(RATES):
             self.velocity_index[axis] = self.model.index[VELOCITY + axis]
 
     def level(self, force: Doubles) -> None:
@@ -112,9 +112,8 @@ class Spatial(Motion):
     def follow_smoothly(self, dt: float) -> None:
         state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
         spin = cython.address(self.model.expected[0])
-        self.distance += (
-            sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2) + TILT_AS_TRAVEL * hypot(spin[0], spin[1])
-        ) * dt
+        speed = sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2)
+        self.distance += (speed + TILT_AS_TRAVEL * hypot(spin[0], spin[1])) * dt
         odom_R_map = cython.declare(cython.double[9])
         local_velocity = cython.declare(cython.double[3])
         exponential(0.0, 0.0, self.local_yaw, odom_R_map)
@@ -143,7 +142,7 @@ class Spatial(Motion):
             self.cap_angle(axis)
 
     def turn_by(self, angle: float) -> None:
-        """What the tilt was known to be, it was under another heading."""
+        """Change the heading. Roll and pitch were learned under the old one, so they are doubted again."""
         self.fold()
         turn(0.0, 0.0, angle, self.reference)
         self.local_yaw -= angle * self.tied_to_map
@@ -170,7 +169,7 @@ class Spatial(Motion):
         exponential(0.0, 0.0, change, new_R_old)
         rotate(new_R_old, velocity, velocity)
         speed = hypot(velocity[0], velocity[1]) if self.time > -INFINITY else 10.0
-        for i in range(3):  # what they were, they were about another heading, unless the base itself measures them
+        for i in range(3):  # the velocity rested on the old heading, so it is kept only if the base measures it
             state.reset(VELOCITY + i, velocity[i] * self.body_speeds, 1.0 + speed * speed * self.body_speeds)
         self.last_velocity[0], self.last_velocity[1] = velocity[0], velocity[1]
         self.alignment.start(covariance[8])
@@ -202,17 +201,8 @@ class Spatial(Motion):
         for i in range(AXES):
             for j in range(AXES):
                 estimate.covariance[AXES * i + j] = state.covariance[i * state.size + j]
-        turned = cython.declare(cython.double[9])
-        for i in range(3):
-            rotate_back(
-                self.reference,
-                cython.address(state.covariance[(VELOCITY + i) * state.size + VELOCITY]),
-                cython.address(turned[3 * i]),
-            )
-        for i in range(3):
-            for j in range(3):
-                for k in range(3):
-                    estimate.twist_covariance[AXES * i + j] += self.reference[3 * k + i] * turned[3 * k + j]
+        of_velocity = cython.address(state.covariance[VELOCITY * state.size + VELOCITY])
+        add_in_base_frame(self.reference, of_velocity, state.size, estimate.twist_covariance)
         self.read_local(estimate)
 
     def read_local(self, estimate: Estimate) -> None:
@@ -227,9 +217,8 @@ class Spatial(Motion):
         for i in range(3):
             estimate.local_pose[i] = self.local[i]
             estimate.local_covariance[(AXES + 1) * i] = self.local_variance[i]
-            estimate.local_covariance[(AXES + 1) * (3 + i)] = (
-                self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
-            )
+            of_angle = self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
+            estimate.local_covariance[(AXES + 1) * (3 + i)] = of_angle
 
     def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
         shown = cython.declare(cython.double[9])
@@ -264,3 +253,14 @@ class Spatial(Motion):
         self.local_yaw = tape.number(self.local_yaw)
         self.gyro_yaw = tape.number(self.gyro_yaw)
         self.levelled = tape.flag(self.levelled)
+
+
+def add_in_base_frame(map_R_base: Doubles, block: Doubles, stride: int, covariance: Doubles) -> None:
+    """Add Rᵀ B R to the top left of a 6 × 6 covariance. The rows of the 3 × 3 block B are `stride` apart."""
+    turned = cython.declare(cython.double[9])
+    for i in range(3):
+        rotate_back(map_R_base, cython.address(block[i * stride]), cython.address(turned[3 * i]))
+    for i in range(3):
+        for j in range(3):
+            for k in range(3):
+                covariance[AXES * i + j] += map_R_base[3 * k + i] * turned[3 * k + j]

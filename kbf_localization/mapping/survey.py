@@ -8,9 +8,9 @@ import numpy as np
 from kbf_localization.errors import InputError
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import OK, Diagnostics, Finding, SensorDiagnostics
-from kbf_localization.fusion.engine import ranks
 from kbf_localization.fusion.estimate import TRACKING
 from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.fusion.sensors.building import ranks
 from kbf_localization.fusion.terms import term
 from kbf_localization.mapping.noise import CLIP
 from kbf_localization.mapping.problem import MOTION_TERMS, SENSOR_TERMS

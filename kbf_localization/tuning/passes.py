@@ -7,8 +7,9 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import Term
-from kbf_localization.fusion.engine import Engine, ranks
+from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import INITIALIZING, LOST
+from kbf_localization.fusion.sensors.building import ranks
 from kbf_localization.io.drive import Drive, Pose
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings

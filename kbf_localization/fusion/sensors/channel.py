@@ -64,9 +64,8 @@ class Channel:
         self.per_metre = learner.noise(6e-4 if force else 1e-9 if gyro else 1e-5, 1e-9, 0.1, learn)
         # With no map to settle it, a gyro that differs from the wheels in turns is not the one that slips.
         slips = learn and (self.motion.tied_to_map or not gyro)
-        self.per_radian = learner.noise(
-            1e-6 if force else 5e-8 if gyro else 1e-3 if angular else 2e-5, 1e-8, 0.1, slips
-        )
+        per_radian = 1e-6 if force else 5e-8 if gyro else 1e-3 if angular else 2e-5
+        self.per_radian = learner.noise(per_radian, 1e-8, 0.1, slips)
         if defines_units:
             self.motion.calibrate(terms, axis, gyro)
         elif axis == 0 or angular:
@@ -108,10 +107,10 @@ class Channel:
         """Fuse the reading last listened to, as the mean over `interval`, or as the rate now if that is 0."""
         sensor, model, state = self.sensor, self.model, self.motion.state
         averaged = interval >= SHORTEST_INTERVAL
-        if not averaged and self.axis < 3 and self.motion.velocity_index[2] != FIXED:
+        if not averaged and self.axis < 3 and self.motion.spatial:
             return True  # a spatial base keeps its velocity along the map's axes, and the next reading will do
         model.index[TRAVEL] = self.travel if averaged else self.motion.velocity_index[self.axis]
-        planar = self.motion.velocity_index[2] == FIXED
+        planar = not self.motion.spatial
         model.interval, model.speed = interval if averaged else 1.0, self.motion.steady(0) * (planar and not at_rest)
         travel = state.mean[model.index[TRAVEL]]
         reading = self.signal.last
@@ -160,8 +159,8 @@ class Channel:
         return True
 
     def withholds(self, residual: float, interval: float, speed: float, turn_rate: float, at_rest: bool) -> bool:
-        """On the move, the wheels' veer would pass for the gyro's bias. So they have no say until a
-        stop has shown that bias, or until the two differ by more than wheels would explain.
+        """On the move, the wheels' veer would pass for the gyro's bias. So they have no say until a stop has shown that
+        bias, or until the two differ by more than wheels would explain.
         """
         if self.has_say or self.gyro or self.referee is None:
             return False
@@ -174,7 +173,7 @@ class Channel:
         channels = 0
         for k in range(self.motion.travels):
             channels += self.motion.travel_axis[k] == self.axis
-        return channels == 1 and self.motion.velocity_index[2] == FIXED
+        return channels == 1 and not self.motion.spatial
 
     def remember(self, tape: Tape) -> None:
         self.signal.remember(tape)

@@ -20,7 +20,6 @@ cdef class Command(Sensor):
     cdef bint[6] used
     cdef Py_ssize_t[6] gains
     cdef double[6] last, wanted
-    cdef bint spatial
     @cython.locals(held=bint)
     cdef str fuse(self, Measurement measurement)
     @cython.locals(noise=Noise)

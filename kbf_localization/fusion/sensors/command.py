@@ -38,7 +38,6 @@ class Command(Sensor):
         super().__init__(settings, motion)
         self.rank, self.timeout = BELOW_ALL + rank, settings.timeout
         self.rows = Rows(1, 3)
-        self.spatial = self.motion.pose_index[2] != FIXED
         self.speed_noise = self.learner.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
         self.turn_noise = self.learner.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
         for axis in range(AXES):
@@ -66,7 +65,7 @@ class Command(Sensor):
         rotate(motion.reference, self.wanted, self.wanted)
         for axis in range(AXES):
             held = motion.leader[axis] == self.rank and interval <= self.timeout
-            steered = self.used[axis] or (self.spatial and axis < 3 and self.used[0])
+            steered = self.used[axis] or (self.motion.spatial and axis < 3 and self.used[0])
             if steered and motion.claim(axis, self.rank, stamp, stamp + self.timeout):
                 self.steer(axis, interval if held else INFINITY)
         return None
@@ -79,7 +78,7 @@ class Command(Sensor):
         rows.begin(velocity, kept * state.mean[velocity] + change * (1.0 if gain == FIXED else state.mean[gain]))
         rows.put(velocity, kept)
         rows.put(gain, change)
-        if self.spatial and axis < 2:
+        if self.motion.spatial and axis < 2:
             rows.put(self.motion.pose_index[YAW_AXIS], (1.0 - kept) * (self.wanted[0] if axis else -self.wanted[1]))
         state.propagate(rows)
         noise = self.speed_noise if axis < 3 else self.turn_noise

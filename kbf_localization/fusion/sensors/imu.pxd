@@ -16,7 +16,7 @@ from kbf_localization.models.measurement cimport ANGULAR, LINEAR, ORIENTATION, M
 from kbf_localization.models.rotations cimport cross, from_quaternion, rotate
 
 cdef Py_ssize_t LAST_RESORT
-cdef double HEADING_ERROR_TIME, STRONGEST_FORCE
+cdef double HEADING_ERROR_TIME, STRONGEST_FORCE, USUAL_FORCE_VARIANCE
 
 
 cdef class Imu(RateSensor):

@@ -34,6 +34,7 @@ if not cython.compiled:
     from kbf_localization.models.rotations import cross, from_quaternion, rotate
 
 STRONGEST_FORCE = 200.0  # m/s²
+USUAL_FORCE_VARIANCE = 0.09  # (m/s²)²
 LAST_RESORT = 1 << 30  # the rank with which an accelerometer leads a speed
 HEADING_ERROR_TIME = 1.0  # s; an IMU's own filter smooths its heading, so readings closer than this share their error
 
@@ -53,7 +54,7 @@ class Imu(RateSensor):
         self.earlier = Rows(3, 3)
         self.rank = rank
         self.drives = velocity[FORCE_AXIS] != FIXED and "az" in settings.axes
-        axes = [axis for axis, name in enumerate(("ax", "ay")) if name in settings.axes and velocity[2] == FIXED]
+        axes = [axis for axis, name in enumerate(("ax", "ay")) if name in settings.axes and not self.motion.spatial]
         earlier_turn_rate = self.keep_earlier(velocity[YAW_AXIS]) if axes else FIXED
         for axis in axes:
             model = Acceleration(2.0 * axis - 1.0)
@@ -62,14 +63,14 @@ class Imu(RateSensor):
             model.index[CROSS_SPEED] = velocity[1 - axis]
             model.index[OFFSET] = self.terms.add(f"a{'xy'[axis]}_bias", 0.0, 0.3, 0.01)  # slopes go in here too
             self.accelerations.append(model)
-        self.acceleration_noise = self.learner.noise(0.09, 1e-4, 25.0, self.learn)
+        self.acceleration_noise = self.learner.noise(USUAL_FORCE_VARIANCE, 1e-4, 25.0, self.learn)
         self.heading = Direct(True)
         self.uses_heading = "yaw" in settings.axes
         self.heading_noise = self.learner.noise(0.02**2, 0.0, 1.0, False)
         if self.uses_heading:
             self.heading.index[0] = self.motion.pose_index[YAW_AXIS]
             self.heading.index[1] = self.terms.add("heading_offset", 0.0, 1.8, 1e-4)
-        oriented = velocity[2] != FIXED and {"roll", "pitch", "yaw"} & set(settings.axes)
+        oriented = self.motion.spatial and {"roll", "pitch", "yaw"} & set(settings.axes)
         self.attitude = Attitude(self, self.heading.index[1]) if oriented else None
 
     def keep_earlier(self, velocity: int) -> int:
@@ -141,7 +142,8 @@ class Imu(RateSensor):
             for model in self.accelerations:
                 axis = 1 if model.side > 0.0 else 0
                 model.interval, model.along, model.across = interval, self.offset[axis], self.offset[1 - axis]
-                amount = 1.0 if self.learn else (stated(measurement.variances[axis]) or 0.09) / 0.09
+                variance = stated(measurement.variances[axis]) or USUAL_FORCE_VARIANCE
+                amount = 1.0 if self.learn else variance / USUAL_FORCE_VARIANCE
                 if not self.fuse_scalar(model, force[axis], self.acceleration_noise, amount):
                     reason = OUTLIER
         for row in range(self.earlier.count):
@@ -150,6 +152,7 @@ class Imu(RateSensor):
         return reason
 
     def sharing(self) -> float:
+        """How many readings share one error of the heading."""
         return max(1.0, HEADING_ERROR_TIME / self.period) if self.period else 1.0
 
     def fuse_attitude(self, measurement: Measurement) -> str | None:
@@ -205,11 +208,8 @@ class Imu(RateSensor):
                 f"The acceleration on {self.settings.topic} is in g (factor 9.81), and is not used. "
                 "Its driver must publish m/s²."
             )
-            findings.append(
-                Finding(
-                    ERROR if self.accelerations or self.drives else WARNING, self.settings.name, "wrong_units", message
-                )
-            )
+            level = ERROR if self.accelerations or self.drives else WARNING
+            findings.append(Finding(level, self.settings.name, "wrong_units", message))
         return findings
 
     def remember(self, tape: Tape) -> None:

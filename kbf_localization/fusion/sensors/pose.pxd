@@ -1,6 +1,5 @@
 cimport cython
 
-from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport FOUND, SEARCHING, Finder

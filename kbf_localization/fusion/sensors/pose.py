@@ -21,7 +21,6 @@ from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
 
 if not cython.compiled:
-    from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.models.measurement import ORIENTATION, POSITION
@@ -48,13 +47,12 @@ class Pose(Absolute):
         self.finder, self.move = finder, move
         self.path_fit = PathFit()
         # A spatial filter grows sure of a wrong heading from its own speeds, so only the fit may narrow it.
-        self.waits_for_fit = self.finder.odometry and not self.finder.compass and self.motion.pose_index[2] != FIXED
+        self.waits_for_fit = self.finder.odometry and not self.finder.compass and self.motion.spatial
         self.vague = VAGUE_HEADING / (6.0 if self.waits_for_fit else 1.0)
         self.jumped_at, self.streak = -INFINITY, SETTLED
         if self.finder.odometry:
-            self.model.index[LAG] = self.terms.add(
-                "lag", 0.0, 0.01 if settings.delay else 0.1, 0.0 if settings.delay else 1e-3
-            )
+            stddev, walk = (0.01, 0.0) if settings.delay else (0.1, 1e-3)
+            self.model.index[LAG] = self.terms.add("lag", 0.0, stddev, walk)
         if settings.ties_to_map:
             self.state.reset(self.motion.pose_index[YAW_AXIS], 0.0, UNKNOWN_ANGLE)
 
