@@ -18,6 +18,8 @@ USUAL_HEIGHT = 0.5  # m
 RESTLESS_ODDS = 3.0  # that a path is blocked, where its ranges scatter far more than they should
 BURST = 3.0  # s for which a path tends to stay blocked
 UNKNOWN_SPEED = 1.0  # m/s, where nothing measures it
+FREEDOM = 4.0  # of the Student's t that ranges and bearings scatter by
+TAIL_POWER = 0.5 * (FREEDOM + 1.0)
 
 
 class Clue(NamedTuple):
@@ -162,7 +164,7 @@ class Clues:
         for _ in range(3):
             offsets = (weights * residuals) @ self.membership / (weights @ self.membership)
             scatter = residuals - offsets @ self.membership.T
-            weights = precision / (4.0 + scatter**2 * precision)
+            weights = precision / (FREEDOM + scatter**2 * precision)
         return offsets, scatter
 
     def log_likelihood(self, particles: Array) -> Array:
@@ -171,11 +173,9 @@ class Clues:
         clear = np.exp(-0.5 * offsets**2 / self.offset_variance) / np.sqrt(2.0 * np.pi * self.offset_variance)
         blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / MEAN_DETOUR) / MEAN_DETOUR
         faulty = 0.05 / (1.0 + offsets**2)
-        score = (
-            np.log(clear + self.blocked_odds * blocked + self.blocked_prior * faulty) @ self.say
-            - 0.5 * particles[:, 3] ** 2
-        )
-        score -= 2.5 * np.log1p(scatter**2 * (0.25 / self.white).astype(np.float32)).sum(axis=1)
+        likelihoods = clear + self.blocked_odds * blocked + self.blocked_prior * faulty
+        score = np.log(likelihoods) @ self.say - 0.5 * particles[:, 3] ** 2
+        score -= TAIL_POWER * np.log1p(scatter**2 * (1.0 / FREEDOM / self.white).astype(np.float32)).sum(axis=1)
         if self.lifted:  # low rather than high, as landmarks at one height cannot tell
             score -= np.log1p(((particles[:, 4] - USUAL_HEIGHT) / 1.5) ** 2) + 2.0 * (particles[:, 4] < -0.5)
         if self.foothold is not None:
@@ -183,7 +183,8 @@ class Clues:
             then = particles[:, 0] + 1j * particles[:, 1] + np.exp(1j * particles[:, 2]) * self.from_here(at.x, at.y)
             variance += (ODOMETRY_ERROR * (self.now.distance - at.distance)) ** 2
             score += np.log(np.exp(-0.5 * np.abs(then - position) ** 2 / variance) + 1e-6)
-        return score - 2.5 * np.log1p(0.25 * bearings**2 / self.bearing_variance[self.with_bearing]).sum(axis=1)
+        squares = bearings**2 / self.bearing_variance[self.with_bearing]
+        return score - TAIL_POWER * np.log1p(squares / FREEDOM).sum(axis=1)
 
     def noise(self) -> float:
         """The variance of a range, from second differences; 0 if no landmark was seen often enough."""

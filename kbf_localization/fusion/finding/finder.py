@@ -146,12 +146,10 @@ class Finder:
                 "them all. Drive through a turn, or bring into view landmarks that are not in a line."
             )
             return [Finding(WARNING, "filter", "ambiguous_position", message)]
-        message = "The position is known, but the heading is not. Drive half a metre, or give `initial_pose`."
-        return (
-            [Finding(WARNING, "filter", "unknown_heading", message)]
-            if self.odometry and not found.heading_known
-            else []
-        )
+        if self.odometry and not found.heading_known:
+            message = "The position is known, but the heading is not. Drive half a metre, or give `initial_pose`."
+            return [Finding(WARNING, "filter", "unknown_heading", message)]
+        return []
 
     def particles(self) -> Array | None:
         if self.found is None:

@@ -65,9 +65,8 @@ def search(
     mirror = Mirror(landmarks[clues.seen, :2]) if len(clues.seen) >= 2 and not clues.with_bearing.any() else None
     reflect = mirror.reflect if mirror and mirror.narrow else None
     count = count or (PARTICLES if clues.identified.all() else PARTICLES_WITHOUT_IDS)
-    particles, scores = anneal(
-        propose(clues, bool(mirror) and not reflect, count, rng), clues.log_likelihood, 2, reflect, rng
-    )
+    proposed = propose(clues, bool(mirror) and not reflect, count, rng)
+    particles, scores = anneal(proposed, clues.log_likelihood, 2, reflect, rng)
     heights = particles[:, 4] if clues.lifted else np.zeros(count)
     misfits, particles = clues.misfits(particles[np.argmax(scores)]), particles[:, :3]
     members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
@@ -76,6 +75,7 @@ def search(
     offsets = particles - pose
     offsets[:, 2] = wrapped(offsets[:, 2])
     covariance = offsets[members].T @ offsets[members] / members.sum() + 1e-6 * np.eye(3)
+    straddles = mirror is not None and mirror.narrow and (members.mean() < 0.998 or mirror.straddled(pose, covariance))
     return Found(
         at=trail[-1],
         particles=particles,
@@ -86,9 +86,7 @@ def search(
         share=float(members.mean()),
         compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(clues.table.range)) ** 2),
         facing=facing,
-        straddles=mirror is not None
-        and mirror.narrow
-        and (members.mean() < 0.998 or mirror.straddled(pose, covariance)),
+        straddles=straddles,
         noise=clues.noise() * odometry,
         misfits=misfits,
         height=likeliest_height(heights[members]),

@@ -18,5 +18,6 @@ cdef class Conduct:
     cdef void follow_offset(self, double residual, double variance, double now, double distance) noexcept
     cdef bint biased(self, double now, double distance) noexcept
     cdef void judge(self, bint misfit, bint outvoted, double now) noexcept
+    cpdef bint distrusted(self) noexcept
     cpdef bint lasting(self, double now) noexcept
     cdef void remember(self, Tape tape) noexcept

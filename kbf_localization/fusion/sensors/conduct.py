@@ -13,8 +13,8 @@ class Conduct:
     """`misfits` counts sightings in a row that were far off; `too_short` ones cannot be put down to a blocked path.
 
     `distrust` rises when the landmark is off while others fit, and falls only slowly once it is `convicted` of
-    having been so for long. `offset` is its recent mean residual, which has been
-    `steady_since` some time; it has been taken for a bias `adoptions` times.
+    having been so for long. `offset` is its recent mean residual, which has been `steady_since` some time; it has been
+    taken for a bias `adoptions` times.
     """
 
     def __init__(self) -> None:
@@ -66,6 +66,9 @@ class Conduct:
         elif not misfit:
             self.distrust *= 0.995 if self.convicted else 0.7
             self.convicted = self.convicted and self.distrust > 0.1
+
+    def distrusted(self) -> bool:
+        return self.distrust > 0.5
 
     def lasting(self, now: float) -> bool:
         return now - self.fitted_at > LONGEST_BURST

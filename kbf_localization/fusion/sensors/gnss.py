@@ -22,6 +22,7 @@ if not cython.compiled:
     from kbf_localization.models.placement import FAST_DRIFT, SLOW_DRIFT
 
 NO_FIX = "no fix"
+STATUS_NO_FIX = -1.0  # as in sensor_msgs/NavSatStatus
 FAST_TIME, SLOW_TIME = 30.0, 1000.0  # s: reflections, and the atmosphere and the satellites in view
 HEIGHT_FACTOR = 4.0  # of a vertical variance over a horizontal one, where the receiver states neither
 LEAST_STATED_DRIFT = 0.3  # of a stated variance; the receiver knows of errors too slow for a drive to show
@@ -54,7 +55,8 @@ class Gnss(Pose):
 
     def fuse(self, measurement: Measurement) -> str | None:
         fix, variances = cython.address(measurement.values[POSITION]), cython.address(measurement.variances[POSITION])
-        if measurement.values[FIX_STATUS] == -1.0 or (fix[0] == 0.0 and fix[1] == 0.0) or variances[0] >= UNMEASURED:
+        blank = fix[0] == 0.0 and fix[1] == 0.0
+        if measurement.values[FIX_STATUS] == STATUS_NO_FIX or blank or variances[0] >= UNMEASURED:
             return NO_FIX
         if not on_earth(fix[0], fix[1]):
             return IMPOSSIBLE

@@ -7,13 +7,14 @@ from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport DOUBTING, FOUND, SEARCHING, Finder
 from kbf_localization.fusion.motion cimport AXES
 from kbf_localization.fusion.sensors.sighter cimport Sighter
-from kbf_localization.fusion.sensors.slip cimport SlipWatch
+from kbf_localization.fusion.sensors.slip cimport SlipWatch, widen_along
 from kbf_localization.fusion.sensors.slots cimport Slot
 from kbf_localization.fusion.sensors.units cimport UnitCheck
 from kbf_localization.models.measurement cimport Measurement
 from kbf_localization.models.sighting cimport COMMON_BIAS, JITTER, LAG, SCALE
 
-cdef double LONGEST_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT, UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE
+cdef double LONGEST_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT
+cdef double UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE
 
 
 cdef class Ranging(Sighter):
@@ -28,8 +29,9 @@ cdef class Ranging(Sighter):
     cdef str sight(self, Measurement measurement)
     @cython.locals(landmark=Py_ssize_t, best=Py_ssize_t)
     cdef Py_ssize_t identify(self) except -2
-    @cython.locals(cleared=bint)
     cdef void judge(self, Slot slot)
+    @cython.locals(cleared=bint)
+    cdef void revise_bias(self, Slot slot, double bias, double lately)
     cdef void wonder(self, double square)
     cdef str fuse_range(self, Slot slot)
     cdef str fuse_bearing(self, Slot slot)

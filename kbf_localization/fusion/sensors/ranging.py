@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, isfinite, isnan, sqrt
 
 from kbf_localization.filters.tape import Tape
-from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.fusion.diagnostics import Finding
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
@@ -23,6 +23,7 @@ if not cython.compiled:
     from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import DOUBTING, FOUND, SEARCHING
     from kbf_localization.fusion.motion import AXES
+    from kbf_localization.fusion.sensors.slip import widen_along
     from kbf_localization.models.sighting import COMMON_BIAS, JITTER, LAG, SCALE
 
 UNLISTED = "unlisted landmark"
@@ -32,7 +33,6 @@ NO_READING = "no reading"
 FROZEN = "frozen"
 DISTRUSTED = "landmark disagrees with the others"
 
-UNITS = {100.0: "centimetres", 1000.0: "millimetres"}
 LONGEST_RANGE = 1e4  # m
 LONGEST_SLIP = 1.0  # m; more may be something worse
 YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
@@ -43,7 +43,9 @@ UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.05, 0.5, 0.15, 
 
 
 class Ranging(Sighter):
-    """`strangers` is the recent share of sightings with no id that matched no landmark."""
+    """`misfit` says that the last sighting was far off. `strangers` is the recent share of sightings with no id that
+    matched no landmark, and `typical_square` the recent mean square of a range. Of twins, only the first `reports`.
+    """
 
     def __init__(
         self,
@@ -136,8 +138,12 @@ class Ranging(Sighter):
             sensor = [model.argument[k] + model.arm[k] for k in range(3)]
             corrected = (self.range - model.argument[COMMON_BIAS]) / model.argument[SCALE]
             self.suspects.note(slot.landmark, (now, *sensor, corrected))
-        if not self.learn:
-            return
+        if self.learn:
+            self.revise_bias(slot, bias, lately)
+
+    def revise_bias(self, slot: Slot, bias: float, lately: float) -> None:
+        """Take a lasting offset for the landmark's bias, or drop a bias so taken once the offset has gone."""
+        conduct, now = slot.conduct, self.motion.time
         cleared = conduct.adoptions > 0 and self.misfit and abs(conduct.offset + bias) < 0.4 * abs(bias)
         if (cleared or conduct.biased(now, self.motion.distance)) and self.slots.outvote(slot, lately, 0.65):
             self.state.reset(slot.first, 0.0 if cleared else bias + conduct.offset, 4.0 * self.ranges.bias_variance)
@@ -184,7 +190,7 @@ class Ranging(Sighter):
         self.misfit = residual * residual > MISFIT * variance + LEAST_MISFIT**2
         slot.conduct.too_short = residual < 0.0
         slot.conduct.follow_offset(residual, variance, self.motion.time, self.motion.distance)
-        if slot.conduct.distrust > 0.5:
+        if slot.conduct.distrusted():
             return DISTRUSTED
         self.motion.follower.observe(model, self.range, noise, slot.blocked)
         slot.blocked = self.blocking.update(slot.blocked, residual, variance)
@@ -227,11 +233,7 @@ class Ranging(Sighter):
         slip = self.slip_watch.slip(residual, variance, per_metre, self.motion.time)
         if abs(slip) > LONGEST_SLIP:
             self.finder.doubt()
-        state, x, y = self.state, model.index[0], model.index[1]
-        state.widen(x, (slip * east) ** 2)
-        state.widen(y, (slip * north) ** 2)
-        state.covariance[x * state.size + y] += slip * slip * east * north
-        state.covariance[y * state.size + x] += slip * slip * east * north
+        widen_along(self.state, model.index[0], model.index[1], slip, east, north)
 
     def displaced(self) -> None:
         self.slots.acquit()
@@ -245,17 +247,15 @@ class Ranging(Sighter):
         variance = 0.0
         if self.learn:
             variance = UNSEEN_DRIFT * self.ranges.drift.level
-            variance += (
-                UNSEEN_SCALE * (self.state.mean[self.ranges.model.index[SCALE]] - 1.0) ** 2 * self.typical_square
-            )
+            scale_error = self.state.mean[self.ranges.model.index[SCALE]] - 1.0
+            variance += UNSEEN_SCALE * scale_error**2 * self.typical_square
         if self.learn and self.has_bearings:  # one landmark can fix the pose, with none to check it against
             relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level
             variance += relative * self.typical_square
         if not self.has_bearings and self.heading_is_vague():
             variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
-        variance += (
-            0.5 * self.ranges.bias_variance * max(self.typical_square / self.extent**2 - 2.0, 0.0)
-        )  # held biases
+        remoteness = max(self.typical_square / self.extent**2 - 2.0, 0.0)  # far from the map, the biases are held
+        variance += 0.5 * self.ranges.bias_variance * remoteness
         estimate.covariance[0] += variance
         estimate.covariance[AXES + 1] += variance
         lag = self.ranges.model.index[LAG]
@@ -266,18 +266,10 @@ class Ranging(Sighter):
                     estimate.covariance[AXES * i + j] += UNSEEN_LAG * self.state.mean[lag] ** 2 * rates[i] * rates[j]
 
     def findings(self) -> list[Finding]:
-        name, now = self.settings.name, self.motion.time
+        now = self.motion.time
         findings = list(self.suspects.findings(self.slots, now, self.motion.distance))
-        if self.reports and self.units.broken >= 3:
-            factor = self.units.factor()
-            message = (
-                f"The ranges on {self.settings.topic} are about {factor:g} times too long, and are held out. "
-                f"If they are in {UNITS.get(factor, 'other units')}, set `scale: {self.settings.scale / factor:g}`."
-            )
-            findings.append(Finding(ERROR, name, "wrong_units", message))
-        if self.reports and now - self.slip_watch.slipped_at < 3.0:
-            message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
-            findings.append(Finding(WARNING, name, "wheel_slip", message))
+        if self.reports:
+            findings += self.units.findings(self.settings) + self.slip_watch.findings(self.settings, now)
         return findings
 
     def remember(self, tape: Tape) -> None:

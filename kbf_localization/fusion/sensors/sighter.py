@@ -28,7 +28,7 @@ if not cython.compiled:
     from kbf_localization.models.rotations import rotate
     from kbf_localization.models.sighting import COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, OWN_BIAS, SCALE
 
-VAGUE_HEADING = 0.3  # rad²
+VAGUE_HEADING = 0.3  # rad², beyond which the arm from the base to the sensor is left out
 
 
 class Sighter(Sensor):
@@ -77,11 +77,9 @@ class Sighter(Sensor):
     def borrow(self, twin: "Sighter") -> None:
         self.terms.borrowed = twin.terms.priors
         self.proportional, self.timing, self.blocking = twin.proportional, twin.timing, twin.blocking
-        self.ranges.white, self.ranges.drift, self.ranges.wander = (
-            twin.ranges.white,
-            twin.ranges.drift,
-            twin.ranges.wander,
-        )
+        self.ranges.white = twin.ranges.white
+        self.ranges.drift = twin.ranges.drift
+        self.ranges.wander = twin.ranges.wander
 
     def configure(self, settings: SensorSettings) -> None:
         if settings.stddev is not None:

@@ -1,5 +1,6 @@
 cimport cython
 
+from kbf_localization.filters.gaussian cimport Gaussian
 from kbf_localization.filters.tape cimport Tape
 
 cdef double MEMORY, THRESHOLD, CLIP, REPEAT, NOTABLE
@@ -11,3 +12,6 @@ cdef class SlipWatch:
     cdef readonly double slipped_at
     cdef double slip(self, double residual, double variance, double per_metre, double now) noexcept
     cdef void remember(self, Tape tape) noexcept
+
+
+cdef void widen_along(Gaussian state, Py_ssize_t x, Py_ssize_t y, double slip, double east, double north) noexcept

@@ -2,11 +2,15 @@
 
 from cython.cimports.libc.math import INFINITY, sqrt
 
+from kbf_localization.filters.gaussian import Gaussian
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.diagnostics import WARNING, Finding
+from kbf_localization.models.settings import SensorSettings
 
 MEMORY = 0.9  # share of the evidence kept from one range to the next
 THRESHOLD = 3.8  # standard deviations
-REPEAT, NOTABLE = 3.0, 0.5  # s, m
+REPEAT, NOTABLE = 3.0, 0.5  # s, m; an alarm is reported if it comes this soon after another, or is this large
+REPORTED_FOR = 3.0  # s
 CLIP = 2.5  # standard deviations, so that no one range can raise the alarm
 
 
@@ -32,9 +36,21 @@ class SlipWatch:
         self.alarmed_at = now
         return distance
 
+    def findings(self, settings: SensorSettings, now: float) -> list[Finding]:
+        message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
+        return [Finding(WARNING, settings.name, "wheel_slip", message)] if now - self.slipped_at < REPORTED_FOR else []
+
     def remember(self, tape: Tape) -> None:
         self.pull = tape.number(self.pull)
         self.information = tape.number(self.information)
         self.chance_pull = tape.number(self.chance_pull)
         self.alarmed_at = tape.number(self.alarmed_at)
         self.slipped_at = tape.number(self.slipped_at)
+
+
+def widen_along(state: Gaussian, x: int, y: int, slip: float, east: float, north: float) -> None:
+    """Leave the states x and y open by `slip` in the direction of a unit vector."""
+    state.widen(x, (slip * east) ** 2)
+    state.widen(y, (slip * north) ** 2)
+    state.covariance[x * state.size + y] += slip * slip * east * north
+    state.covariance[y * state.size + x] += slip * slip * east * north

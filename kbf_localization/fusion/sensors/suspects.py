@@ -47,7 +47,7 @@ class Suspects:
             if conduct.repeats >= 10 and distance - conduct.repeated_from > 0.5:
                 message = f"The range to {name} is frozen at {conduct.last_range:.2f} m and is ignored. Restart it."
                 yield Finding(ERROR, self.sensor, "frozen_landmark", message)
-            elif conduct.distrust > 0.5 or conduct.lasting(now - 4.0):
+            elif conduct.distrusted() or conduct.lasting(now - 4.0):
                 yield self.misplacement(slot.landmark) or self.misfit(name, conduct.offset + bias)
             elif abs(bias) > NOTABLE_BIAS:
                 yield self.misplacement(slot.landmark) or self.bias(name, bias)

@@ -3,6 +3,7 @@ cimport cython
 from kbf_localization.filters.tape cimport Tape
 
 cdef double SPEED
+cdef Py_ssize_t PROOF
 
 
 @cython.final

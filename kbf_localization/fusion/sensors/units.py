@@ -4,8 +4,12 @@ from cython.cimports.libc.math import INFINITY, fabs, log10, sqrt
 
 from kbf_localization.filters.arrays import Doubles
 from kbf_localization.filters.tape import Tape
+from kbf_localization.fusion.diagnostics import ERROR, Finding
+from kbf_localization.models.settings import SensorSettings
 
 SPEED = 30.0  # m/s that the base is surely slower than
+PROOF = 3  # broken triangles in a row
+UNITS = {100.0: "centimetres", 1000.0: "millimetres"}
 
 
 class UnitCheck:
@@ -33,11 +37,21 @@ class UnitCheck:
                 self.broken, self.least_factor = 0, 0.0
         self.landmark, self.range, self.time = landmark, reading, now
         self.place[0], self.place[1] = place[0], place[1]
-        return self.broken >= 3
+        return self.broken >= PROOF
 
     def factor(self) -> float:
         """The power of ten by which the ranges are too long. The triangles give a little less than it."""
         return 10.0 ** round(log10(self.least_factor) + (0.4 if self.least_factor > 1.0 else -0.2))
+
+    def findings(self, settings: SensorSettings) -> list[Finding]:
+        if self.broken < PROOF:
+            return []
+        factor = self.factor()
+        message = (
+            f"The ranges on {settings.topic} are about {factor:g} times too long, and are held out. "
+            f"If they are in {UNITS.get(factor, 'other units')}, set `scale: {settings.scale / factor:g}`."
+        )
+        return [Finding(ERROR, settings.name, "wrong_units", message)]
 
     def remember(self, tape: Tape) -> None:
         self.landmark = tape.count(self.landmark)
