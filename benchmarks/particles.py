@@ -8,7 +8,8 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.cloud import Cloud
-from kbf_localization.models.sighting import MEAN_DETOUR, Readings, Sighting
+from kbf_localization.models.readings import Readings
+from kbf_localization.models.sighting import MEAN_DETOUR, Sighting
 from kbf_localization.models.stride import Stride
 
 TRAVEL = (0.1, 0.05)

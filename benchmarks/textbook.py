@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.finding import start, true_pose
 from kbf_localization.filters.arrays import Array
-from kbf_localization.fusion.resume import PLANAR
+from kbf_localization.models.axes import PLANAR_BLOCK
 from kbf_localization.models.measurement import ANGULAR, LINEAR, RANGE
 from kbf_localization.simulation import SCENARIOS, Recording, Scenario, simulate
 from kbf_localization.simulation.recording import wrapped
@@ -40,7 +40,7 @@ def localize(scenario: Scenario, seed: int) -> Outcome:
     if estimate is None or particles is None:
         return Outcome(np.inf, 0, np.inf)
     pose = np.array([*estimate.pose[:2], estimate.angles[2]])
-    return outcome(recording, now, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR], particles)
+    return outcome(recording, now, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR_BLOCK], particles)
 
 
 def bootstrap(scenario: Scenario, seed: int) -> Outcome:

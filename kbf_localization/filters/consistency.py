@@ -5,8 +5,8 @@ from math import sqrt
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.thinning import Thinned
 
 ELLIPSE_95 = 5.991464547107979  # the squared Mahalanobis radius that holds 95% of a 2D Gaussian: -2 ln 0.05
@@ -19,7 +19,7 @@ def chi_square_band(degrees: float, confidence: float = 0.95) -> tuple[float, fl
     return max(0.0, 1.0 - variance - reach) ** 3, (1.0 - variance + reach) ** 3
 
 
-def effective_samples(errors: NDArray[np.float64]) -> float:
+def effective_samples(errors: Array) -> float:
     """How many independent rows would give a mean square as steady as these correlated ones do.
 
     n / (1 + 2 Σ (1 − lag/n) ρ²), since a Gaussian's squares correlate as ρ². The sum stops where ρ first falls

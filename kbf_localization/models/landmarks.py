@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kbf_localization.filters.arrays import Array
 from kbf_localization.models.earth import Datum
 
 
@@ -20,9 +20,9 @@ class Landmarks:
     """
 
     ids: tuple[str, ...] = ()
-    positions: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3)))
+    positions: Array = field(default_factory=lambda: np.empty((0, 3)))
     datum: Datum | None = None
-    stddevs: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    stddevs: Array = field(default_factory=lambda: np.empty(0))
 
     def __post_init__(self) -> None:
         if not len(self.stddevs):

@@ -10,8 +10,8 @@ from rclpy.node import Node
 from std_srvs.srv import Empty
 from transforms3d.euler import quat2euler
 
-from kbf_localization.fusion.resume import PLANAR
 from kbf_localization.io.pipeline import Pipeline
+from kbf_localization.models.axes import PLANAR_BLOCK
 
 
 class Commands:
@@ -54,7 +54,7 @@ class Commands:
     def _set_pose(self, message: PoseWithCovarianceStamped) -> None:
         point, turn, frame = message.pose.pose.position, message.pose.pose.orientation, message.header.frame_id
         quaternion = (turn.w, turn.x, turn.y, turn.z)
-        covariance = np.reshape(message.pose.covariance, (6, 6))[PLANAR]
+        covariance = np.reshape(message.pose.covariance, (6, 6))[PLANAR_BLOCK]
         if not covariance.any():  # unknown, not perfect
             covariance = np.diag(np.square(self._pipeline.settings.initial_pose_stddev))
         if frame.lstrip("/") not in ("", self._frame):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.thinning import Thinned, at_most
 from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.estimate import Estimate
@@ -36,7 +36,7 @@ class History:
         self.spatial = spatial
         self.landmarks = landmarks
         self.statuses: list[tuple[float, str]] = []  # when each began
-        self.clouds: list[tuple[float, NDArray[np.float64]]] = []
+        self.clouds: list[tuple[float, Array]] = []
         self.now = 0.0
         self._origin: float | None = None
         self._compared = 0
@@ -59,7 +59,7 @@ class History:
             if self._truths.due():
                 self._truths.keep((truth.stamp - self._origin, *truth.true_pose[:3], *truth.error, truth.nees))
 
-    def add_particles(self, particles: Callable[[], NDArray[np.float64] | None]) -> None:
+    def add_particles(self, particles: Callable[[], Array | None]) -> None:
         """They are asked for only when a snapshot is due."""
         taken = len(self.clouds)
         if taken == len(CLOUD_GAPS) or (taken and self.now - self.clouds[-1][0] < CLOUD_GAPS[taken]):
@@ -82,7 +82,7 @@ class History:
     def truths(self) -> np.recarray:
         return _table(self._truths.items, TRUTH_COLUMNS)
 
-    def intervals(self) -> dict[str, tuple[NDArray[np.float64], np.recarray]]:
+    def intervals(self) -> dict[str, tuple[Array, np.recarray]]:
         """For each sensor, the edges of consecutive intervals, and what its totals grew by in each."""
         result = {}
         for name, last in self._last_totals.items():
@@ -92,5 +92,5 @@ class History:
         return result
 
 
-def _table(rows: list | NDArray[np.float64], columns: Sequence[str]) -> np.recarray:
+def _table(rows: list | Array, columns: Sequence[str]) -> np.recarray:
     return np.array(rows, dtype=float).ravel().view([(name, float) for name in columns]).view(np.recarray)
