@@ -30,7 +30,7 @@ ACCURACY = {
     "flights": ["flights"],
     "outdoors": ["outdoors"],
     "mapping": ["mapping"],
-    "survey": ["survey", "public-logs", "halls"],
+    "survey": ["survey", "logs", "halls"],
     "tracking": ["tracking", "scores"],
     "targets": ["targets"],
 }
