@@ -57,8 +57,7 @@ def propose(particles: Array, angle: int, rng: np.random.Generator) -> Array:
     count = len(particles)
     differences = particles[rng.permutation(count)] - particles[rng.permutation(count)]
     differences[:, angle] = wrapped(differences[:, angle])
-    moved = (
-        particles + differences * 10.0 ** rng.uniform(-1.3, 0.0, (count, 1)) + rng.normal(0.0, 1e-3, particles.shape)
-    )
+    shares = 10.0 ** rng.uniform(-1.3, 0.0, (count, 1))
+    moved = particles + differences * shares + rng.normal(0.0, 1e-3, particles.shape)
     moved[:, angle] = wrapped(moved[:, angle])
     return moved

@@ -25,3 +25,8 @@ class Estimate:
     def __init__(self, stamp: float, status: str) -> None:
         self.stamp = stamp
         self.status = status
+
+
+def planar_pose(estimate: Estimate) -> tuple[float, float, float]:
+    """x, y and yaw."""
+    return estimate.pose[0], estimate.pose[1], estimate.angles[2]

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.engine import Engine
-from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.fusion.estimate import Estimate, planar_pose
 from kbf_localization.fusion.sensors.ranging import Ranging
 from kbf_localization.fusion.sensors.sensor import Sensor
 from kbf_localization.models.axes import PLANAR_BLOCK
@@ -49,7 +49,7 @@ def keep(engine: Engine, settings: Settings, estimate: Estimate) -> Keepsake:
         for own, sensor in zip(settings.sensors, engine.sensors, strict=True)
     }
     frame = settings.map_frame if settings.tied_to_map else settings.odom_frame
-    pose = np.array([*estimate.pose[:2], estimate.angles[2]])
+    pose = np.array(planar_pose(estimate))
     return Keepsake(frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR_BLOCK], sensors, engine.earth.datum)
 
 

@@ -54,11 +54,9 @@ class Problem:
         self.values = self.means.copy()
         sizes = np.cumsum([3 * poses, len(MOTION_TERMS), len(SENSOR_TERMS) * sensors])
         path, self.motion, terms, landmarks = np.split(np.arange(len(self.values)), sizes)
-        self.path, self.sensors, self.landmarks = (
-            path.reshape(-1, 3),
-            terms.reshape(sensors, -1),
-            landmarks.reshape(-1, 4),
-        )
+        self.path = path.reshape(-1, 3)
+        self.sensors = terms.reshape(sensors, -1)
+        self.landmarks = landmarks.reshape(-1, 4)
         self.poses = self.values[: 3 * poses].reshape(-1, 3)
         self.stddevs[self.path[0]] = EXACT
         self.placed = np.zeros(count, bool)
@@ -135,9 +133,8 @@ class Problem:
         blocks = (step_slopes * step_weights[:, None], step_columns), (slopes * weights[:, None], columns)
         jacobian = self._sparse(blocks)
         stiffness = self.stddevs[free] ** -2.0
-        right = (
-            jacobian.T @ np.r_[slips * step_weights, errors * weights] + stiffness * (self.means - self.values)[free]
-        )
+        prior_pull = stiffness * (self.means - self.values)[free]
+        right = jacobian.T @ np.r_[slips * step_weights, errors * weights] + prior_pull
         planar = np.isin(free, self.landmarks[seen, :2])
         self.normal = Normal(jacobian, stiffness + damped * planar / STRIDE**2, 3 * (end - first))
         step = self.normal.solve(right[:, None])[:, 0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.engine import Engine
+from kbf_localization.fusion.estimate import planar_pose
 from kbf_localization.models.measurement import Measurement
 
 SAMPLE_INTERVAL = 0.035  # s
@@ -49,7 +50,7 @@ def reckon(engine: Engine, measurements: Sequence[Measurement]) -> tuple[Array, 
         stamp = measurement.stamp
         ready = following is None or (stamp >= due and following.stamp > stamp)
         if ready and (estimate := engine.predict(stamp)) is not None:
-            rows.append((stamp, *estimate.pose[:2], estimate.angles[2]))
+            rows.append((stamp, *planar_pose(estimate)))
             due = stamp + SAMPLE_INTERVAL
     return np.array(rows).reshape(-1, 4), reasons
 

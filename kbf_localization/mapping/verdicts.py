@@ -6,10 +6,10 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import WARNING, Finding
+from kbf_localization.fusion.geometry import SOURCE
 from kbf_localization.mapping.placing import place
 from kbf_localization.mapping.problem import Problem
 
-SOURCE = "landmarks"
 ASTRAY = 4.0  # standard deviations
 MOVING_SIGHTED, MOVING_RANGED = 0.35, 0.15  # shares of sightings astray; of bare ranges, only the short ones count
 JUMP = 0.5  # m

@@ -8,7 +8,7 @@ import numpy as np
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import Term
 from kbf_localization.fusion.engine import Engine
-from kbf_localization.fusion.estimate import INITIALIZING, LOST
+from kbf_localization.fusion.estimate import INITIALIZING, LOST, planar_pose
 from kbf_localization.fusion.sensors.building import ranks
 from kbf_localization.io.drive import Drive, Pose
 from kbf_localization.models.measurement import Measurement
@@ -109,7 +109,7 @@ def glimpse(engine: Engine) -> Glimpse:
     estimate = engine.estimate(motion.time) if known else None
     return Glimpse(
         motion.time,
-        (*estimate.pose[:2], estimate.angles[2]) if estimate else None,
+        planar_pose(estimate) if estimate else None,
         motion.distance,
         [sensor.noise() for sensor in engine.sensors],
         [sensor.calibration() for sensor in engine.sensors],
