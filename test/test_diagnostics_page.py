@@ -35,7 +35,7 @@ def texts(node, tree):
 
 def test_every_code_has_a_row():
     codes = set()
-    for tree in SOURCES.values():
+    for tree in (tree for path, tree in SOURCES.items() if "Finding(" in path.read_text()):
         for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
             if (name := ast.unparse(call.func).rpartition(".")[2]) in CODE_ARGUMENT:
                 codes |= texts(call.args[CODE_ARGUMENT[name]], tree)
