@@ -199,3 +199,11 @@ def test_iasl():
     assert "items: dis_arr, id: index, range: ." in output and "ids seen: 0, 1, 2, 3, 4, 5, 6, 7" in output
     assert "mount: [0.0, 0.0, 0.0, 3.1416, 0.0, 0.0]" in output and "temperature" not in output
     assert faults(output) == {"imu_tilted", "unknown_frame", "no_landmarks"}
+
+
+def test_ranges_that_are_being_mapped_are_judged_and_written(tmp_path):
+    ranges = [("/r", RANGE, at, {"header": header(at, "A"), "range": 30.0 - 0.5 * (at - 100)}) for at in TIMES]
+    file = params(tmp_path, WHEELS + ", uwb: {kind: range, topic: r, mount: [0, 0, 0, 0, 0, 0]}", "map_landmarks: true")
+    output = check(bag(tmp_path, *wheels(), *ranges), "--params", file, "--write", tmp_path / "new.yaml")
+    assert "200 (landmark not placed yet)" in output and faults(output) == {"unplaced_landmark"}
+    assert load_settings(tmp_path / "new.yaml").sensors == load_settings(file).sensors

@@ -15,6 +15,7 @@ from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
 from kbf_localization.io.drive import Drive, on_one_clock
 from kbf_localization.io.parameters import flatten, load_layers, load_settings, parse_settings
 from kbf_localization.io.pipeline import Pipeline
+from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.simulation import simulate
 from kbf_localization.tuning.passes import Pass
 from kbf_localization.tuning.tuner import tune
@@ -172,3 +173,12 @@ def test_bad_given_values_are_refused(changes, advice):
     recording = with_sensor(drive("ekf", duration=1.0), "wheels", **changes)
     with pytest.raises(InputError, match=advice):
         Pipeline(recording.settings, recording.landmarks)
+
+
+def test_with_map_landmarks_the_trial_has_the_map_of_the_fitted_part():
+    recording = simulate(replace(SHORT, duration=150.0, range_delay=0.2))
+    unmapped = Drive(Landmarks(), start(recording).mounts, recording.measurements)
+    tuning = tune(unmapped, replace(recording.settings, landmarks=None, map_landmarks=True))
+    ranges = tuning.after.sensors[-1]
+    assert ranges.fused > 0.9 * ranges.received
+    assert tuning.settings.sensors[-1].delay == pytest.approx(0.2, abs=0.03)

@@ -65,7 +65,7 @@ def _sensor_lines(proposal: Proposal, inspection: Inspection) -> Iterator[str]:
         line = f"  {sensor.name}: {sensor.kind} on {sensor.topic}"
         if count := counts.get(sensor.name):
             line += f", {count.received} readings" + (f", {count.rate:.1f} a second" if count.rate else "")
-            if count.dropped and (settings.landmarks or sensor.kind != "range"):
+            if count.dropped and not (sensor.kind == "range" and settings.lacks_landmarks):
                 line += "; not fused: " + ", ".join(f"{number} ({why})" for why, number in count.dropped.items())
         yield line
         if mapping := [f"{key}: {value}" for key in MAPPING_KEYS if (value := getattr(sensor, key))]:

@@ -4,6 +4,7 @@ from collections import deque
 
 from cython.cimports.libc.math import INFINITY
 
+from kbf_localization.fusion.sensors.mapper import UNPLACED
 from kbf_localization.models.measurement import Measurement
 
 RECENT = 100  # messages
@@ -55,7 +56,8 @@ class Health:
             self.dropped[reason] = self.dropped.get(reason, 0) + 1
             self.last_reason = reason
             self.dropped_at[reason] = self.last_heard
-        self.recent_drops += ((reason is not None) - self.recent_drops) / min(self.received, RECENT)
+        wasted = reason is not None and reason != UNPLACED  # such a reading does serve to place its landmark
+        self.recent_drops += (wasted - self.recent_drops) / min(self.received, RECENT)
 
     def rate(self) -> float | None:
         span = self.last_heard - self.first_heard

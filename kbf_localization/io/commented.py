@@ -15,7 +15,7 @@ LANDMARKS = "landmarks.csv"
 
 def commented_settings(settings: Settings, remarks: Mapping[str, Sequence[str]], command: str = "check") -> str:
     """`remarks` are by source. Without landmarks the ranges are commented out, if that leaves a sensor."""
-    waiting = {sensor.name for sensor in settings.sensors if sensor.kind == "range" and not settings.landmarks}
+    waiting = {sensor.name for sensor in settings.sensors if sensor.kind == "range" and settings.lacks_landmarks}
     values = yaml.safe_load(dump_settings(settings))["/**"][MARKER]
     sensors = values.pop("sensors")
     general = [remark for source in remarks if source not in sensors for remark in remarks[source]]

@@ -64,7 +64,7 @@ def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) ->
     else:
         _run(pipeline, bag, inspection, parents)
     inspection.note(_tf_findings(pipeline, parents))
-    if any(sensor.kind == "range" for sensor in settings.sensors) and not len(landmarks):
+    if settings.lacks_landmarks:
         message = "Ranges need landmarks, so their ids and values were not checked. Give --landmarks a CSV of id,x,y,z."
         inspection.note([Finding(WARNING, "landmarks", "no_landmarks", message)])
     heard = {name for ids in inspection.ids.values() for name in ids}
@@ -77,7 +77,7 @@ def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) ->
 def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str, set[str]]) -> None:
     localizer, sensors = pipeline.localizer, pipeline.settings.sensors
     inspection.ids = {sensor.name: Counter() for sensor in sensors if sensor.kind == "range"}
-    unjudged = {"filter", *inspection.ids} if inspection.ids and not len(localizer.landmarks) else set()
+    unjudged = {"filter", *inspection.ids} if pipeline.settings.lacks_landmarks else set()
 
     def take(measurement: Measurement) -> None:
         if measurement.landmark is not None and len(ids := inspection.ids[sensors[measurement.sensor].name]) < MOST_IDS:

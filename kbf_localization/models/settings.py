@@ -191,3 +191,8 @@ class Settings:
     def tied_to_map(self) -> bool:
         """Whether any sensor fixes the pose in the map frame."""
         return any(sensor.ties_to_map for sensor in self.sensors)
+
+    @property
+    def lacks_landmarks(self) -> bool:
+        """Whether there are ranges, with no landmarks to range to and none to be mapped."""
+        return not (self.landmarks or self.map_landmarks) and any(sensor.kind == "range" for sensor in self.sensors)

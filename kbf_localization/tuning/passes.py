@@ -11,6 +11,7 @@ from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import INITIALIZING, LOST, planar_pose
 from kbf_localization.fusion.sensors.building import ranks
 from kbf_localization.io.drive import Drive, Pose
+from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
 
@@ -38,6 +39,7 @@ class Pass:
     log_likelihood: Array
     fused: Array
     rejected: Array
+    mapped: Landmarks | None = None  # with `map_landmarks`, the map at the end
 
     def merit(self, baseline: "Pass") -> Array:
         """Each block's log-likelihood, beyond that of as many of the baseline's average residuals.
@@ -89,7 +91,8 @@ class Stretch:
         return measurements
 
     def run(self, settings: Settings) -> Pass:
-        engine = self.drive.localizer(settings, self.start).engine
+        localizer = self.drive.localizer(settings, self.start)
+        engine = localizer.engine
         shifts = np.array([a.delay - b.delay for a, b in zip(settings.sensors, self.settings.sensors, strict=True)])
         stamps = self.stamps - shifts[self.sensors]
         order = np.lexsort((np.array(engine.ranks)[self.sensors], stamps))
@@ -100,7 +103,9 @@ class Stretch:
             residuals = [sensor.residuals for sensor in engine.sensors]
             sums.append([(each.log_likelihood, each.count, each.judged - each.count) for each in residuals])
             glimpses.append(glimpse(engine))
-        return Pass(settings, glimpses, *np.diff(sums, axis=0, prepend=0.0).transpose(2, 0, 1))
+        log_likelihood, fused, rejected = np.diff(sums, axis=0, prepend=0.0).transpose(2, 0, 1)
+        mapped = localizer.chart().landmarks if settings.map_landmarks else None
+        return Pass(settings, glimpses, log_likelihood, fused, rejected, mapped)
 
 
 def glimpse(engine: Engine) -> Glimpse:

@@ -65,7 +65,8 @@ def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
         elif number != chosen:
             lesson.values["delay"] = round(delays[number] + shift, 3) + 0.0
     tuned = replace(given, sensors=tuple(map(Lesson.applied_to, lessons, given.sensors)))
-    before, after = (try_out(drive, each, held_out, last.glimpses[-1].pose) for each in (given, tuned))
+    site = replace(drive, landmarks=last.mapped or drive.landmarks)  # or the trial would be spent on mapping
+    before, after = (try_out(site, each, held_out, last.glimpses[-1].pose) for each in (given, tuned))
     start, middle, end = (pairs[index][0].received for index in (0, split, -1))
     unused = len(drive.measurements) - len(pairs)
     return Tuning(tuned, lessons, names[chosen], middle - start, end - middle, unused, before, after)
