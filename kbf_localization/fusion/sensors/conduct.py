@@ -61,7 +61,7 @@ class Conduct:
             self.fitted_at = now
         self.was_short = self.too_short
         if outvoted and (self.too_short or self.lasting(now)):
-            self.convicted = self.convicted or now - self.fitted_at > (2.0 if self.too_short else 2.0 * LONGEST_BURST)
+            self.convicted = self.convicted or now - self.fitted_at > (2.0 if self.too_short else 4.0 * LONGEST_BURST)
             self.distrust += 0.25 * (1.0 - self.distrust)
         elif not misfit:
             self.distrust *= 0.995 if self.convicted else 0.7

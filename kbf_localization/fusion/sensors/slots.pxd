@@ -6,7 +6,7 @@ from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.sensors.conduct cimport Conduct
 
 cdef Py_ssize_t USUAL_SLOTS, MOST_SLOTS
-cdef double STALE_AFTER
+cdef double STALE_AFTER, USUAL_BURST
 
 
 @cython.final

@@ -14,6 +14,7 @@ if not cython.compiled:
 
 USUAL_SLOTS = 8
 MOST_SLOTS = 32
+USUAL_BURST = 3.0  # s; now and then every path is blocked at once, but seldom for longer than this
 STALE_AFTER = 20.0  # s
 
 
@@ -93,14 +94,17 @@ class Slots:
 
     def at_odds(self, since: float, now: float) -> bool:
         """Whether more of the landmarks seen lately disagree with the pose than blocked paths would explain."""
-        seen = off = too_short = lasting = 0
+        seen = off = too_short = outlasting = lasting = 0
         for slot in self.seen_since(since):
             seen += 1
             if slot.conduct.misfits >= 2:
                 off += 1
+                outlasting += now - slot.conduct.fitted_at > USUAL_BURST
                 lasting += slot.conduct.lasting(now)
                 too_short += slot.conduct.too_short
-        return too_short >= 2 or (off >= 2 and 2 * off > seen and (too_short > 0 or off == seen or 2 * lasting > seen))
+        return too_short >= 2 or (
+            off >= 2 and 2 * off > seen and (too_short > 0 or outlasting == seen or 2 * lasting > seen)
+        )
 
     def outvote(self, suspect: Slot, since: float, share: float) -> bool:
         """Whether at least two other landmarks, and this share of those seen lately, fit the pose."""
