@@ -21,7 +21,7 @@ def test_range_noise_is_learned(filter, stddev, blocked):
 def test_untold_noise_gives_an_honest_covariance_clear_or_blocked(filter):
     def scores(blocked):
         scenarios = [untold(factor, blocked, imu_rate=40.0, odometry_rate=20.0) for factor in NOISE_FACTORS]
-        drives = [simulate(scenario, seed).with_settings(filter=filter) for scenario in scenarios for seed in range(5)]
+        drives = [simulate(scenario, seed).with_settings(filter=filter) for scenario in scenarios for seed in range(10)]
         return np.mean([rmse_and_nees(each) for each in drives], axis=0)
 
     clear, blocked = scores(0.0), scores(0.3)

@@ -122,7 +122,7 @@ class Channel:
         if self.veer != FIXED:
             model.index[RATE_VEER], model.argument[RATE_VEER] = self.veer if checked else FIXED, state.mean[self.veer]
         if self.scale != FIXED:  # a scale fitted to noise, or to nothing but the motion model, would shrink
-            model.steady = self.motion.plateau[self.axis] if planar else self.signal.plateau
+            model.steady = self.motion.plateau[self.axis] if planar else travel / model.interval
             informative = model.steady**2 > 1e-3 and checked and not at_rest
             model.index[RATE_SCALE] = self.scale if informative else FIXED
             model.known_scale = model.argument[RATE_SCALE] = state.mean[self.scale]
