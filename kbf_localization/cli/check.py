@@ -10,6 +10,7 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING
 from kbf_localization.io.atomic import write_file
@@ -22,7 +23,6 @@ from kbf_localization.io.proposal import Proposal, propose
 from kbf_localization.report.console import COLOURS, plain
 from kbf_localization.report.tables import LEVELS
 
-PATH = click.Path(path_type=Path, readable=False)
 MAPPING_KEYS = ("items", "id", "landmark", "range", "bearing", "position")
 CURED_BY_A_MOUNT = ("imu_tilted", "unknown_frame", "gyro_disagrees", "wrong_sign", "dropping")
 MOST_LISTED = 12

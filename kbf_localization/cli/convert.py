@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
+from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
 from kbf_localization.io.atomic import write_file
 from kbf_localization.io.commented import commented_settings, comments
 from kbf_localization.io.conversion.converter import convert_file
-
-PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command("convert")

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
 from kbf_localization.io.atomic import staged_folder
 from kbf_localization.io.bags import Bag
@@ -25,7 +26,6 @@ from kbf_localization.models.settings import Settings
 from kbf_localization.report.console import plain, print_comparison, print_section, print_summary
 from kbf_localization.report.history import History
 
-PATH = click.Path(path_type=Path, readable=False)
 SAVED_MARK = "# The settings that kbf replay used. The next replay into this folder writes over this file.\n"
 
 
@@ -94,11 +94,10 @@ def run_replay(
         summary = summarize(run, settings) | {"smoothed": smooth}
         write_summary(stage, summary)
         if history is not None:
-            from kbf_localization.report.page import render
+            from kbf_localization.report.page import write_report
 
             history.landmarks = run.landmarks
-            title = "/".join((bag.path if isinstance(bag, Bag) else bag).resolve().parts[-2:])
-            (stage / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
+            write_report(stage, history, summary, bag.path if isinstance(bag, Bag) else bag)
     print_summary(summary)
     if settings.map_landmarks:
         _save_map(run.landmarks, settings, out / "landmarks.csv")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from rich.console import Console
 
-from kbf_localization.cli.replay import PATH
+from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.truth import TruthMonitor
 from kbf_localization.io.atomic import staged_folder
@@ -22,7 +22,7 @@ from kbf_localization.mapping.survey import Survey
 from kbf_localization.models.settings import Settings
 from kbf_localization.report.console import print_landmarks, print_summary
 from kbf_localization.report.history import History
-from kbf_localization.report.page import render
+from kbf_localization.report.page import write_report
 from kbf_localization.report.tables import landmark_entries
 
 MAP, PARAMETERS = "landmarks.csv", "params.yaml"
@@ -49,8 +49,7 @@ def command(bag: Path, params: Path, landmarks: str | None, out: Path) -> None:
         run = _write_path(survey, drive, stage, history)
         summary = summarize(run, settings) | {"filter": "survey", "landmarks": landmark_entries(survey.landmarks)}
         write_summary(stage, summary)
-        title = "/".join(bag.resolve().parts[-2:])
-        (stage / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
+        write_report(stage, history, summary, bag)
         (stage / MAP).write_text(dump_landmarks(survey.landmarks), encoding="utf-8")
         datum = settings.datum or (file.datum and tuple(each for each in file.datum[:3] if each is not None))
         ready = replace(settings, landmarks=str((out / MAP).resolve()), map_landmarks=False, datum=datum)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
 from kbf_localization.io.atomic import write_file
 from kbf_localization.io.mot import dump_tracks, load_detections
@@ -13,8 +14,6 @@ from kbf_localization.io.text import located
 from kbf_localization.tracking.sequence import follow
 from kbf_localization.tracking.settings import TrackerSettings
 from kbf_localization.tracking.tracker import Tracker
-
-PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command("track")

@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from kbf_localization.cli.replay import PATH
+from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import OK, SensorDiagnostics
 from kbf_localization.io.atomic import write_file

@@ -43,10 +43,6 @@ class TfWatch:
         self._inbox: Inbox | None = None
         self._publishers = 1
 
-    @property
-    def listening(self) -> bool:
-        return self._inbox is not None
-
     def watch(self, *children: str) -> None:
         self._children = {child: child.encode() + b"\0" for child in children}
 

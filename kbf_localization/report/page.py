@@ -1,5 +1,7 @@
 """`report.html`: one file that needs no network and runs no script."""
 
+from pathlib import Path
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kbf_localization.report import cloud_plot, path_plot, tables, time_plots
@@ -7,6 +9,11 @@ from kbf_localization.report.history import History
 from kbf_localization.report.style import svg
 
 HALF, FULL = 6.2, 12.9  # inches: the widths of the page's cards
+
+
+def write_report(folder: Path, history: History, summary: tables.Summary, bag: Path) -> None:
+    title = "/".join(bag.resolve().parts[-2:])
+    (folder / "report.html").write_text(render(history, summary, title), encoding="utf-8", errors="replace")
 
 
 def render(history: History, summary: tables.Summary, title: str) -> str:
