@@ -23,6 +23,13 @@ PARAMETERS = """
       uwb: {kind: range, topic: ranges}
 """
 STEP = 0.05
+LAG = 0.01  # s by which the readings are stamped before their tick
+
+
+def on_circle(driven):
+    """x, y and yaw after so many seconds."""
+    yaw = 0.5 * driven
+    return 2 * math.sin(yaw), 2 - 2 * math.cos(yaw), yaw
 
 
 def write_files(folder, parameters=PARAMETERS):
@@ -47,7 +54,7 @@ class Robot:
 
     def __init__(self, probe, *arguments, node="ekf_node", parameters=PARAMETERS):
         self.probe, self.ticks, self.driver_frame, self.driver = probe, 0, None, None
-        self._answered = "initial_pose" not in parameters  # a search needs time to pass before it answers
+        self._parked, self._ticks_parked = "initial_pose" in parameters, 0
         self.poses, self.transforms = probe.listen(Odometry, "odometry/filtered"), probe.listen(TFMessage, "/tf")
         files = ("--params-file", write_files(probe.folder, parameters), "-p", "use_sim_time:=true")
         self.process = probe.start(node, *files, *arguments)
@@ -56,7 +63,11 @@ class Robot:
 
     @property
     def now(self):
-        return 100 + self.ticks * STEP
+        return 100 + (self._ticks_parked + self.ticks) * STEP
+
+    @property
+    def place(self):
+        return on_circle(self.ticks * STEP)[:2]
 
     def broadcast(self, frame):
         self.driver_frame, self.driver = frame, self.probe.publisher(TFMessage, "/tf")
@@ -78,10 +89,11 @@ class Robot:
 
     def drive(self, ticks, ranges=True):
         for _ in range(ticks):
-            self._answered = self._answered or bool(self.poses)
-            # The first tick is repeated until it gets through: the node may find a publisher after that found it.
-            self.ticks = self.ticks + 1 if self._answered else 1
-            self._sense(self.now - 0.01, ranges)
+            # Until both ends of every topic have met, any message may be lost, so it waits at its initial pose.
+            self._parked = self._parked and not self.poses
+            self._ticks_parked += self._parked
+            self.ticks += not self._parked
+            self._sense(ranges)
             self.clock.publish(Clock(clock=stamp(self.now)))
             if self.poses:
                 self.probe.until(lambda: abs(seconds(self.poses[-1]) - self.now) < 1e-5)
@@ -89,14 +101,14 @@ class Robot:
                 again = time.monotonic() + STEP
                 self.probe.until(lambda again=again: self.poses or time.monotonic() > again)
 
-    def _sense(self, at, ranges):
-        yaw = 0.5 * (at - 100)
-        x, y = 2 * math.sin(yaw), 2 - 2 * math.cos(yaw)
+    def _sense(self, ranges):
+        at, (x, y, yaw) = self.now - LAG, on_circle(max(self.ticks * STEP - LAG, 0.0))
         reported = link("odom", self.driver_frame or "base_link", at, 7 - y, 3 + x, yaw + math.pi / 2)
         odometry = Odometry(header=reported.header, child_frame_id="base_link")
         odometry.pose.pose.position.x, odometry.pose.pose.position.y = 7 - y, 3 + x
         odometry.pose.pose.orientation = reported.transform.rotation
-        odometry.twist.twist.linear.x, odometry.twist.twist.angular.z = 1.0, 0.5
+        if not self._parked:
+            odometry.twist.twist.linear.x, odometry.twist.twist.angular.z = 1.0, 0.5
         self.wheels.publish(odometry)
         if self.driver:
             self.driver.publish(TFMessage(transforms=[reported]))

@@ -21,8 +21,7 @@ def place(robot):
 
 
 def is_found(robot):
-    yaw = 0.5 * (robot.now - 100)
-    return robot.poses and math.dist(place(robot), (2 * math.sin(yaw), 2 - 2 * math.cos(yaw))) < 0.3
+    return robot.poses and math.dist(place(robot), robot.place) < 0.3
 
 
 def pose_at(x, frame="map"):
