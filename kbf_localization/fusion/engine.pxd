@@ -35,6 +35,9 @@ cdef class Engine:
     @cython.locals(sensor=Sensor)
     cpdef void move_to(self, pose, covariance, particles)
     cdef void follow_search(self)
+    cdef bint is_shaken(self) noexcept
+    @cython.locals(tape=Tape)
+    cdef void copy(self, Engine other)
     cpdef str status(self, double time)
     @cython.locals(unplaced=bint)
     cpdef Estimate estimate(self, double time)

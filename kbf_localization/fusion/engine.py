@@ -34,6 +34,7 @@ if not cython.compiled:
 SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning, at first and later
 LESSON_FIXES = 30  # readings of the pose that a lesson waits for
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
+GUESSED_HEADING = 0.45**2  # rad²
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 LESSON_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
@@ -152,6 +153,31 @@ class Engine:
             return
         self.finder.ever_found = trusted or not self.motion.tied_to_map
         self.finder.enter(DOUBTING if self.motion.tied_to_map else FOUND)
+
+    def face(self, yaw: float) -> None:
+        """Go on from a heading that is one of a few evenly spaced guesses."""
+        (pose, covariance), height = self.motion.guess(), self.motion.height()
+        covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, GUESSED_HEADING
+        self.move_to(np.array([pose[0], pose[1], yaw]), covariance, None)
+        self.motion.lift(*height)
+
+    def is_shaken(self) -> bool:
+        return self.finder.phase == FOUND and self.motion.is_shaken()
+
+    def evidence(self) -> float:
+        """How well the ranges so far were foreseen, as a log-likelihood."""
+        return sum(sensor.residuals.evidence for sensor in self.sensors)
+
+    def copy(self, other: "Engine") -> None:
+        """Take the whole state of an engine with the same sensors."""
+        tape = Tape()
+        other.remember(tape)
+        tape.play()
+        self.remember(tape)
+        self.clear_journal()
+
+    def clear_journal(self) -> None:
+        self.journal.length = self.journal.discarded = self.learner.block_start = 0
 
     def search(self) -> None:
         if self.motion.tied_to_map and not self.has_no_map():

@@ -49,6 +49,15 @@ def geometry_findings(settings: Settings, landmarks: Landmarks) -> Iterator[Find
         yield Finding(WARNING, SOURCE, "landmarks_in_plane", message)
 
 
+def z_axis_findings(settings: Settings, z_axis: str) -> Iterator[Finding]:
+    if settings.z_axis is None and z_axis == "down":
+        message = (
+            "The IMU shows that their z axis points down, so in the map the base is upside down. "
+            "If that is meant, set `z_axis: down`. If z is the height, their x and y are swapped or mirrored."
+        )
+        yield Finding(WARNING, SOURCE, "landmarks_upside_down", message)
+
+
 def _thickness(points: Array) -> float:
     """Of the band about the best line through points on the ground, or the best plane through points in space."""
     _, directions = np.linalg.eigh(np.cov(points.T))

@@ -1,6 +1,7 @@
 cimport cython
 
 from kbf_localization.fusion.clock cimport JUMPED, Clock
+from kbf_localization.fusion.contest cimport Contest
 from kbf_localization.fusion.engine cimport Engine
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.health cimport Health
@@ -15,6 +16,11 @@ cdef class Localizer:
     cdef readonly Clock clock
     cdef readonly Engine engine
     cdef Rewinder rewinder
+    cdef Contest contest
+    cdef bint inertial
+    cdef Py_ssize_t z_trials
+    cdef readonly Py_ssize_t resets
+    cdef readonly dict seeds
     cdef readonly list health
     cdef list geometry
     cdef readonly dict mounts
@@ -22,6 +28,9 @@ cdef class Localizer:
     cdef public object witness
     @cython.locals(health=Health, earlier=Measurement)
     cpdef void add(self, Measurement measurement)
+    cdef bint insert(self, Measurement measurement) except -1
     @cython.locals(health=Health)
     cpdef void drop(self, Py_ssize_t sensor, str reason)
     cpdef Estimate estimate(self, double now)
+    @cython.locals(contest=Contest)
+    cdef void catch_up(self)

@@ -1,6 +1,7 @@
 """The Localizer: measurements go in as they arrive, and estimates come out."""
 
 from collections.abc import Callable
+from functools import partial
 
 import cython
 from cython.cimports.libc.math import INFINITY, isfinite
@@ -9,10 +10,11 @@ from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.charting.atlas import Chart
 from kbf_localization.fusion.checks import check, check_contents, describe, patience
 from kbf_localization.fusion.clock import Clock
+from kbf_localization.fusion.contest import Contest
 from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.fusion.geometry import geometry_findings
+from kbf_localization.fusion.geometry import geometry_findings, z_axis_findings
 from kbf_localization.fusion.health import Health
 from kbf_localization.fusion.resume import Keepsake, keep, preset, resume
 from kbf_localization.fusion.rewinder import Rewinder
@@ -26,16 +28,19 @@ if not cython.compiled:
 TOO_LATE = "older than the rewind window"
 NO_TIME = "no usable time"
 MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estimate
+Z_TRIALS = 3  # contests in which the landmarks' z axis is doubted, unless one settles it
 
 
 class Localizer:
     """`now` is always on the clock that measurements are received by.
 
-    `witness` is given each measurement that is accepted, with its stamp on the common clock.
+    `witness` is given each measurement that is accepted, with its stamp on the common clock. `seeds` has the
+    heading that won each contest, by the stamp at which that began.
     """
 
     latest: float
     engine: Engine
+    resets: int
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.settings = settings
@@ -46,18 +51,27 @@ class Localizer:
         self.mounts: dict[int, Array] = {}
         self.witness: Callable[[Measurement], None] | None = None
         self.started_at = INFINITY
+        self.inertial = settings.is_inertial
         self.reset()
 
     def reset(self) -> None:
         """Forget the pose and all that was learned. Mounts, counts and the datum stay."""
-        datum = None if self.engine is None else self.engine.earth.datum
-        self.engine = Engine(self.settings, self.landmarks)
-        self.engine.earth.adopt(datum)
-        preset(self.engine)
+        self.engine = self.new_engine(self.settings)
         self.rewinder = Rewinder(self.engine, self.health, self.settings.rewind_window)
         self.latest = -INFINITY
+        self.contest: Contest | None = None
+        self.seeds: dict[float, float] = {}
+        self.z_trials = Z_TRIALS * self.settings.doubts_z_axis
+        self.resets += 1
+
+    def new_engine(self, settings: Settings) -> Engine:
+        """One that has fused nothing, with the mounts and the datum known so far."""
+        engine = Engine(settings, self.landmarks)
+        engine.earth.adopt(None if self.engine is None else self.engine.earth.datum)
+        preset(engine)
         for sensor, mount in self.mounts.items():
-            self.engine.sensors[sensor].set_mount(mount)
+            engine.sensors[sensor].set_mount(mount)
+        return engine
 
     def start_over(self) -> None:
         """`reset`, but the local pose carries on, unless it is the only pose that there is to forget."""
@@ -66,7 +80,7 @@ class Localizer:
         self.reset()
         if self.settings.tied_to_map:
             self.engine.motion.carry_on(before)
-            self.rewinder.forget()
+            self.commit()
 
     def add(self, measurement: Measurement) -> None:
         if not 0 <= measurement.sensor < len(self.health):
@@ -79,16 +93,37 @@ class Localizer:
             self.reset()
             for earlier in self.clock.backlog:
                 earlier.judged = True  # it was counted when it came
-                if isfinite(earlier.stamp) and self.rewinder.insert(earlier) and self.witness is not None:
-                    self.witness(earlier)
+                if isfinite(earlier.stamp):
+                    self.insert(earlier)
         if not isfinite(measurement.stamp):
             health.judge(NO_TIME)
-        elif not self.rewinder.insert(measurement):
+        elif not self.insert(measurement):
             health.judge(TOO_LATE)
-        elif self.witness is not None:
-            self.witness(measurement)
         if len(self.rewinder.history) - self.rewinder.done >= MOST_WAITING:
-            self.rewinder.settle()
+            self.catch_up()
+
+    def insert(self, measurement: Measurement) -> bool:
+        if not self.rewinder.insert(measurement):
+            return False
+        if self.contest is not None:
+            self.contest.insert(measurement)
+        if self.witness is not None:
+            self.witness(measurement)
+        return True
+
+    def catch_up(self) -> None:
+        """Fuse what waits. A base with only an IMU and ranges may also begin a contest, or carry it on."""
+        self.rewinder.settle()
+        contest = self.contest
+        if contest is not None:
+            contest.weigh()
+            self.rewinder, self.engine = contest.leader.rewinder, contest.leader.engine
+            if contest.leader.seed is not None:
+                self.seeds[contest.began_at] = contest.leader.seed
+            if not contest.rivals:
+                self.contest, self.z_trials = None, max(self.z_trials - 1, 0) * contest.undecided
+        elif self.inertial and self.engine.is_shaken() and (self.z_trials or self.engine.motion.lacks_heading()):
+            self.contest = Contest(self.rewinder, partial(self.new_engine, self.settings), self.z_trials > 0)
 
     def drop(self, sensor: int, reason: str) -> None:
         """Count a message that never became a measurement."""
@@ -96,9 +131,12 @@ class Localizer:
         health.judge(reason)
 
     def estimate(self, now: float) -> Estimate | None:
-        self.rewinder.settle()
+        self.catch_up()
         self.latest = max(self.clock.stamp(now), self.rewinder.newest)
-        return self.engine.estimate(self.latest)
+        estimate = self.engine.estimate(self.latest)
+        if self.contest is not None and estimate is not None:
+            self.contest.add_doubt(estimate)
+        return estimate
 
     def local_estimate(self) -> Estimate | None:
         """Where `estimate` has just given None for want of a map pose, one whose local pose and twist are good."""
@@ -109,21 +147,30 @@ class Localizer:
         self.rewinder.settle()
         return self.engine.status(max(self.latest, self.rewinder.newest))
 
+    @property
+    def z_axis(self) -> str:
+        return "up" if self.engine.motion.up > 0.0 else "down"
+
+    def commit(self) -> None:
+        """The engine has been changed from outside. Neither a rewind nor a rival may undo that."""
+        self.rewinder.forget()
+        self.contest = None
+
     def set_mount(self, sensor: int, base_T_sensor: Array) -> None:
-        self.mounts[sensor] = base_T_sensor
+        self.mounts[sensor], self.contest = base_T_sensor, None
         self.engine.sensors[sensor].set_mount(base_T_sensor)
 
     def set_pose(self, pose: Array, covariance: Array) -> None:
         """Put the base at x, y, yaw, with this 3 × 3 covariance."""
         self.rewinder.settle()
         self.engine.place(pose, covariance)
-        self.rewinder.forget()
+        self.commit()
 
     def search(self) -> None:
         """Forget the pose, and find it again from the measurements."""
         self.rewinder.settle()
         self.engine.search()
-        self.rewinder.forget()
+        self.commit()
 
     def keep(self, estimate: Estimate) -> Keepsake:
         """What a later run needs to `resume` from this estimate."""
@@ -133,7 +180,7 @@ class Localizer:
     def resume(self, kept: Keepsake) -> None:
         """Call it before the first measurement. `initial_pose` beats the kept pose."""
         resume(self.engine, self.settings, kept)
-        self.rewinder.forget()
+        self.commit()
 
     def particles(self) -> Array | None:
         """Equally weighted rows of x, y, yaw, while a search or the particle filter has any."""
@@ -153,12 +200,13 @@ class Localizer:
             if new != old:
                 sensor.configure(new)
         self.settings = settings
-        self.rewinder.forget()
+        self.commit()
 
     def diagnostics(self, now: float) -> Diagnostics:
         status = self.status
         self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
         sensors, findings = [], self.geometry + self.clock.findings() + self.engine.finder.findings()
+        findings += z_axis_findings(self.settings, self.z_axis)
         for number, (sensor, health) in enumerate(zip(self.engine.sensors, self.health, strict=True)):
             sensors.append(describe(sensor, health, self.clock.delay(number)))
             findings += check(sensor, health, now, now - self.started_at)

@@ -25,7 +25,7 @@ cdef class Motion(Arena):
     cdef public Follower follower
     cdef Rows rows
     cdef Noise free_speed, free_turn
-    cdef readonly double time, fixed_at, still_until, distance
+    cdef readonly double time, fixed_at, still_until, distance, up
     cdef readonly bint tied_to_map, spatial
     cdef Py_ssize_t[6] pose_index
     cdef Py_ssize_t[9] velocity_index, leader
@@ -43,6 +43,8 @@ cdef class Motion(Arena):
     cdef void add_up(self, Py_ssize_t travel, Py_ssize_t velocity, double dt) noexcept
     cdef void cap_angle(self, Py_ssize_t index) noexcept
     cdef void level(self, double* force)
+    cdef bint lacks_heading(self) noexcept
+    cdef bint is_shaken(self) noexcept
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
     cdef void nudge(self, Py_ssize_t axis, double travel, double variance)

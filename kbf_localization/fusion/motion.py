@@ -37,7 +37,8 @@ class Motion(Arena):
     against it.
 
     `pose_index` and `velocity_index` give each axis's state, or FIXED where the model has none. Only a `spatial` model
-    has all six of the pose. `fixed_at` is when the pose was last read against the map.
+    has all six of the pose. `fixed_at` is when the pose was last read against the map. `up` is -1 in a map whose z
+    points down, else 1.
     """
 
     pose_index: list[int]
@@ -58,6 +59,7 @@ class Motion(Arena):
         self.state = kalman.state
         self.learner = learner
         self.follower = Follower()
+        self.up = 1.0
         self.time = self.fixed_at = self.still_until = -INFINITY
         self.travel_index = self.new_indices(RATES * sensor_count)
         self.travel_axis = self.new_indices(RATES * sensor_count)
@@ -136,6 +138,16 @@ class Motion(Arena):
     def level(self, force: Doubles) -> None:
         """Take the first roll and pitch from an accelerometer's reading."""
 
+    def lacks_heading(self) -> bool:
+        """Whether only accelerations can show the heading, and have yet to."""
+        return False
+
+    def is_shaken(self) -> bool:
+        return False
+
+    def turn_over(self) -> None:
+        """Take the map's z to point the other way. The pose must be placed afresh."""
+
     def lift(self, height: float, variance: float) -> None:
         """Start again from this z."""
 
@@ -189,6 +201,7 @@ class Motion(Arena):
         self.fixed_at = tape.number(self.fixed_at)
         self.still_until = tape.number(self.still_until)
         self.distance = tape.number(self.distance)
+        self.up = tape.number(self.up)
         tape.numbers(self.led_until, RATES)
         tape.numbers(self.agility, RATES)
         tape.numbers(self.plateau, RATES)

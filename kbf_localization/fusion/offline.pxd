@@ -20,6 +20,5 @@ cdef class Offline:
     @cython.locals(noise=Noise)
     cpdef void hold(self, list levels)
     cpdef void trim_journal(self)
-    cpdef void clear_journal(self)
     cpdef Tape save(self)
     cpdef void restore(self, Tape tape)

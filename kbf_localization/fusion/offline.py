@@ -52,9 +52,6 @@ class Offline:
         """Drop what the noise levels have already been learned from."""
         self.engine.journal.discard_before(self.engine.learner.block_start)
 
-    def clear_journal(self) -> None:
-        self.engine.journal.length = self.engine.journal.discarded = self.engine.learner.block_start = 0
-
     def save(self) -> Tape:
         tape = Tape()
         self.engine.remember(tape)

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,17 +40,19 @@ class Moment(NamedTuple):
 
 
 class Rehearsal:
-    """Runs the filter once over measurements in time order."""
+    """Runs the filter once over measurements in time order. At the stamps of the `seeds` it takes their headings."""
 
-    def __init__(self, offline: Offline, measurements: Sequence[Measurement]) -> None:
+    def __init__(self, offline: Offline, measurements: Sequence[Measurement], seeds: Mapping[float, float]) -> None:
         self.offline, self.motion = offline, offline.engine.motion
         self.unheaded: Moment | None = None
         self.placements: list[Placement] = []
         self.recent: deque[Moment] = deque()
         self.lost_at = self._moment(measurements[0].stamp, False) if offline.searching() else None
         sighting = [isinstance(sensor, Ranging) for sensor in offline.engine.sensors]
-        stamps, levels = [-math.inf], []
+        stamps, levels, headings = [-math.inf], [], deque(seeds.items())
         for measurement in measurements:
+            if headings and headings[0][0] < measurement.stamp and offline.found():
+                offline.engine.face(headings.popleft()[1])
             reason = offline.engine.fuse(measurement)
             if sighting[measurement.sensor] and reason != UNLISTED:
                 self._follow(self._moment(measurement.stamp, reason is None))

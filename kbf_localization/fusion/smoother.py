@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from kbf_localization.filters.smoothing import Adjoint
 from kbf_localization.filters.tape import Tape
-from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.localizer import Localizer
 from kbf_localization.fusion.offline import Offline
@@ -28,12 +27,18 @@ class Tick(NamedTuple):
 Event = Placement | Levels | Measurement | Tick
 
 
-class Epoch(NamedTuple):
-    """What one `engine` saw. The Localizer takes a new one when time jumps back."""
+@dataclass
+class Epoch:
+    """What the Localizer saw after so many `resets`, as when time jumps back, and the `z_axis` that it ended with.
 
-    engine: Engine
-    measurements: list[Measurement]
-    ticks: list[Tick]
+    `seeds` are the Localizer's.
+    """
+
+    resets: int
+    seeds: dict[float, float]
+    z_axis: str = "up"
+    measurements: list[Measurement] = field(default_factory=list)
+    ticks: list[Tick] = field(default_factory=list)
 
 
 class Smoother:
@@ -46,9 +51,10 @@ class Smoother:
         localizer.witness = lambda measurement: self._epoch().measurements.append(measurement)
 
     def tick(self) -> None:
-        ticks, stamp = self._epoch().ticks, self.localizer.latest
-        if stamp > (ticks[-1].stamp if ticks else -math.inf):  # as live, stamps strictly increase
-            ticks.append(Tick(stamp, self.ticks))
+        epoch, stamp = self._epoch(), self.localizer.latest
+        epoch.z_axis = self.localizer.z_axis
+        if stamp > (epoch.ticks[-1].stamp if epoch.ticks else -math.inf):  # as live, stamps strictly increase
+            epoch.ticks.append(Tick(stamp, self.ticks))
         self.ticks += 1
 
     def estimates(self) -> list[Estimate | None]:
@@ -61,24 +67,20 @@ class Smoother:
         return estimates
 
     def _epoch(self) -> Epoch:
-        if not self.epochs or self.epochs[-1].engine is not self.localizer.engine:
-            self.epochs.append(Epoch(self.localizer.engine, [], []))
+        if not self.epochs or self.epochs[-1].resets != self.localizer.resets:
+            self.epochs.append(Epoch(self.localizer.resets, self.localizer.seeds))
         return self.epochs[-1]
 
-    def _start(self) -> Offline:
-        settings = self.localizer.settings
+    def _start(self, epoch: Epoch) -> Offline:
+        settings = replace(self.localizer.settings, z_axis=epoch.z_axis)
         if settings.filter == "particle":  # the cloud only follows the Gaussian, and that is what is smoothed
             settings = replace(settings, filter="ekf")
-        twin = Localizer(settings, self.localizer.landmarks)
-        twin.engine.earth.adopt(self.localizer.engine.earth.datum)
-        for sensor, mount in self.localizer.mounts.items():
-            twin.set_mount(sensor, mount)
-        return Offline(twin.engine)
+        return Offline(self.localizer.new_engine(settings))
 
     def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
-        ranks = epoch.engine.ranks
+        ranks = self.localizer.engine.ranks
         measurements = sorted(epoch.measurements, key=lambda each: (each.stamp, ranks[each.sensor]))
-        rehearsal, offline = Rehearsal(self._start(), measurements), self._start()
+        rehearsal, offline = Rehearsal(self._start(epoch), measurements, epoch.seeds), self._start(epoch)
         rehearsal.brief(offline)
         levels = map(Levels, rehearsal.stamps, rehearsal.levels.tolist())
         events: list[Event] = [*rehearsal.placements, *levels, *measurements, *epoch.ticks]
@@ -112,7 +114,7 @@ def _sweep(offline: Offline, events: list[Event]) -> Iterator[tuple[Tick, Estima
 def _run(offline: Offline, events: list[Event], keep: bool) -> list[tuple[Tick, int, Tape]]:
     """Run a stretch on an empty journal. Can `keep` each tick's place in the journal, and the engine as it was."""
     engine, kept = offline.engine, []
-    offline.clear_journal()
+    engine.clear_journal()
     for event in events:
         if isinstance(event, Measurement):
             engine.fuse(event)

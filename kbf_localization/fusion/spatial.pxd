@@ -6,7 +6,7 @@ from kbf_localization.fusion.motion cimport AXES, FORCE_AXIS, RATES, YAW_AXIS, M
 from kbf_localization.models.rotations cimport exponential, rotate, rotate_back, to_angles, to_quaternion, turn
 from kbf_localization.models.strapdown cimport FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE, Strapdown
 
-cdef double TILT_AS_TRAVEL
+cdef double GRAVITY, TILT_AS_TRAVEL, VAGUE_HEADING
 
 
 cdef class Spatial(Motion):
@@ -18,6 +18,8 @@ cdef class Spatial(Motion):
     cdef double local_yaw, gyro_yaw
     cdef Alignment alignment
     cdef void level(self, double* force)
+    cdef bint lacks_heading(self) noexcept
+    cdef bint is_shaken(self) noexcept
     cdef void orient(self, double roll, double pitch, double yaw) noexcept
     cdef void fold(self) noexcept
     cdef void step(self, double dt)

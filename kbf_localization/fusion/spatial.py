@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, atan2, hypot, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, atan2, hypot, sqrt
 
 from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.extended import Extended
@@ -13,6 +13,7 @@ from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.clues import USUAL_HEIGHT
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.models.axes import PLANAR_BLOCK
+from kbf_localization.models.earth import GRAVITY
 from kbf_localization.models.settings import Settings
 from kbf_localization.models.strapdown import Strapdown
 
@@ -24,13 +25,14 @@ if not cython.compiled:
 
 HEIGHT_VARIANCE = 1.5**2  # where the parameters give none
 TILT_VARIANCE = 0.1**2
+VAGUE_HEADING = 0.5**2
 TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
 
 
 class Spatial(Motion):
     """States are numbered as `Strapdown` numbers them. The force is there only with an accelerometer, and roll and
     pitch change only if a sensor can show it. The smooth pose is the `local` position and the map orientation turned
-    by `local_yaw`.
+    by `local_yaw`. Both have z the map's way until they are read, since odom's z always points up.
     """
 
     local: list[float]
@@ -43,6 +45,9 @@ class Spatial(Motion):
         used = {axis for sensor in settings.sensors for axis in sensor.axes}
         tumbles = bool(used & {"vroll", "vpitch", "roll", "pitch"}) or any(s.has_bearings for s in settings.sensors)
         self.model = Strapdown()
+        if settings.z_axis == "down":
+            self.up = -1.0
+            self.orient(M_PI, 0.0, 0.0)
         self.body_speeds = bool(used & {"vx", "vy", "vz"})
         self.levelled = False
         self.alignment = Alignment()
@@ -66,7 +71,19 @@ class Spatial(Motion):
             self.levelled = True
             angles = cython.declare(cython.double[3])
             to_angles(self.reference, angles)
-            self.orient(atan2(force[1], force[2]), atan2(-force[0], hypot(force[1], force[2])), angles[2])
+            x, y, z = self.up * force[0], self.up * force[1], self.up * force[2]
+            self.orient(atan2(y, z), atan2(-x, hypot(y, z)), angles[2])
+
+    def lacks_heading(self) -> bool:
+        return self.alignment.floor > VAGUE_HEADING
+
+    def is_shaken(self) -> bool:
+        return self.alignment.shaking > 0.0
+
+    def turn_over(self) -> None:
+        self.fold()
+        turn(M_PI, 0.0, 0.0, self.reference)
+        self.up = -self.up
 
     def orient(self, roll: float, pitch: float, yaw: float) -> None:
         exponential(roll, 0.0, 0.0, self.reference)
@@ -84,7 +101,7 @@ class Spatial(Motion):
         model, rows, mean = self.model, self.rows, self.state.mean
         self.fold()
         self.kalman.gather(model)
-        model.dt, model.driven = dt, self.time < self.led_until[FORCE_AXIS]
+        model.dt, model.driven, model.gravity = dt, self.time < self.led_until[FORCE_AXIS], self.up * GRAVITY
         half = cython.declare(cython.double[3])
         for i in range(3):
             model.expected[i] = model.argument[SPIN + i]
@@ -213,9 +230,10 @@ class Spatial(Motion):
         odom_R_base = cython.declare(cython.double[9])
         odom_R_base = self.reference
         turn(0.0, 0.0, self.local_yaw, odom_R_base)
+        turn(M_PI * (self.up < 0.0), 0.0, 0.0, odom_R_base)
         to_quaternion(odom_R_base, cython.address(estimate.local_pose[3]))
         for i in range(3):
-            estimate.local_pose[i] = self.local[i]
+            estimate.local_pose[i] = self.local[i] * (self.up if i else 1.0)
             estimate.local_covariance[(AXES + 1) * i] = self.local_variance[i]
             of_angle = self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
             estimate.local_covariance[(AXES + 1) * (3 + i)] = of_angle
@@ -240,8 +258,9 @@ class Spatial(Motion):
         return self.local[0], self.local[1], atan2(self.reference[3], self.reference[0]) + self.local_yaw
 
     def carry_on(self, earlier: Motion) -> None:
-        self.local = cython.cast(Spatial, earlier).local
-        self.local_yaw = earlier.local_pose()[2] - self.guess()[0][2]
+        other, alike = cython.cast(Spatial, earlier), self.up * earlier.up
+        self.local = [other.local[0], alike * other.local[1], alike * other.local[2]]
+        self.local_yaw = alike * earlier.local_pose()[2] - self.guess()[0][2]
 
     def remember(self, tape: Tape) -> None:
         Motion.remember(self, tape)

@@ -205,6 +205,11 @@ def _consistent(settings: Settings) -> Settings:
     if settings.datum:
         with located("datum"):
             check_on_earth(*settings.datum[:2])
+    if settings.z_axis == "down" and not settings.is_inertial:
+        raise InputError(
+            "`z_axis: down` is for a spatial base with only an IMU's rates and accelerations, and ranges to listed "
+            "landmarks. Negate the landmarks' y and z instead."
+        )
     if settings.min_particles > settings.max_particles:
         raise InputError("min_particles is above max_particles. Lower it, or set `particles` to fix the count.")
     if settings.base_frame in (settings.map_frame, settings.odom_frame) or settings.map_frame == settings.odom_frame:

@@ -130,6 +130,11 @@ class Settings:
     motion: str = parameter("planar", "On level ground, or free in three dimensions.", choices=("planar", "spatial"))
     rate: float = parameter(50.0, "Output rate.", unit="Hz", range=(0.1, 1000.0), live=True)
     landmarks: str | None = parameter(None, "CSV (`id,x,y` and optionally `z` and `stddev`) or YAML file.", path=True)
+    z_axis: str | None = parameter(
+        None,
+        "Which way the landmarks' z points, for a spatial base with only an IMU and ranges. Default: it is found out.",
+        choices=("up", "down"),
+    )
     map_landmarks: bool = parameter(
         False, "Place the landmarks that the file does not list, and refine those that have a `stddev`."
     )
@@ -191,6 +196,19 @@ class Settings:
     def tied_to_map(self) -> bool:
         """Whether any sensor fixes the pose in the map frame."""
         return any(sensor.ties_to_map for sensor in self.sensors)
+
+    @property
+    def is_inertial(self) -> bool:
+        """Whether only an IMU's accelerations say which way the base is turned in the map, and which way is up."""
+        sensors = self.with_axes().sensors
+        inertial = [each for each in sensors if each.kind == "imu" and set(each.axes).isdisjoint(POSE_AXES)]
+        ranging = [each for each in sensors if each.kind == "range" and not each.has_bearings]
+        driven = self.motion == "spatial" and any(set(ACCELERATION_AXES) <= set(each.axes) for each in inertial)
+        return driven and 0 < len(ranging) == len(sensors) - len(inertial) and not self.map_landmarks
+
+    @property
+    def doubts_z_axis(self) -> bool:
+        return self.z_axis is None and self.is_inertial and len(self.initial_pose or ()) < 6
 
     @property
     def lacks_landmarks(self) -> bool:

@@ -11,15 +11,13 @@ cdef enum:
     STRIDE = 9
     STRAPDOWN_OUTPUTS = 12
 
-cdef double GRAVITY
-
 
 cdef class Strapdown(Model):
     cdef public double[9] halfway
     cdef public double[3] expected
     cdef double[9] map_R_base
     cdef double[3] push, surplus, mean_velocity
-    cdef double dt, driven
+    cdef double dt, driven, gravity
     cdef void evaluate(self)
     cdef void differentiate(self)
     cdef void put_push(self, Py_ssize_t argument, double* change) noexcept

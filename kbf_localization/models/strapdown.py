@@ -37,6 +37,7 @@ class Strapdown(Model):
         self.replaced = STRIDE
         self.dt = dt
         self.driven = driven
+        self.gravity = GRAVITY
         exponential(0.0, 0.0, 0.0, self.halfway)
 
     def evaluate(self) -> None:
@@ -49,7 +50,7 @@ class Strapdown(Model):
             self.surplus[i] = a[SPIN + i] - self.expected[i]
         rotate(self.map_R_base, self.surplus, self.surplus)
         for i in range(3):
-            gained = self.driven * (self.push[i] - GRAVITY * (i == 2)) * dt
+            gained = self.driven * (self.push[i] - self.gravity * (i == 2)) * dt
             self.mean_velocity[i] = a[VELOCITY + i] + 0.5 * gained
             value[WHERE + i] = a[WHERE + i] + self.mean_velocity[i] * dt
             value[TILT + i] = a[TILT + i] + self.surplus[i] * dt

@@ -15,6 +15,7 @@ TICK = 0.05  # s
 class Trial:
     sensors: list[SensorDiagnostics]
     rmse: float | None
+    z_axis: str
 
 
 def try_out(drive: Drive, settings: Settings, measurements: list[Measurement], start: Pose | None) -> Trial:
@@ -29,4 +30,4 @@ def try_out(drive: Drive, settings: Settings, measurements: list[Measurement], s
                 monitor.add_truth(truths.pop())
             due = measurement.received + TICK
         localizer.add(measurement)
-    return Trial(localizer.diagnostics(last).sensors, monitor.summary()["rmse"])
+    return Trial(localizer.diagnostics(last).sensors, monitor.summary()["rmse"], localizer.z_axis)

@@ -39,6 +39,8 @@ def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
     pairs = on_one_clock(drive.measurements, given)
     if len(pairs) < FEWEST or pairs[-1][0].received - pairs[0][0].received < SHORTEST:
         raise InputError(f"too little to tune on. Record at least {SHORTEST:.0f} s of driving, and better minutes.")
+    if given.doubts_z_axis and try_out(drive, given, [raw for raw, _ in pairs], None).z_axis == "down":
+        given = replace(given, z_axis="down")
     split = int(FITTED_SHARE * len(pairs))
     stretch = Stretch(drive, given, [aligned for _, aligned in pairs[:split]])
     held_out = [raw for raw, _ in pairs[split:]]

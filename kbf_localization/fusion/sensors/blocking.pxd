@@ -8,6 +8,8 @@ cdef double BLOCKED_TIME, MEAN_DETOUR, SHORTEST_DETOUR, ONSET, FREEDOM, SHARE_GA
 @cython.final
 cdef class Blocking:
     cdef public double share
+    cdef double density
     cdef double predict(self, double chance, double elapsed) noexcept
-    cdef double update(self, double prior, double residual, double variance) noexcept
+    cdef double weigh(self, double prior, double residual, double variance) noexcept
+    cdef void count(self, double chance) noexcept
     cdef void remember(self, Tape tape) noexcept

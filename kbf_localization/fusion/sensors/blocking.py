@@ -21,16 +21,21 @@ class Blocking:
     def predict(self, chance: float, elapsed: float) -> float:
         return chance + (self.share - chance) * max(1.0 - exp(-elapsed / BLOCKED_TIME), 0.02)
 
-    def update(self, prior: float, residual: float, variance: float) -> float:
-        """The chance that a path is blocked, given its residual and the variance that this has on a clear path."""
+    def weigh(self, prior: float, residual: float, variance: float) -> float:
+        """The chance that a path is blocked, given its residual and the variance that this has on a clear path.
+
+        Leaves the residual's probability density in `density`.
+        """
         stddev, detour = sqrt(variance), sqrt(MEAN_DETOUR * MEAN_DETOUR + variance)
         clear = (1.0 + residual * residual / (variance * FREEDOM)) ** (-0.5 * (FREEDOM + 1.0))
         clear = clear / (sqrt(2.0 * M_PI) * stddev) + 1e-4 / detour
         onset = 0.5 * erfc((ONSET * stddev + SHORTEST_DETOUR - residual) / (stddev * sqrt(2.0)))
         blocked = onset * exp(-max(residual, 0.0) / detour) / detour
-        chance = prior * blocked / (prior * blocked + (1.0 - prior) * clear)
+        self.density = prior * blocked + (1.0 - prior) * clear
+        return prior * blocked / self.density
+
+    def count(self, chance: float) -> None:
         self.share = min(max(self.share + (chance - self.share) * SHARE_GAIN, 0.002), 0.4)
-        return chance
 
     def remember(self, tape: Tape) -> None:
         self.share = tape.number(self.share)

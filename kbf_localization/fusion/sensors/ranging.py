@@ -1,7 +1,7 @@
 """Fuses ranges to landmarks, with or without bearings, and notices when they contradict the pose."""
 
 import cython
-from cython.cimports.libc.math import INFINITY, isfinite, isnan, sqrt
+from cython.cimports.libc.math import INFINITY, isfinite, isnan, log1p, sqrt
 
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import Finding
@@ -34,6 +34,7 @@ FROZEN = "frozen"
 DISTRUSTED = "landmark disagrees with the others"
 
 LONGEST_RANGE = 1e4  # m
+RANDOM_RANGE = 50.0  # m over which a range that is not foreseen at all is spread
 LONGEST_SLIP = 1.0  # m; more may be something worse
 YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
 MISFIT = 3.5**2  # squared standard deviations
@@ -190,10 +191,13 @@ class Ranging(Sighter):
         self.misfit = residual * residual > MISFIT * variance + LEAST_MISFIT**2
         slot.conduct.too_short = residual < 0.0
         slot.conduct.follow_offset(residual, variance, self.motion.time, self.motion.distance)
+        blocked = self.blocking.weigh(slot.blocked, residual, variance)
+        self.residuals.evidence += log1p(self.blocking.density * RANDOM_RANGE) * self.residuals.counting
         if slot.conduct.distrusted():
             return DISTRUSTED
         self.motion.follower.observe(model, self.range, noise, slot.blocked)
-        slot.blocked = self.blocking.update(slot.blocked, residual, variance)
+        slot.blocked = blocked
+        self.blocking.count(blocked)
         if slot.blocked > 0.5:
             self.residuals.add(residual * residual / variance, variance, False)
             return BLOCKED

@@ -19,7 +19,7 @@ cdef double FULL_WEIGHT, UNMEASURED, LOG_TWO_PI
 cdef class Residuals:
     cdef bint counting
     cdef readonly Py_ssize_t judged, count, within_3_sigma
-    cdef readonly double squares, recent_square, log_likelihood
+    cdef readonly double squares, recent_square, log_likelihood, evidence
     cdef void add(self, double square, double variance, bint fused) noexcept
 
 

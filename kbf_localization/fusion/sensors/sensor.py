@@ -30,7 +30,10 @@ LOG_TWO_PI = log(2.0 * M_PI)
 
 
 class Residuals:
-    """Running sums over a sensor's residuals. Each is counted once, however often it is fused again."""
+    """Running sums over a sensor's residuals. Each is counted once, however often it is fused again.
+
+    `log_likelihood` is of those that were fused. `evidence` is of all ranges, beyond that of a range taken at random.
+    """
 
     counting: bool
     judged: int
@@ -39,6 +42,7 @@ class Residuals:
     squares: float
     recent_square: float
     log_likelihood: float
+    evidence: float
 
     def add(self, square: float, variance: float, fused: bool) -> None:
         if not self.counting:

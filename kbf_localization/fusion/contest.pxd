@@ -1,0 +1,33 @@
+cimport cython
+
+from kbf_localization.filters.angles cimport wrap
+from kbf_localization.fusion.engine cimport Engine
+from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.rewinder cimport Rewinder
+from kbf_localization.models.measurement cimport Measurement
+
+
+@cython.final
+cdef class Entrant:
+    cdef Rewinder rewinder
+    cdef Engine engine
+    cdef object seed
+    cdef readonly double handicap, before, score, yaw
+
+
+@cython.final
+cdef class Contest:
+    cdef Entrant leader
+    cdef list rivals
+    cdef double began_at, weighed_at
+    cdef bint undecided
+    @cython.locals(shown=Rewinder, rewinder=Rewinder)
+    cdef void enter(self, Engine engine, double turn, bint turned_over)
+    @cython.locals(rival=Entrant)
+    cdef void insert(self, Measurement measurement)
+    @cython.locals(entrant=Entrant, best=Entrant)
+    cdef void weigh(self)
+    @cython.locals(leader=Entrant)
+    cdef void promote(self, Entrant rival)
+    @cython.locals(rival=Entrant)
+    cdef void add_doubt(self, Estimate estimate)
