@@ -14,7 +14,7 @@ if not cython.compiled:
     LANES = 4
 
 
-PRIOR_WEIGHT = 0.6  # degrees of freedom that a level is worth before any evidence
+PRIOR_WEIGHT = 0.35  # degrees of freedom that a level is worth before any evidence
 MEMORY = 0.9  # share of the evidence that is kept from one block to the next
 LEAST_INFORMATION = 0.05  # as a share of the degrees of freedom, since three lanes estimate it poorly
 SURPRISE = 3.0

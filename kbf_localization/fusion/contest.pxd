@@ -3,6 +3,7 @@ cimport cython
 from kbf_localization.filters.angles cimport wrap
 from kbf_localization.fusion.engine cimport Engine
 from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
 from kbf_localization.fusion.rewinder cimport Rewinder
 from kbf_localization.models.measurement cimport Measurement
 
@@ -11,7 +12,7 @@ from kbf_localization.models.measurement cimport Measurement
 cdef class Entrant:
     cdef Rewinder rewinder
     cdef Engine engine
-    cdef object seed
+    cdef readonly object seed, position
     cdef readonly double handicap, before, score, yaw
 
 
@@ -21,6 +22,8 @@ cdef class Contest:
     cdef list rivals
     cdef double began_at, weighed_at
     cdef bint undecided
+    cdef double[3] shift
+    cdef double[6] spread
     @cython.locals(shown=Rewinder, rewinder=Rewinder)
     cdef void enter(self, Engine engine, double turn, bint turned_over)
     @cython.locals(rival=Entrant)
@@ -29,5 +32,5 @@ cdef class Contest:
     cdef void weigh(self)
     @cython.locals(leader=Entrant)
     cdef void promote(self, Entrant rival)
-    @cython.locals(rival=Entrant)
-    cdef void add_doubt(self, Estimate estimate)
+    @cython.locals(axis=Py_ssize_t)
+    cdef void blend(self, Estimate estimate)

@@ -7,8 +7,10 @@ half fits. So once the base is shaken, copies of the engine try each answer, and
 from collections.abc import Callable
 
 import cython
-from cython.cimports.libc.math import M_PI, exp
+import numpy as np
+from cython.cimports.libc.math import M_PI
 
+from kbf_localization.filters.angles import UNKNOWN_ANGLE, wrapped
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.health import Health
@@ -17,12 +19,13 @@ from kbf_localization.models.measurement import Measurement
 
 if not cython.compiled:
     from kbf_localization.filters.angles import wrap
+    from kbf_localization.fusion.motion import AXES, YAW_AXIS
 
 HEADINGS = 4
 INTERVAL, LONGEST = 0.1, 90.0  # s
-ALIKE = 0.15  # rad
+ALIKE, UNSETTLED = 0.15, 0.5**2  # rad, rad²
 # In log-likelihood. The model is not exact, so a lead counts for far less than it would in theory.
-TEMPER, CHALLENGE, UPSIDE_DOWN, HOPELESS = 5.0, 10.0, 60.0, 100.0
+TEMPER, CHALLENGE, UPSIDE_DOWN, HOPELESS = 15.0, 10.0, 110.0, 130.0
 
 
 class Entrant:
@@ -33,11 +36,12 @@ class Entrant:
         self.engine = self.rewinder.engine
         self.seed, self.handicap = seed, handicap
         self.before = self.engine.evidence()
-        self.score = self.yaw = 0.0
+        self.weigh()
 
     def weigh(self) -> None:
         self.rewinder.settle()
         self.score, self.yaw = self.engine.evidence() - self.before, self.engine.motion.guess()[0][2]
+        self.position = self.engine.state.x[:3].copy()
 
     def merit(self) -> float:
         return self.score - self.handicap
@@ -51,6 +55,10 @@ class Contest:
 
     It is over when no rival is left, and then `undecided` if time ran out with both z axes still in the running.
     """
+
+    shift: list[float]
+    spread: list[float]
+    undecided: bool
 
     def __init__(self, shown: Rewinder, new_engine: Callable[[], Engine], doubts_z_axis: bool) -> None:
         self.leader, self.rivals = Entrant(shown, None, 0.0), list[Entrant]()
@@ -88,11 +96,16 @@ class Contest:
             self.promote(best)
         kept = [self.leader]
         for entrant in sorted(self.rivals, key=Entrant.merit, reverse=True):
-            hopeful = entrant.score > self.leader.merit() - HOPELESS and now < self.began_at + LONGEST
-            if hopeful and not any(map(entrant.repeats, kept[self.leader.seed is None :])):
+            others = kept[self.leader.seed is None :]  # one with no seed has not really found its heading
+            if entrant.score > self.leader.merit() - HOPELESS and not any(map(entrant.repeats, others)):
                 kept.append(entrant)
-        self.undecided = now >= self.began_at + LONGEST and len({each.handicap for each in self.rivals + kept}) > 1
         self.rivals = kept[1:]
+        self.take_consensus(kept)
+        if now > self.began_at + LONGEST:
+            self.undecided, self.rivals = len({each.handicap for each in kept}) > 1, []
+            if self.spread[YAW_AXIS] > UNSETTLED:
+                self.leader.engine.face(self.leader.yaw, UNKNOWN_ANGLE)
+                self.leader.rewinder.forget()
 
     def promote(self, rival: Entrant) -> None:
         leader = self.leader
@@ -101,10 +114,20 @@ class Contest:
         rival.rewinder.health, leader.rewinder.health = leader.rewinder.health, rival.rewinder.health
         self.rivals[self.rivals.index(rival)], self.leader = leader, rival
 
-    def add_doubt(self, estimate: Estimate) -> None:
-        """Widen the heading's variance to cover the rivals."""
-        weights, squares = 1.0, 0.0
-        for rival in self.rivals:
-            weight = exp((rival.merit() - self.leader.merit()) / TEMPER)
-            weights, squares = weights + weight, squares + weight * wrap(rival.yaw - self.leader.yaw) ** 2
-        estimate.covariance[35] += squares / weights
+    def take_consensus(self, entrants: list[Entrant]) -> None:
+        """The `shift` from the leader to the entrants' mean position, and the `spread` of their positions and headings.
+
+        A position is the same whichever way z points, so it can be had from an entrant that may not lead yet.
+        """
+        scores = np.array([each.score for each in entrants])
+        weights = np.exp((scores - scores.max()) / TEMPER)
+        weights /= weights.sum()
+        offsets = np.array([each.position for each in entrants]) - self.leader.position
+        shift, turns = weights @ offsets, wrapped(np.array([each.yaw for each in entrants]) - self.leader.yaw)
+        self.shift, self.spread = shift.tolist(), [*weights @ (offsets - shift) ** 2, 0.0, 0.0, weights @ turns**2]
+
+    def blend(self, estimate: Estimate) -> None:
+        for axis in range(3):
+            estimate.pose[axis] += self.shift[axis]
+        for axis in range(AXES):
+            estimate.covariance[(AXES + 1) * axis] += self.spread[axis]

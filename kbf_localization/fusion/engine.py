@@ -154,10 +154,10 @@ class Engine:
         self.finder.ever_found = trusted or not self.motion.tied_to_map
         self.finder.enter(DOUBTING if self.motion.tied_to_map else FOUND)
 
-    def face(self, yaw: float) -> None:
-        """Go on from a heading that is one of a few evenly spaced guesses."""
+    def face(self, yaw: float, variance: float = GUESSED_HEADING) -> None:
+        """Go on from another heading: by default, one of a few evenly spaced guesses."""
         (pose, covariance), height = self.motion.guess(), self.motion.height()
-        covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, GUESSED_HEADING
+        covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, variance
         self.move_to(np.array([pose[0], pose[1], yaw]), covariance, None)
         self.motion.lift(*height)
 

@@ -135,7 +135,7 @@ class Localizer:
         self.latest = max(self.clock.stamp(now), self.rewinder.newest)
         estimate = self.engine.estimate(self.latest)
         if self.contest is not None and estimate is not None:
-            self.contest.add_doubt(estimate)
+            self.contest.blend(estimate)
         return estimate
 
     def local_estimate(self) -> Estimate | None:

@@ -23,11 +23,12 @@ DRIFT = np.square([0.2, 0.2, 0.02])  # the same, for each m² of travel that a p
 
 
 class Placement(NamedTuple):
-    """The base was about here (x, y, yaw) at `stamp`, wherever it had been before."""
+    """The base was about here (x, y, yaw) at `stamp`, wherever it had been before. `height` has z's variance too."""
 
     stamp: float
     pose: Array
     covariance: Array
+    height: tuple[float, float]
 
 
 class Moment(NamedTuple):
@@ -63,10 +64,10 @@ class Rehearsal:
         self.stamps, self.levels = stamps[1:], _looking_ahead(np.array(levels))
 
     def brief(self, offline: Offline) -> None:
-        """Tell a fresh engine how often each sensor's paths were blocked."""
+        """Tell a fresh engine how often each sensor's paths were blocked, and by how much."""
         for fresh, seasoned in zip(offline.engine.sensors, self.offline.engine.sensors, strict=True):
             if isinstance(fresh, Ranging) and isinstance(seasoned, Ranging):
-                fresh.blocking.share = seasoned.blocking.share
+                fresh.blocking.share, fresh.blocking.detour = seasoned.blocking.share, seasoned.blocking.detour
 
     def _moment(self, stamp: float, fitted: bool) -> Moment:
         return Moment(stamp, fitted, self.motion.local_pose(), self.motion.distance)
@@ -81,7 +82,7 @@ class Rehearsal:
             if self.offline.searching():
                 self.lost_at = _onset(self.recent)
         elif self.offline.found():
-            self.placements.append(_carried_back(*self.motion.guess(), now, self.lost_at))
+            self.placements.append(_carried_back(*self.motion.guess(), self.motion.height(), now, self.lost_at))
             self.unheaded = self.lost_at if self.placements[-1].covariance[2, 2] > KNOWN_HEADING else None
             self.lost_at = None
             self.recent.clear()
@@ -101,12 +102,13 @@ def _onset(moments: Sequence[Moment]) -> Moment:
     return moments[-1 - int(weights.argmax())]
 
 
-def _carried_back(pose: Array, covariance: Array, now: Moment, then: Moment) -> Placement:
+def _carried_back(pose: Array, covariance: Array, height: tuple[float, float], now: Moment, then: Moment) -> Placement:
     (x, y, yaw), (old_x, old_y, old_yaw) = now.local_pose, then.local_pose
     back = complex(old_x - x, old_y - y) * cmath.exp(1j * (pose[2] - yaw))
     variances = MARGIN * np.diag(covariance) + LEAST_DOUBT + DRIFT * (now.distance - then.distance) ** 2
     variances[2] = min(variances[2], max(covariance[2, 2], KNOWN_HEADING))
-    return Placement(then.stamp, pose + np.array([back.real, back.imag, old_yaw - yaw]), np.diag(variances))
+    pose = pose + np.array([back.real, back.imag, old_yaw - yaw])
+    return Placement(then.stamp, pose, np.diag(variances), (height[0], MARGIN * height[1] + variances[0]))
 
 
 def _looking_ahead(levels: Array) -> Array:

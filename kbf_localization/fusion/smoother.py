@@ -124,6 +124,7 @@ def _run(offline: Offline, events: list[Event], keep: bool) -> list[tuple[Tick, 
             offline.advance(event.stamp)
             if isinstance(event, Placement):
                 engine.place(event.pose, event.covariance)
+                engine.motion.lift(*event.height)
             elif keep:
                 kept.append((event, engine.journal.length, offline.save()))
     return kept

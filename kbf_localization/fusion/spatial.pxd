@@ -6,16 +6,16 @@ from kbf_localization.fusion.motion cimport AXES, FORCE_AXIS, RATES, YAW_AXIS, M
 from kbf_localization.models.rotations cimport exponential, rotate, rotate_back, to_angles, to_quaternion, turn
 from kbf_localization.models.strapdown cimport FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE, Strapdown
 
-cdef double GRAVITY, TILT_AS_TRAVEL, VAGUE_HEADING
+cdef double GRAVITY, SHAKE, TILT_AS_TRAVEL, VAGUE_HEADING
 
 
 cdef class Spatial(Motion):
     cdef Strapdown model
     cdef bint body_speeds, levelled
-    cdef double[3] local
+    cdef double[3] local, last_force
     cdef double[4] local_variance
     cdef double[2] last_velocity
-    cdef double local_yaw, gyro_yaw
+    cdef double local_yaw, gyro_yaw, shaken_at
     cdef Alignment alignment
     cdef void level(self, double* force)
     cdef bint lacks_heading(self) noexcept

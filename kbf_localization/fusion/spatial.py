@@ -25,6 +25,7 @@ if not cython.compiled:
 
 HEIGHT_VARIANCE = 1.5**2  # where the parameters give none
 TILT_VARIANCE = 0.1**2
+SHAKE = 0.08  # m/s²
 VAGUE_HEADING = 0.5**2
 TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
 
@@ -38,6 +39,7 @@ class Spatial(Motion):
     local: list[float]
     local_variance: list[float]
     last_velocity: list[float]
+    last_force: list[float]
 
     def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
         super().__init__(kalman, learner, len(settings.sensors))
@@ -50,6 +52,7 @@ class Spatial(Motion):
             self.orient(M_PI, 0.0, 0.0)
         self.body_speeds = bool(used & {"vx", "vy", "vz"})
         self.levelled = False
+        self.shaken_at = -INFINITY
         self.alignment = Alignment()
         self.local_yaw = self.gyro_yaw = 0.0
         variances = [0.0, 0.0, HEIGHT_VARIANCE * self.tied_to_map, TILT_VARIANCE, TILT_VARIANCE, 0.0]
@@ -78,7 +81,7 @@ class Spatial(Motion):
         return self.alignment.floor > VAGUE_HEADING
 
     def is_shaken(self) -> bool:
-        return self.alignment.shaking > 0.0
+        return self.time - self.shaken_at < 0.5
 
     def turn_over(self) -> None:
         self.fold()
@@ -125,6 +128,9 @@ class Spatial(Motion):
         self.kalman.predict(model, rows)
         self.follow_smoothly(dt)
         self.align(dt)
+        for i in range(3):  # by the accelerometer alone, since the filter's own acceleration stirs even at rest
+            if abs(self.plateau[FORCE_AXIS + i] - self.last_force[i]) > SHAKE:
+                self.last_force[i], self.shaken_at = self.plateau[FORCE_AXIS + i], self.time
 
     def follow_smoothly(self, dt: float) -> None:
         state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
@@ -268,6 +274,8 @@ class Spatial(Motion):
         tape.numbers(self.local, 3)
         tape.numbers(self.local_variance, 4)
         tape.numbers(self.last_velocity, 2)
+        tape.numbers(self.last_force, 3)
+        self.shaken_at = tape.number(self.shaken_at)
         self.alignment.remember(tape)
         self.local_yaw = tape.number(self.local_yaw)
         self.gyro_yaw = tape.number(self.gyro_yaw)

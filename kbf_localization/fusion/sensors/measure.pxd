@@ -6,7 +6,7 @@ from kbf_localization.filters.model cimport FIXED
 from kbf_localization.filters.learning cimport Learner, Noise
 from kbf_localization.models.sighting cimport DRIFT, OWN_BIAS, Sighting
 
-cdef double DRIFT_LENGTH, DRIFT_TIME, MISPLACED_LENGTH
+cdef double MISPLACED_LENGTH
 
 
 @cython.final
@@ -16,7 +16,7 @@ cdef class Measure:
     cdef readonly Noise white, drift, wander
     cdef bint learn
     cdef Py_ssize_t column
-    cdef readonly double bias_variance
+    cdef readonly double bias_variance, drift_length, drift_time
     cdef void select(self, Py_ssize_t first) noexcept
     cdef void deselect(self) noexcept
     cdef double square(self, Extended kalman, double reading) except -1.0

@@ -12,9 +12,10 @@ if not cython.compiled:
     from kbf_localization.filters.model import FIXED
     from kbf_localization.models.sighting import DRIFT, OWN_BIAS
 
-DRIFT_LENGTH = 1.5  # m
+# A drift's starting size in m, and the metres and seconds in which it is renewed. An antenna that is flown or carried
+# also changes its height, its tilt and what is near it.
+DRIFT_ON_THE_GROUND, DRIFT_IN_SPACE = (0.01, 1.5, 10.0), (0.04, 1.0, 3.0)
 MISPLACED_LENGTH = 30.0  # m; an unlikely bias may be a misplaced landmark, whose error changes with the view
-DRIFT_TIME = 10.0  # s
 
 
 class Measure:
@@ -22,7 +23,7 @@ class Measure:
     renewed within a few metres. Both are states, so reading the same error again does not shrink the covariance.
     """
 
-    def __init__(self, learner: Learner, angular: bool, learn: bool) -> None:
+    def __init__(self, learner: Learner, angular: bool, learn: bool, spatial: bool) -> None:
         self.learner = learner
         self.model = Sighting(angular)
         self.learn = learn
@@ -30,8 +31,9 @@ class Measure:
         unit = 0.2 if angular else 1.0  # a bearing's levels in radians, for each metre of a range's
         self.bias_variance = (0.003 if angular else 0.05) ** 2
         self.white = learner.noise((0.15 * unit) ** 2, (0.003 * unit) ** 2, (10.0 * unit) ** 2, learn)
-        self.drift = learner.noise((0.01 * unit) ** 2, (0.002 * unit) ** 2, (2.0 * unit) ** 2, learn)
-        self.wander = learner.noise((0.002 * unit) ** 2, (1e-4 * unit) ** 2, (0.1 * unit) ** 2, learn)
+        drift, self.drift_length, self.drift_time = DRIFT_IN_SPACE if spatial else DRIFT_ON_THE_GROUND
+        self.drift = learner.noise((drift * unit) ** 2, (0.002 * unit) ** 2, (2.0 * unit) ** 2, learn)
+        self.wander = learner.noise((0.001 * unit) ** 2, (1e-4 * unit) ** 2, (0.1 * unit) ** 2, learn)
 
     def select(self, first: int) -> None:
         """Point the model at the states of the landmark whose slot starts at `first`."""
@@ -65,7 +67,7 @@ class Measure:
             self.learner.disturb(bias, self.wander, self.bias_variance * (1.0 - fade) / self.wander.level)
         elif self.model.angular:
             state.reset(bias, 0.0, self.bias_variance)
-        kept = exp(-elapsed / DRIFT_TIME - travelled / DRIFT_LENGTH)
+        kept = exp(-elapsed / self.drift_time - travelled / self.drift_length)
         state.scale(drift, kept)
         self.learner.disturb(drift, self.drift, 1.0 - kept * kept)
 

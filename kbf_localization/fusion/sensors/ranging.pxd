@@ -14,7 +14,7 @@ from kbf_localization.models.measurement cimport Measurement
 from kbf_localization.models.sighting cimport COMMON_BIAS, JITTER, LAG, SCALE
 
 cdef double LONGEST_RANGE, RANDOM_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT
-cdef double UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE
+cdef double UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE, USUAL_SCALE_ERROR
 
 
 cdef class Ranging(Sighter):

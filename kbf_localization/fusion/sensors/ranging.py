@@ -40,7 +40,8 @@ YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so 
 MISFIT = 3.5**2  # squared standard deviations
 LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
 # How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
-UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.05, 0.5, 0.15, 1e-3
+UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.05, 0.5, 0.15, 2e-3
+USUAL_SCALE_ERROR = 0.02  # a larger one suggests that the ranges are not quite linear either
 
 
 class Ranging(Sighter):
@@ -197,7 +198,7 @@ class Ranging(Sighter):
             return DISTRUSTED
         self.motion.follower.observe(model, self.range, noise, slot.blocked)
         slot.blocked = blocked
-        self.blocking.count(blocked)
+        self.blocking.count(blocked, residual)
         if slot.blocked > 0.5:
             self.residuals.add(residual * residual / variance, variance, False)
             return BLOCKED
@@ -251,7 +252,7 @@ class Ranging(Sighter):
         variance = 0.0
         if self.learn:
             variance = UNSEEN_DRIFT * self.ranges.drift.level
-            scale_error = self.state.mean[self.ranges.model.index[SCALE]] - 1.0
+            scale_error = max(abs(self.state.mean[self.ranges.model.index[SCALE]] - 1.0) - USUAL_SCALE_ERROR, 0.0)
             variance += UNSEEN_SCALE * scale_error**2 * self.typical_square
         if self.learn and self.has_bearings:  # one landmark can fix the pose, with none to check it against
             relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level

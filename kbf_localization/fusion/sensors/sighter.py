@@ -52,7 +52,8 @@ class Sighter(Sensor):
         self.positions = doubles(self.map)
         self.has_bearings = settings.has_bearings
         learner, learn, terms = self.learner, self.learn, self.terms
-        self.ranges, self.bearings = Measure(learner, False, learn), Measure(learner, True, learn and self.has_bearings)
+        self.ranges = Measure(learner, False, learn, motion.spatial)
+        self.bearings = Measure(learner, True, learn and self.has_bearings, motion.spatial)
         self.slots = Slots(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
         self.proportional = learner.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
         self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
