@@ -12,11 +12,13 @@ from kbf_localization.io.replay import Run
 from kbf_localization.io.rows import RowWriter
 from kbf_localization.models.settings import Settings
 
+BUFFER = 1 << 18  # bytes; the default spends more time in the kernel than the rows take to format
+
 
 @contextmanager
 def row_files(folder: Path) -> Iterator[Callable[[Estimate], None]]:
     """A function that adds an estimate to `estimate.csv` and `trajectory.tum`."""
-    with (folder / "estimate.csv").open("wb") as csv, (folder / "trajectory.tum").open("wb") as tum:
+    with (folder / "estimate.csv").open("wb", BUFFER) as csv, (folder / "trajectory.tum").open("wb", BUFFER) as tum:
         yield RowWriter(csv, tum).write
 
 

@@ -6,6 +6,11 @@ from kbf_localization.fusion.estimate cimport Estimate
 cdef enum:
     LINE_SIZE = 2048
 
+cdef bytes PAIRS
+cdef uint64_t[16] UNITS
+cdef int WIDEST
+cdef double[603] TENS
+
 
 @cython.final
 cdef class Line:
@@ -17,7 +22,7 @@ cdef class Line:
     cdef void digits(self, uint64_t number, int width) noexcept
     @cython.locals(encoded=bytes, character=char)
     cdef word(self, str word)
-    @cython.locals(whole=uint64_t, fraction=uint64_t, unit=uint64_t, size=double)
+    @cython.locals(whole=uint64_t, fraction=uint64_t, size=double)
     cdef fixed(self, double value, int decimals)
     @cython.locals(exponent=int)
     cdef scientific(self, double value)

@@ -4,6 +4,7 @@ from typing import Any, BinaryIO
 
 import cython
 from cython.cimports.libc.math import fabs, floor, log10, pow
+from cython.cimports.libc.string import memcpy
 
 from kbf_localization.fusion.estimate import Estimate
 
@@ -11,6 +12,10 @@ if not cython.compiled:  # declared in the .pxd
     uint64_t = Any
 
 COLUMNS = "t,x,y,z,roll,pitch,yaw,var_x,var_y,var_yaw,cov_x_y,cov_x_yaw,cov_y_yaw,status,vx,vy,vyaw"
+PAIRS = "".join([f"{pair:02}" for pair in range(100)]).encode()
+UNITS = [10**power for power in range(16)]
+WIDEST = 301  # the largest exponent that is looked up
+TENS = [pow(10.0, power) for power in range(-WIDEST, WIDEST + 1)]
 
 
 class Line:
@@ -28,9 +33,16 @@ class Line:
 
     def digits(self, number: int, width: int) -> None:
         """At least `width` digits."""
-        if number >= 10 or width > 1:
-            self.digits(number // 10, width - 1)
-        self.put(ord("0") + number % 10)
+        while number >= UNITS[width]:
+            width += 1
+        start = cython.address(self.text[self.length])
+        self.length += width
+        while width > 1:
+            width -= 2
+            memcpy(start + width, cython.cast(cython.p_char, PAIRS) + 2 * (number % 100), 2)
+            number //= 100
+        if width:
+            start[0] = ord("0") + number
 
     def word(self, word: str) -> None:
         encoded = word.encode()[:31]
@@ -43,16 +55,15 @@ class Line:
         if not size < 1e15:
             self.word(repr(value))
             return
-        unit = 1
-        for _ in range(decimals):
-            unit *= 10
         whole = cython.cast(uint64_t, size)
-        fraction = cython.cast(uint64_t, (size - whole) * unit + 0.5)
+        fraction = cython.cast(uint64_t, (size - whole) * UNITS[decimals] + 0.5)
+        if fraction == UNITS[decimals]:
+            whole, fraction = whole + 1, 0
         if value < 0 and (whole or fraction):
             self.put(ord("-"))
-        self.digits(whole + fraction // unit, 1)
+        self.digits(whole, 1)
         self.put(ord("."))
-        self.digits(fraction % unit, decimals)
+        self.digits(fraction, decimals)
         self.put(self.separator)
 
     def scientific(self, value: float) -> None:
@@ -61,7 +72,7 @@ class Line:
             self.word(repr(value))
             return
         exponent = cython.cast(cython.int, floor(log10(fabs(value))))
-        self.fixed(value / pow(10.0, exponent), 9)
+        self.fixed(value / TENS[WIDEST + exponent], 9)
         self.text[self.length - 1] = ord("e")
         if exponent < 0:
             self.put(ord("-"))
