@@ -112,6 +112,22 @@ def test_a_cut_db3_gives_the_messages_on_its_whole_pages(tmp_path):
         assert f"ends at {added[-1].received:.3f} s" in finding.message
 
 
+def test_a_db3_with_a_damaged_page_gives_the_messages_before_it(tmp_path):
+    times = [100 + step / 8 for step in range(200)]
+    path = WIRE.write_bag(tmp_path / "bag", [("/odom", ODOMETRY, t, odometry(t, t)) for t in times], "SQLITE3")
+    whole = (path / "bag.db3").read_bytes()
+    page = whole.index(WIRE.serialize(ODOMETRY, odometry(times[100], times[100]))) // 4096 * 4096
+    (path / "bag.db3").write_bytes(whole[:page] + bytes(4096) + whole[page + 4096 :])
+    added, (finding,) = decoded(path)
+    assert 90 < len(added) <= 100 and finding.code == "cut"
+
+
+@pytest.mark.parametrize("name", ["", "bag.db3"])
+def test_the_messages_of_a_db3_are_counted(tmp_path, name):
+    with Bag(WIRE.write_bag(tmp_path / "bag", MESSAGES, "SQLITE3") / name) as bag:
+        assert [topic.count for topic in bag.topics.values()] == [len(TIMES)] * 2
+
+
 @pytest.mark.parametrize("compression", list(CompressionType))
 def test_a_cut_mcap_gives_every_complete_message(tmp_path, compression):
     path = tmp_path / "run.mcap"

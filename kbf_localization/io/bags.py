@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import WARNING, Finding
 from kbf_localization.io.scanning import read_in_order
+from kbf_localization.io.uncounted import uncounted
 
 STORAGE_FILE = re.compile(r".*\.(db3|mcap|bag)(\.zstd)?")
 HOW_TO_GET_ROSBAGS = (
@@ -134,7 +135,9 @@ class Bag:
             return
         from rosbags import rosbag2
 
-        self._readers.append(self._stack.enter_context(rosbag2.Reader(path)))
+        with uncounted() if path.is_dir() else nullcontext():
+            reader = self._stack.enter_context(rosbag2.Reader(path))
+        self._readers.append(reader)
 
     def _scratch(self) -> Path:
         return Path(self._stack.enter_context(TemporaryDirectory()))
