@@ -127,6 +127,8 @@ def track(folder, text, *options):
         "\ufeffMy video\nframe,id,x,y,w,h,conf\n" + ROWS + ",,,\n",
         ROWS.replace(",", ";").replace(".", ","),
         ROWS.replace(",", "  "),
+        ROWS.replace(",", "\t"),
+        ROWS.replace(",", ", ") + "\n# the end\n",
         "".join(reversed(ROWS.splitlines(keepends=True))),
     ],
 )
@@ -142,7 +144,14 @@ def test_the_command_reads_files_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "no detections"), (ROWS + "9,-1,a,2,3,4\n", "line 9"), ("frame,id,x1,y1,x2,y2\n" + ROWS, "width belongs")],
+    [
+        ("", "no detections"),
+        (ROWS + "9,-1,a,2,3,4\n", "line 9"),
+        ("1,-1,1,2,3,4\n2,-1,1,2,nan,4", "line 2"),
+        ("1.5,-1,1,2,3,4", "not a frame number"),
+        ("1,-1,1,2,3", "has 5 values"),
+        ("frame,id,x1,y1,x2,y2\n" + ROWS, "width belongs"),
+    ],
 )
 def test_the_command_refuses_bad_files(tmp_path, text, cause):
     assert cause in track(tmp_path, text).output

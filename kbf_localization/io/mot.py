@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,31 +32,56 @@ ADVICE = f"Give {', '.join(COLUMNS[:6])} and optionally score, in that order."
 
 def load_detections(path: Path) -> dict[int, Array]:
     """Each frame's left, top, right, bottom and, if the file has scores, score; in order of frame."""
-    frames: dict[int, list[list[float]]] = {}
     with located(path):
-        for line, cells in _rows(read_text(path, MAX_MEGABYTES)):
-            with located(f"line {line}"):
-                frame, box = _detection(cells)
-            frames.setdefault(frame, []).append(box)
-        if not frames:
-            raise InputError(f"has no detections. {ADVICE}")
-    scored = any(box[4] != NO_SCORE for boxes in frames.values() for box in boxes)
-    return {frame: np.array(sorted(frames[frame]))[:, : 4 + scored] for frame in sorted(frames)}
+        table = _table(read_text(path, MAX_MEGABYTES).splitlines())
+    with np.errstate(over="ignore"):  # the tracker ignores such a box, and counts it
+        table[:, 3:5] += table[:, 1:3]
+    table = table[np.lexsort(table.T[::-1])]
+    frames, starts = np.unique(table[:, 0].astype(int), return_index=True)
+    boxes = table[:, 1:] if (table[:, 5] != NO_SCORE).any() else table[:, 1:5]
+    return dict(zip(frames.tolist(), np.split(np.ascontiguousarray(boxes), starts[1:]), strict=True))
 
 
 def dump_tracks(frame: int, tracks: Array) -> str:
     """From the rows of a `Tracker` of corners."""
-    return "".join(
-        f"{frame},{name:.0f},{left:.7g},{top:.7g},{right - left:.7g},{bottom - top:.7g},{score:g},-1,-1,-1\n"
-        for left, top, right, bottom, score, _, name, *_ in tracks.tolist()
-    )
+    cells = tracks[:, (6, 0, 1, 2, 3, 4)]
+    cells[:, 3:5] -= cells[:, 1:3]
+    return f"{frame},%d,%.7g,%.7g,%.7g,%.7g,%g,-1,-1,-1\n" * len(cells) % tuple(cells.ravel().tolist())
 
 
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+def _table(lines: list[str]) -> Array:
+    """Rows of frame, left, top, width, height and score."""
+    first, _ = next(_rows(lines), (0, None))
+    if not first:
+        raise InputError(f"has no detections. {ADVICE}")
+    if (table := _plain_table(lines[first - 1 :])) is not None:
+        return table
+    rows = []
+    for line, cells in _rows(lines):
+        with located(f"line {line}"):
+            rows.append(_detection(cells))
+    return np.array(rows)
+
+
+def _plain_table(lines: list[str]) -> Array | None:
+    """All at once, if the lines hold only numbers and none is at fault."""
+    try:
+        table = np.loadtxt(lines, delimiter=_delimiter(lines[0]).strip(" ") or None, comments=None, ndmin=2)
+        table = np.column_stack([table, np.full(len(table), NO_SCORE)])[:, (0, 2, 3, 4, 5, 6)]
+    except (ValueError, IndexError):
+        return None
+    return table if np.isfinite(table).all() and _is_frame(table[:, 0]).all() else None
+
+
+def _delimiter(line: str) -> str:
+    return next((mark for mark in ";\t," if mark in line), " ")
+
+
+def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
     """Titles and a heading may come before the first row of numbers, and comments and empty rows anywhere."""
     started = False
-    for number, line in enumerate(text.splitlines(), 1):
-        delimiter = next((mark for mark in ";\t," if mark in line), " ")
+    for number, line in enumerate(lines, 1):
+        delimiter = _delimiter(line)
         try:
             cells = next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True), [])
         except csv.Error as error:
@@ -76,10 +102,14 @@ def _check_heading(line: int, cells: list[str]) -> None:
             raise InputError(f"line {line}: the column {shown(cell)} stands where {column} belongs. {ADVICE}")
 
 
-def _detection(cells: list[str]) -> tuple[int, list[float]]:
+def _detection(cells: list[str]) -> list[float]:
     if len(cells) < 6:
         raise InputError(f"has {len(cells)} values. {ADVICE}")
     frame, left, top, width, height, *score = map(finite_number, [cells[0], *cells[2:7]])
-    if not frame.is_integer() or not 0 <= frame <= MAX_FRAME:
+    if not _is_frame(frame):
         raise InputError(f"{shown(cells[0])} is not a frame number. {ADVICE}")
-    return int(frame), [left, top, left + width, top + height, *(score or [NO_SCORE])]
+    return [frame, left, top, width, height, *(score or [NO_SCORE])]
+
+
+def _is_frame(number: Any) -> Any:
+    return (number % 1 == 0) & (0 <= number) & (number <= MAX_FRAME)
