@@ -3,17 +3,23 @@
 import numpy as np
 import pytest
 from filterpy import kalman as filterpy
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kbf_localization import filters
 from kbf_localization.errors import InputError
 
-problems = given(st.integers(1, 9), st.integers(1, 5), st.integers(0, 1000))
 quick = settings(max_examples=15, derandomize=True, deadline=None)
 NONLINEAR = [filters.ExtendedKalmanFilter, filters.LinearizedKalmanFilter, filters.UnscentedKalmanFilter]
 KINDS = [filters.KalmanFilter, *NONLINEAR]
 STEP, POSITION = np.array([[1.0, 0.1], [0.0, 1.0]]), np.array([[1.0, 0.0]])
+
+
+def problems(test):
+    """From ten states on, the steps go to BLAS."""
+    for n, m in (10, 1), (11, 13), (15, 6), (30, 10):
+        test = example(n=n, m=m, seed=0)(test)
+    return given(n=st.integers(1, 9), m=st.integers(1, 5), seed=st.integers(0, 1000))(test)
 
 
 def agree(ours, theirs, tolerance=1e-9):
@@ -23,7 +29,7 @@ def agree(ours, theirs, tolerance=1e-9):
 def problem(n, m, seed, steps=20):
     rng = np.random.default_rng(seed)
     Q, R = (np.array([np.atleast_2d(np.cov(rng.normal(size=(k, 3 * k + 3)))) for _ in range(steps)]) for k in (n, m))
-    F, H = 0.9 * np.eye(n) + rng.normal(0.0, 0.1, (steps, n, n)), rng.normal(size=(steps, m, n))
+    F, H = 0.9 * np.eye(n) + rng.normal(0.0, min(0.1, 1 / n), (steps, n, n)), rng.normal(size=(steps, m, n))
     return rng.normal(size=(steps, m)), rng.normal(size=(steps, 2)), F, Q, H, R, rng.normal(size=(steps, n, 2))
 
 
@@ -172,6 +178,28 @@ def test_a_tiny_noise_on_a_huge_prior_leaves_the_covariance_positive(kind):
         kalman.update(0.2 * step)
         assert np.linalg.eigvalsh(kalman.P).min() > 0.0
     assert kalman.x == pytest.approx([0.2 * step, 2.0])
+
+
+@pytest.mark.parametrize("axes", [6, 12])  # F counts as full, and as sparse
+def test_many_states_stay_positive_and_symmetric_under_tiny_noise(axes):
+    F, Q = filters.kinematic(1, 0.1, 1e-12, axes)
+    H = np.eye(2 * axes)[::2]
+    kalman = filters.KalmanFilter(np.zeros(2 * axes), 1e8, F=F, Q=Q, H=np.vstack([H, H]), R=1e-12)
+    for step in range(1, 50):
+        kalman.predict()
+        kalman.update(np.full(2 * axes, 0.2 * step))
+        assert np.linalg.eigvalsh(kalman.P).min() > 0.0 and (kalman.P == kalman.P.T).all()
+    assert kalman.x == pytest.approx([0.2 * step, 2.0] * axes)
+
+
+def test_many_states_overflow_only_past_the_largest_number():
+    kalman = filters.KalmanFilter(np.zeros(12), 1e200, F=np.ones((12, 12)), Q=1.0, H=np.ones(12), R=1.0)
+    kalman.predict()
+    before = kalman.P
+    for mistake in kalman.predict, lambda F: kalman.batch(np.ones(3), F=F):
+        with pytest.raises(InputError, match="overflowed"):
+            mistake(F=np.full((12, 12), 1e100))
+        agree(kalman.P, before, 0.0)
 
 
 MISTAKES = [

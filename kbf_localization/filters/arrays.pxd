@@ -1,3 +1,6 @@
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+
+cdef void* address(array) except NULL
 cdef double* doubles(array) except NULL
 cdef Py_ssize_t* indices(array) except NULL
 

@@ -3,23 +3,37 @@
 Typed memoryviews would do, but each module that names one takes several times as long to build.
 """
 
+from typing import Any
+
 import cython
 import numpy as np
 from numpy.typing import NDArray
+
+if not cython.compiled:
+    from cpython.buffer import PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 
 Array = NDArray[np.float64]
 Doubles = list[float]  # how mypy sees a `double*` or a C array
 Indices = list[int]  # and a `Py_ssize_t*`
 
 
+def address(array: NDArray) -> Any:
+    """Several times as quick as `array.ctypes.data`."""
+    view = cython.declare(Py_buffer)  # type: ignore[name-defined]  # noqa: F821
+    PyObject_GetBuffer(array, cython.address(view), PyBUF_STRIDES)
+    start = view.buf
+    PyBuffer_Release(cython.address(view))
+    return start
+
+
 def doubles(array: Array) -> Doubles:
     """Point at a contiguous float64 array, which the caller keeps alive."""
-    return cython.cast(cython.p_double, cython.cast(cython.size_t, array.ctypes.data))
+    return cython.cast(cython.p_double, address(array))
 
 
 def indices(array: NDArray[np.intp]) -> Indices:
     """Point at a contiguous intp array, which the caller keeps alive."""
-    return cython.cast(cython.pointer(cython.Py_ssize_t), cython.cast(cython.size_t, array.ctypes.data))
+    return cython.cast(cython.pointer(cython.Py_ssize_t), address(array))
 
 
 class Arena:

@@ -24,10 +24,6 @@ class Run(NamedTuple):
         x, P = np.empty((steps, states)), np.empty((steps, states, states))
         return cls(x, P, np.full((steps, entries), np.nan), np.full(steps, np.nan), np.zeros(steps))
 
-    def require_finite(self) -> None:
-        if not (np.isfinite(self.x).all() and np.isfinite(self.P).all()):
-            raise InputError("x or P overflowed, so the filter is as it was: check the model and its units")
-
 
 def checked_rows(name: str, value: ArrayLike, steps: int) -> Array:
     array = numbers(name, value)

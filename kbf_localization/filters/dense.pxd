@@ -1,6 +1,7 @@
 cimport cython
 
 from kbf_localization.filters.arrays cimport Buffer
+from kbf_localization.filters.blocks cimport Blocks
 from kbf_localization.filters.extended cimport Extended
 from kbf_localization.filters.gaussian cimport Gaussian, add_scaled, dot
 from kbf_localization.filters.model cimport Model, Rows
@@ -15,6 +16,8 @@ cdef class Dense:
     cdef double log_peak
     cdef Gaussian state
     cdef Extended kalman
+    cdef Blocks blocks
+    cdef bint by_rows
     cdef Rows rows
     cdef Tape before
     cdef Buffer work, gains, whitened
@@ -22,12 +25,14 @@ cdef class Dense:
     cdef Covariance process_noise, reading_noise
     cdef void save(self, Tape tape)
     cdef void restore(self, Tape tape)
+    cdef bint is_finite(self) noexcept
     cdef void verify(self, Tape tape)
     cdef void advance(self, Model model, double* Q) noexcept
     cdef void fuse(self, Model model, double* z, double* R)
+    cdef void fuse_rows(self, Model model, double* z) noexcept
     cdef void fuse_again(self, Model model, double* z) noexcept
     cdef tuple compare(self, Model model, double* z, double* R)
-    cdef void take_in(self, Py_ssize_t entry, double residual, double* moved) noexcept
+    cdef void take_in(self, Py_ssize_t entry, double whitened, double* moved) noexcept
 
 
 @cython.locals(even=double, odd=double, k=Py_ssize_t)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from kbf_localization.errors import InputError
 from kbf_localization.filters.arrays import Array, Buffer, Doubles
+from kbf_localization.filters.blocks import Blocks
 from kbf_localization.filters.checks import finite, vector
 from kbf_localization.filters.extended import Extended
 from kbf_localization.filters.gaussian import Gaussian
@@ -21,6 +22,9 @@ if not cython.compiled:
     from kbf_localization.filters.gaussian import add_scaled, dot
     from kbf_localization.filters.slot import all_finite, exported
     from kbf_localization.filters.unscented import cholesky
+
+MANY = 10  # states, from which on BLAS is quicker
+OVERFLOWED = "x or P overflowed, so the filter is as it was: check the model and its units"
 
 
 class Dense:
@@ -35,6 +39,7 @@ class Dense:
         self.state.resize(self.size)
         self.x, self.P = x, P
         self.kalman = Extended(self.state)
+        self.blocks = Blocks(self.state) if self.size >= MANY else None
         self.rows = Rows(self.size, self.size * self.size)
         self.before, self.work, self.gains, self.whitened = Tape(), Buffer(), Buffer(), Buffer()
         self.reading, self.process_noise, self.reading_noise = Slot("z"), Covariance("Q", Q), Covariance("R", R, True)
@@ -74,33 +79,34 @@ class Dense:
         tape.play()
         self.state.remember(tape)
 
+    def is_finite(self) -> bool:
+        n, P = self.size, self.state.covariance
+        surely = self.blocks is not None and isfinite(self.blocks.blas.squares(P, n * n))  # a quicker look
+        return all_finite(self.state.mean, n) and (surely or all_finite(P, n * n))
+
     def verify(self, tape: Tape) -> None:
         """Finite input can still overflow. If it has, go back to `tape`."""
-        if not (all_finite(self.state.mean, self.size) and all_finite(self.state.covariance, self.size * self.size)):
+        if not self.is_finite():
             self.restore(tape)
-            raise InputError("x or P overflowed, so the filter is as it was: check the model and its units")
+            raise InputError(OVERFLOWED)
 
     def advance(self, model: Model, Q: Doubles) -> None:
         """Predict by a linearized model."""
-        n, P = self.size, self.state.covariance
-        self.rows.count = 0
-        for r in range(n):
-            self.rows.take(model, r, r)
-        self.kalman.predict(model, self.rows)
+        n, P, spread = self.size, self.state.covariance, model.spread
+        if self.blocks is None or not self.blocks.propagate(model):
+            self.rows.count = 0
+            for r in range(n):
+                self.rows.take(model, r, r)
+            self.state.propagate(self.rows)
         for r in range(n):
             for s in range(r + 1):
-                P[r * n + s] += Q[r * n + s]
-                P[s * n + r] = P[r * n + s]
+                P[s * n + r] = P[r * n + s] = P[r * n + s] + spread[r * n + s] + Q[r * n + s]
 
     def fuse(self, model: Model, z: Doubles, R: Doubles) -> None:
-        """Update by a linearized model. Whitened, its entries are independent and go in one at a time.
-
-        Each row of `table` is H and then z − h(x). `moved` is how far the rows before it have taken the mean.
-        """
-        n, m, state, rows = self.size, model.outputs, self.state, self.rows
-        self.work.reserve(m * m + m * (n + 1) + n)
+        """Update by a linearized model. `work` holds `root`, and then `moved` and `table` for `fuse_rows`."""
+        n, m = self.size, model.outputs
+        self.work.reserve(m * m + n + m * (n + 2))
         root = self.work.data
-        moved, table = cython.address(root[m * m]), cython.address(root[m * m + n])
         for k in range(m * m):
             root[k] = R[k] + model.spread[k]
         cholesky(root, m)
@@ -109,17 +115,34 @@ class Dense:
                 raise InputError("R is too small or too nearly singular to use: raise its variances")
         self.whitened.length = 0
         self.whitened.reserve(m)
-        self.gains.reserve(m * (n + 1))
-        self.whitened.length, self.nis, self.log_peak = m, 0.0, 0.0
+        self.gains.reserve(m * n)
+        self.whitened.length = m
+        self.by_rows = self.blocks is None or not self.blocks.shrink(model, R, root, self.gains.data)
+        self.log_peak = 0.0
+        if self.by_rows:
+            self.fuse_rows(model, z)
+            return
+        for r in range(m):
+            self.log_peak -= log(sqrt(2.0 * M_PI) * root[r * m + r])
+        self.fuse_again(model, z)
+
+    def fuse_rows(self, model: Model, z: Doubles) -> None:
+        """Whitened, the entries are independent and go in one at a time.
+
+        Each row of `table` is H, z − h(x) and 1 / √S. `moved` is how far the rows before it have taken the mean.
+        """
+        n, m, state, rows, root = self.size, model.outputs, self.state, self.rows, self.work.data
+        moved, table = cython.address(root[m * m]), cython.address(root[m * m + n])
+        self.nis = 0.0
         for k in range(n):
             moved[k] = 0.0
         for r in range(m):
-            row, pivot = cython.address(table[r * (n + 1)]), root[r * m + r]
+            row, pivot = cython.address(table[r * (n + 2)]), root[r * m + r]
             memcpy(row, cython.address(model.jacobian[r * n]), n * cython.sizeof(cython.double))
             row[n] = z[r] - model.value[r]
             for s in range(r):
                 if root[r * m + s] != 0.0:
-                    add_scaled(row, cython.address(table[s * (n + 1)]), -root[r * m + s], n + 1)
+                    add_scaled(row, cython.address(table[s * (n + 2)]), -root[r * m + s], n + 1)
             for k in range(n + 1):
                 row[k] /= pivot
             rows.count = 0
@@ -128,11 +151,11 @@ class Dense:
                 rows.put(k, row[k])
             residual, variance = row[n] - dot(rows, 0, moved), state.project(rows) + 1.0
             state.correct(rows, residual, variance, False)
-            gain = cython.address(self.gains.data[r * (n + 1)])
-            memcpy(gain, state.cross, n * cython.sizeof(cython.double))
-            gain[n] = 1.0 / sqrt(variance)
+            scale = row[n + 1] = 1.0 / sqrt(variance)
+            for k in range(n):
+                self.gains.data[r * n + k] = state.cross[k] * scale
             self.log_peak -= 0.5 * log(2.0 * M_PI * variance * pivot * pivot)
-            self.take_in(r, residual, moved)
+            self.take_in(r, residual * scale, moved)
 
     def fuse_again(self, model: Model, z: Doubles) -> None:
         """Move only the mean, by the gains of the last `fuse`, which hold for as long as P, H and R do."""
@@ -142,18 +165,17 @@ class Dense:
         for k in range(n):
             moved[k] = 0.0
         for r in range(m):
-            row, rest = cython.address(table[r * (n + 1)]), z[r] - model.value[r]
+            row, rest = cython.address(table[r * (n + 2)]), z[r] - model.value[r]
             for s in range(r):
-                rest -= root[r * m + s] * table[s * (n + 1) + n]
+                rest -= root[r * m + s] * table[s * (n + 2) + n]
             row[n] = rest / root[r * m + r]
-            self.take_in(r, row[n] - inner(row, moved, n), moved)
+            self.take_in(r, (row[n] - inner(row, moved, n)) * row[n + 1] if self.by_rows else row[n], moved)
         add_scaled(self.state.mean, moved, 1.0, n)
 
-    def take_in(self, entry: int, residual: float, moved: Doubles) -> None:
-        """Each row of `gains` is P Hᵀ and then 1 / √S."""
-        n, gain = self.size, cython.address(self.gains.data[entry * (self.size + 1)])
-        whitened = self.whitened.data[entry] = residual * gain[n]
-        add_scaled(moved, gain, whitened * gain[n], n)
+    def take_in(self, entry: int, whitened: float, moved: Doubles) -> None:
+        """Each row of `gains` is how far one unit of a whitened residual takes the mean."""
+        self.whitened.data[entry] = whitened
+        add_scaled(moved, cython.address(self.gains.data[entry * self.size]), whitened, self.size)
         self.nis += whitened * whitened
         self.log_likelihood = self.log_peak - 0.5 * self.nis
 

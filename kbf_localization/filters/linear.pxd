@@ -4,7 +4,7 @@ from kbf_localization.filters.arrays cimport doubles
 from kbf_localization.filters.dense cimport Dense, inner
 from kbf_localization.filters.journal cimport Journal
 from kbf_localization.filters.model cimport Model
-from kbf_localization.filters.slot cimport Slot, entries
+from kbf_localization.filters.slot cimport Slot, all_finite, entries
 from kbf_localization.filters.smoothing cimport Adjoint
 from kbf_localization.filters.tape cimport Tape
 
@@ -22,6 +22,7 @@ cdef class KalmanFilter(Dense):
     cdef Linear motion
     cdef dict sensors
     cdef Linear sensor(self, Py_ssize_t outputs)
+    cdef void apply(self, Linear model, double* matrix)
     cdef void move(self, Py_ssize_t step, double* u, Py_ssize_t controls, bint settled)
     cdef void sense(self, Linear model, Py_ssize_t step, double* z, bint settled)
     cdef bint repeats(self, double* earlier) noexcept
@@ -30,4 +31,4 @@ cdef class KalmanFilter(Dense):
     cdef object run(self, zs, us, F, Q, H, R, B, seen, bint smoothed)
     @cython.locals(step=Py_ssize_t, adjoint=Adjoint)
     cdef void revise(self, double* means, double* covariances, list ends)
-    cdef void store(self, double* means, double* covariances, Py_ssize_t step) noexcept
+    cdef void store(self, double* means, double* covariances, Py_ssize_t step, bint settled)

@@ -7,9 +7,10 @@ import numpy as np
 from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.string import memcpy
 
+from kbf_localization.errors import InputError
 from kbf_localization.filters.arrays import Array, Doubles
 from kbf_localization.filters.batch import Run, checked_readings, checked_rows
-from kbf_localization.filters.dense import Dense
+from kbf_localization.filters.dense import OVERFLOWED, Dense
 from kbf_localization.filters.journal import Journal
 from kbf_localization.filters.model import Model
 from kbf_localization.filters.slot import Slot
@@ -19,7 +20,7 @@ from kbf_localization.filters.tape import Tape
 if not cython.compiled:
     from kbf_localization.filters.arrays import doubles
     from kbf_localization.filters.dense import inner
-    from kbf_localization.filters.slot import entries
+    from kbf_localization.filters.slot import all_finite, entries
 
 STILL = 1e-14  # a change in P, as a share of the variances, that is only rounding
 
@@ -110,28 +111,30 @@ class KalmanFilter(Dense):
             self.sensors[outputs] = Linear(np.zeros((outputs, self.size)))
         return self.sensors[outputs]
 
+    def apply(self, model: Linear, matrix: Doubles) -> None:
+        """Linearize at the mean. The model borrows both, since copying takes as long as multiplying."""
+        model.argument, model.matrix, model.jacobian = self.state.mean, matrix, matrix
+        if self.blocks is None:
+            model.evaluate()
+        else:
+            self.blocks.blas.apply(model.value, matrix, model.argument, model.outputs, model.arity)
+
     def move(self, step: int, u: Doubles, controls: int, settled: bool) -> None:
         model = self.motion
-        model.matrix = cython.address(self.transition.data[step * self.transition.stride])
-        self.kalman.gather(model)
-        model.evaluate()
+        self.apply(model, cython.address(self.transition.data[step * self.transition.stride]))
         for r in range(self.size):
             for k in range(controls):
                 model.value[r] += self.steering.data[step * self.steering.stride + r * controls + k] * u[k]
         if settled:
             memcpy(self.state.mean, model.value, self.size * cython.sizeof(cython.double))
         else:
-            model.differentiate()
             self.advance(model, cython.address(self.process_noise.data[step * self.process_noise.stride]))
 
     def sense(self, model: Linear, step: int, z: Doubles, settled: bool) -> None:
-        model.matrix = cython.address(self.observation.data[step * self.observation.stride])
-        self.kalman.gather(model)
-        model.evaluate()
+        self.apply(model, cython.address(self.observation.data[step * self.observation.stride]))
         if settled:
             self.fuse_again(model, z)
         else:
-            model.differentiate()
             self.fuse(model, z, cython.address(self.reading_noise.data[step * self.reading_noise.stride]))
 
     def repeats(self, earlier: Doubles) -> bool:
@@ -149,8 +152,7 @@ class KalmanFilter(Dense):
         self.observation.load(H, m, self.size)
         self.reading_noise.load(R, m, m)
         model = self.sensor(m)
-        model.matrix = self.observation.data
-        self.kalman.linearize(model)
+        self.apply(model, self.observation.data)
         return model
 
     def run(self, zs: Any, us: Any, F: Any, Q: Any, H: Any, R: Any, B: Any, seen: Any, smoothed: bool) -> Run:
@@ -179,12 +181,11 @@ class KalmanFilter(Dense):
                     settled = self.repeats(cython.address(covariances[(step - 1) * n * n]))
                 memcpy(cython.address(whitened[step * m]), self.whitened.data, m * cython.sizeof(cython.double))
                 squares[step], likelihoods[step] = self.nis, self.log_likelihood
-            self.store(means, covariances, step)
+            self.store(means, covariances, step, settled)
             if smoothed:
                 ends.append(self.state.journal.length)  # type: ignore[union-attr]
         if smoothed:
             self.revise(means, covariances, ends)
-        run.require_finite()
         return run
 
     def revise(self, means: Doubles, covariances: Doubles, ends: list[int]) -> None:
@@ -198,10 +199,12 @@ class KalmanFilter(Dense):
             memcpy(state.covariance, cython.address(covariances[step * n * n]), n * n * cython.sizeof(cython.double))
             adjoint.undo(journal, ends[step])
             adjoint.smooth(state, everything)
-            self.store(means, covariances, step)
+            self.store(means, covariances, step, False)
         self.restore(self.before)
 
-    def store(self, means: Doubles, covariances: Doubles, step: int) -> None:
+    def store(self, means: Doubles, covariances: Doubles, step: int, settled: bool) -> None:
         n, state = self.size, self.state
+        if not (all_finite(state.mean, n) if settled else self.is_finite()):
+            raise InputError(OVERFLOWED)
         memcpy(cython.address(means[step * n]), state.mean, n * cython.sizeof(cython.double))
         memcpy(cython.address(covariances[step * n * n]), state.covariance, n * n * cython.sizeof(cython.double))
