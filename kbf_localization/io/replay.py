@@ -52,8 +52,8 @@ def replay(
 ) -> Run:
     """Tick at whole multiples of 1 / rate of bag time, each after the messages received by then.
 
-    `write` and `observer` get each estimate. Once a second of bag time, `observer` gets the diagnostics and
-    `progress` the messages done and their total.
+    `write` and `observer` get each estimate. Once a second of bag time, `observer` gets the Localizer's diagnostics
+    and `progress` the messages done and their total.
     """
     rate = pipeline.settings.rate
 
@@ -64,7 +64,7 @@ def replay(
             observer.add(estimate, pipeline.truth)
             observer.add_particles(pipeline.localizer.particles)
             if whole_second:
-                observer.add_diagnostics(estimate.stamp, pipeline.diagnostics(now))
+                observer.add_diagnostics(estimate.stamp, pipeline.localizer.diagnostics(now))
         if progress is not None and whole_second:
             progress(ticker.messages, total)
         return estimate

@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING
@@ -47,7 +48,8 @@ def svg(draw: Callable[..., None], size: tuple[float, float], *data: Any) -> str
         figure = Figure(figsize=size, layout="constrained")
         draw(figure, *data)
         text = io.StringIO()
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        # `savefig` would draw it twice, the first time only to lay it out.
+        FigureCanvasSVG(figure).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
