@@ -72,7 +72,7 @@ setup(
         "pyproj",
         "PyYAML",
         "rich",
-        "rosbags>=0.10",
+        "rosbags>=0.11",
         "scikit-learn>=1.1",
         "scipy",
         "transforms3d",
