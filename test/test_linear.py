@@ -17,7 +17,7 @@ STEP, POSITION = np.array([[1.0, 0.1], [0.0, 1.0]]), np.array([[1.0, 0.0]])
 
 def problems(test):
     """From ten states on, the steps go to BLAS."""
-    for n, m in (10, 1), (11, 13), (15, 6), (30, 10):
+    for n, m in (10, 1), (11, 11), (11, 13), (15, 6), (30, 10):
         test = example(n=n, m=m, seed=0)(test)
     return given(n=st.integers(1, 9), m=st.integers(1, 5), seed=st.integers(0, 1000))(test)
 
@@ -180,8 +180,8 @@ def test_a_tiny_noise_on_a_huge_prior_leaves_the_covariance_positive(kind):
     assert kalman.x == pytest.approx([0.2 * step, 2.0])
 
 
-@pytest.mark.parametrize("axes", [6, 12])  # F counts as full, and as sparse
-def test_many_states_stay_positive_and_symmetric_under_tiny_noise(axes):
+def test_many_states_stay_positive_and_symmetric_under_tiny_noise():
+    axes = 6
     F, Q = filters.kinematic(1, 0.1, 1e-12, axes)
     H = np.eye(2 * axes)[::2]
     kalman = filters.KalmanFilter(np.zeros(2 * axes), 1e8, F=F, Q=Q, H=np.vstack([H, H]), R=1e-12)

@@ -18,7 +18,7 @@ cdef class Blas:
     cdef Gemv gemv
     cdef Gemm gemm
     cdef Trsm trsm
-    @cython.locals(step=Py_ssize_t)
+    @cython.locals(step=Py_ssize_t, piece=Py_ssize_t)
     cdef double squares(self, double* values, Py_ssize_t count) noexcept
     @cython.locals(step=Py_ssize_t)
     cdef void apply(self, double* y, double* A, double* x, Py_ssize_t rows, Py_ssize_t columns) noexcept

@@ -22,8 +22,14 @@ class Blas:
         self.gemm, self.trsm = cython.cast(Gemm, routine("dgemm")), cython.cast(Trsm, routine("dtrsm"))
 
     def squares(self, values: Doubles, count: int) -> float:
-        step = 1
-        return self.dot(cython.address(count), values, cython.address(step), values, cython.address(step))
+        """In pieces, since for a long sum OpenBLAS would wake its threads."""
+        total, step = 0.0, 1
+        while count:
+            piece, by = min(count, 8192), cython.address(step)
+            count -= piece
+            start = cython.address(values[count])
+            total += self.dot(cython.address(piece), start, by, start, by)
+        return total
 
     def apply(self, y: Doubles, A: Doubles, x: Doubles, rows: int, columns: int) -> None:
         """y = A x"""

@@ -12,7 +12,7 @@ if not cython.compiled:
     from kbf_localization.filters.unscented import cholesky
 
 MOST_SHRINKING = 1e6  # of a variance in one update; beyond it, only an update by rows is sure to keep P positive
-SPARSE = 8  # an F with fewer than one in so many entries set is quicker by rows
+SPARSE = 4  # an F with fewer than one in so many entries set is quicker by rows
 
 
 class Blocks:
@@ -38,7 +38,7 @@ class Blocks:
     def shrink(self, model: Model, R: Doubles, root: Doubles, gains: Doubles) -> bool:
         """P −= GᵀG, where L Lᵀ = S and G = L⁻¹H P. `root` goes from the noise's factor to L, and `gains` gets G."""
         n, m, P, H = self.state.size, model.outputs, self.state.covariance, model.jacobian
-        if self.state.journal is not None:
+        if self.state.journal is not None or not 1 < m <= n:  # one entry, or very many, is quicker by rows
             return False
         self.work.reserve(m * m)
         S = self.work.data

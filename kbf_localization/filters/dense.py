@@ -1,4 +1,4 @@
-"""What the toolbox's Kalman filters share: whole matrices, taken to the steps that the Localizer runs."""
+"""What the toolbox's Kalman filters share: whole matrices, taken to the Localizer's steps or, if large, to BLAS."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The linear Kalman filter, a step or a whole batch at a time, on the same code that the Localizer runs."""
+"""The linear Kalman filter, a step or a whole batch at a time."""
 
 from typing import Any
 
