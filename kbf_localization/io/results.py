@@ -12,7 +12,7 @@ from kbf_localization.io.replay import Run
 from kbf_localization.io.rows import RowWriter
 from kbf_localization.models.settings import Settings
 
-BUFFER = 1 << 18  # bytes; the default spends more time in the kernel than the rows take to format
+BUFFER = 1 << 18  # bytes; the default would take a system call every few dozen rows
 
 
 @contextmanager
