@@ -35,6 +35,7 @@ DISTRUSTED = "landmark disagrees with the others"
 
 LONGEST_RANGE = 1e4  # m
 RANDOM_RANGE = 50.0  # m over which a range that is not foreseen at all is spread
+ONE_SCAN = 0.01  # s
 LONGEST_SLIP = 1.0  # m; more may be something worse
 YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
 MISFIT = 3.5**2  # squared standard deviations
@@ -254,9 +255,9 @@ class Ranging(Sighter):
             variance = UNSEEN_DRIFT * self.ranges.drift.level
             scale_error = max(abs(self.state.mean[self.ranges.model.index[SCALE]] - 1.0) - USUAL_SCALE_ERROR, 0.0)
             variance += UNSEEN_SCALE * scale_error**2 * self.typical_square
-        if self.learn and self.has_bearings:  # one landmark can fix the pose, with none to check it against
+        if self.learn and self.has_bearings:  # one landmark can fix the pose, and only the rest of its scan check it
             relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level
-            variance += relative * self.typical_square
+            variance += relative * self.typical_square / max(len(self.slots.seen_since(self.heard_at - ONE_SCAN)), 1)
         if not self.has_bearings and self.heading_is_vague():
             variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
         remoteness = max(self.typical_square / self.extent**2 - 2.0, 0.0)  # far from the map, the biases are held
