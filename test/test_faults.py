@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from drives import assert_sound, drive, edited, every_filter, run, with_sensor
 
-from kbf_localization.models.measurement import ANGULAR, LINEAR, RANGE
+from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, RANGE
 
 YAW_RATE = ANGULAR + 2
 
@@ -174,3 +174,29 @@ def test_a_topic_for_each_anchor_does_as_well_as_one_for_all():
         each.sensor += ids.index(each.landmark) if each.landmark else 0
     split = run(replace(recording, measurements=measurements).with_settings(sensors=sensors))
     assert split.rmse(after=36.0) < 1.3 * run(recording).rmse(after=36.0)
+
+
+def with_x_and_y_swapped(recording):
+    return with_positions(recording, lambda places: np.copyto(places, places[:, [1, 0, 2]]))
+
+
+def turning_the_wrong_way(recording):
+    return changed(changed(recording, "wheels", YAW_RATE, np.negative), "imu", YAW_RATE, np.negative)
+
+
+@pytest.mark.parametrize("mistake", [turning_the_wrong_way, with_x_and_y_swapped])
+@pytest.mark.parametrize("bearings", [False, True])
+def test_a_mirrored_map_is_named(mistake, bearings):
+    recording = drive("ekf", duration=150.0, covariances=False, initial_pose=False, bearings=bearings)
+    if bearings and mistake is turning_the_wrong_way:
+        recording = changed(recording, "uwb", BEARING, np.negative)
+    assert "x and y are swapped" in said(run(mistake(recording)), "landmarks_mirrored")
+
+
+@pytest.mark.parametrize("anchors", [6, ((1.0, 7.0, 2.5), (10.0, 7.2, 2.5), (19.0, 7.0, 2.5))])
+@pytest.mark.parametrize("fault", [lambda recording: recording, swapped, moved])
+def test_other_trouble_is_not_taken_for_a_mirrored_map(anchors, fault):
+    recording = drive("ekf", duration=150.0, initial_pose=False, blocked=0.3, carried_at=20.0, anchors=anchors)
+    result = run(fault(recording))
+    assert result.localizer.engine.finder.doubts
+    assert not said(result, "landmarks_mirrored")

@@ -17,7 +17,8 @@ cdef class Localizer:
     cdef readonly Engine engine
     cdef Rewinder rewinder
     cdef Contest contest
-    cdef bint inertial
+    cdef object trial
+    cdef bint inertial, trying
     cdef Py_ssize_t z_trials
     cdef readonly Py_ssize_t resets
     cdef readonly dict seeds

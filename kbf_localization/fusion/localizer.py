@@ -1,6 +1,7 @@
 """The Localizer: measurements go in as they arrive, and estimates come out."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import cython
@@ -15,6 +16,7 @@ from kbf_localization.fusion.diagnostics import Diagnostics
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.geometry import geometry_findings, z_axis_findings
+from kbf_localization.fusion.handedness import MirrorTrial
 from kbf_localization.fusion.health import Health
 from kbf_localization.fusion.resume import Keepsake, keep, preset, resume
 from kbf_localization.fusion.rewinder import Rewinder
@@ -28,6 +30,7 @@ if not cython.compiled:
 TOO_LATE = "older than the rewind window"
 NO_TIME = "no usable time"
 MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estimate
+
 Z_TRIALS = 3  # contests in which the landmarks' z axis is doubted, unless one settles it
 
 
@@ -60,13 +63,15 @@ class Localizer:
         self.rewinder = Rewinder(self.engine, self.health, self.settings.rewind_window)
         self.latest = -INFINITY
         self.contest: Contest | None = None
+        self.trial: MirrorTrial | None = None
+        self.trying = False
         self.seeds: dict[float, float] = {}
         self.z_trials = Z_TRIALS * self.settings.doubts_z_axis
         self.resets += 1
 
-    def new_engine(self, settings: Settings) -> Engine:
+    def new_engine(self, settings: Settings, landmarks: Landmarks | None = None) -> Engine:
         """One that has fused nothing, with the mounts and the datum known so far."""
-        engine = Engine(settings, self.landmarks)
+        engine = Engine(settings, self.landmarks if landmarks is None else landmarks)
         engine.earth.adopt(None if self.engine is None else self.engine.earth.datum)
         preset(engine)
         for sensor, mount in self.mounts.items():
@@ -107,6 +112,9 @@ class Localizer:
             return False
         if self.contest is not None:
             self.contest.insert(measurement)
+        if self.trying and self.trial is not None:
+            self.trial.add(measurement)
+            self.trying = bool(self.trial.engines)
         if self.witness is not None:
             self.witness(measurement)
         return True
@@ -114,6 +122,9 @@ class Localizer:
     def catch_up(self) -> None:
         """Fuse what waits. A base with only an IMU and ranges may also begin a contest, or carry it on."""
         self.rewinder.settle()
+        if self.trial is None and self.engine.finder.doubts and self.settings.could_be_mirrored:
+            new_engine = partial(self.new_engine, replace(self.settings, filter="ekf", initial_pose=None))
+            self.trial, self.trying = MirrorTrial(new_engine, self.landmarks, self.rewinder.newest), True
         contest = self.contest
         if contest is not None:
             contest.weigh()
@@ -206,7 +217,7 @@ class Localizer:
         status = self.status
         self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
         sensors, findings = [], self.geometry + self.clock.findings() + self.engine.finder.findings()
-        findings += z_axis_findings(self.settings, self.z_axis)
+        findings += [*z_axis_findings(self.settings, self.z_axis), *(self.trial.findings if self.trial else ())]
         for number, (sensor, health) in enumerate(zip(self.engine.sensors, self.health, strict=True)):
             sensors.append(describe(sensor, health, self.clock.delay(number)))
             findings += check(sensor, health, now, now - self.started_at)

@@ -211,6 +211,12 @@ class Settings:
         return self.z_axis is None and self.is_inertial and len(self.initial_pose or ()) < 6
 
     @property
+    def could_be_mirrored(self) -> bool:
+        """Whether listed landmarks are all that ties odometry to the map."""
+        tying = {each.kind for each in self.sensors if each.ties_to_map}
+        return tying == {"range"} and any("vx" in each.axes for each in self.sensors) and not self.map_landmarks
+
+    @property
     def lacks_landmarks(self) -> bool:
         """Whether there are ranges, with no landmarks to range to and none to be mapped."""
         return not (self.landmarks or self.map_landmarks) and any(sensor.kind == "range" for sensor in self.sensors)

@@ -14,7 +14,7 @@ cdef class Finder:
     cdef object landmarks, seed, count, foothold
     cdef readonly object found
     cdef readonly tuple trail
-    cdef readonly Py_ssize_t phase, rounds, agreeing
+    cdef readonly Py_ssize_t phase, rounds, doubts, agreeing
     cdef bint odometry, compass, needs_heading, fresh, ever_found
     cdef double began_at, searched_at, calm_until
     cdef void enter(self, Py_ssize_t phase)

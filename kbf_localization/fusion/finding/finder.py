@@ -36,6 +36,7 @@ class Finder:
 
     phase: int
     rounds: int
+    doubts: int
     agreeing: int
     fresh: bool
     began_at: float
@@ -65,6 +66,7 @@ class Finder:
 
     def doubt(self) -> None:
         if self.phase == FOUND and self.motion.time >= self.calm_until:
+            self.doubts += 1
             self.enter(DOUBTING)
         elif self.phase == PARKED and self.motion.time >= self.calm_until:
             self.enter(SEARCHING)
@@ -173,5 +175,6 @@ class Finder:
         self.searched_at = tape.number(self.searched_at)
         self.calm_until = tape.number(self.calm_until)
         self.rounds = tape.count(self.rounds)
+        self.doubts = tape.count(self.doubts)
         self.agreeing = tape.count(self.agreeing)
         self.ever_found = tape.flag(self.ever_found)
