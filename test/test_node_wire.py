@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,10 +16,11 @@ from transforms3d.quaternions import quat2mat
 
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.nodes.poses import blend, compose, invert
-from kbf_localization.nodes.wire import pack_odometry, pack_pose, patch_transform
+from kbf_localization.nodes.wire import pack_diagnostics, pack_odometry, pack_pose, patch_transform
 
 quick = settings(max_examples=30, derandomize=True, deadline=None)
 frames = st.text("abç_/", max_size=12)
+texts = st.text("a→ \0", max_size=6)
 stamps = st.floats(0, 2e9)
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 
@@ -73,6 +75,20 @@ def test_transforms_read_back(links, random):
         assert (read.header.frame_id, read.child_frame_id) == links[index][:2]
         assert seconds(read) == pytest.approx(links[index][2], abs=1e-6, rel=0)
         assert numbers(read.transform.translation, read.transform.rotation) == poses[index]
+
+
+@quick
+@given(stamps, st.lists(st.tuples(st.integers(0, 3), texts, texts, texts, st.lists(st.tuples(texts, texts)))))
+def test_diagnostics_read_back_as_rclpys_own(stamp, statuses):
+    built = DiagnosticArray()
+    blank = bytearray(serialize_message(built))
+    for level, name, words, hardware, pairs in statuses:
+        status = DiagnosticStatus(level=bytes([level]), name=name, message=words, hardware_id=hardware)
+        status.values = [KeyValue(key=key, value=value) for key, value in pairs]
+        built.status.append(status)
+    message = deserialize_message(pack_diagnostics(blank, stamp, statuses), DiagnosticArray)
+    assert message.status == deserialize_message(serialize_message(built), DiagnosticArray).status
+    assert seconds(message) == pytest.approx(stamp, abs=1e-6, rel=0)
 
 
 def test_a_short_message_is_refused():

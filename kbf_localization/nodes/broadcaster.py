@@ -36,7 +36,8 @@ class Broadcaster:
         self._node, self._pipeline, self._settings = node, pipeline, pipeline.settings
         self._channel = Channel(node, TOPIC, TFMessage())
         self._watch = TfWatch(node)
-        self._base, self._base_link_T_base = "", IDENTITY  # `base` is the top of base_frame's static chain
+        self._base = self._settings.base_frame  # the top of base_frame's static chain
+        self._base_link_T_base: Pose | None = None  # None while they are one frame
         self._parents: dict[str, str] = {}
         self._trail: deque[tuple[float, Pose]] = deque(maxlen=256)  # stamp, local_T_base
         self._links: deque[Link] = deque(maxlen=256)  # foreign odom_T_base, newer than the trail
@@ -65,7 +66,9 @@ class Broadcaster:
 
     def publish(self, estimate: Estimate) -> None:
         stamp = estimate.stamp
-        local_T_base = compose(estimate.local_pose, self._base_link_T_base)
+        local_T_base: Pose = estimate.local_pose
+        if self._base_link_T_base is not None:
+            local_T_base = compose(local_T_base, self._base_link_T_base)
         self._watch.update()
         if self._listening:
             self._first = self._first or (time.monotonic(), stamp)
@@ -114,7 +117,7 @@ class Broadcaster:
             self.sends_map, self.sends_odom = tf_ownership.owned(self._settings, self._base, self._parents)
 
     def _follow(self, stamp: float, local_T_base: Pose) -> None:
-        if self._trail and stamp < self._trail[-1][0]:  # the clock has jumped back
+        if self._trail and stamp < self._trail[len(self._trail) - 1][0]:  # the clock has jumped back
             self._trail.clear()
             self._links.clear()
         self._trail.append((stamp, local_T_base))
@@ -142,7 +145,7 @@ class Broadcaster:
         return heard
 
     def _local_at(self, stamp: float) -> Pose:
-        later_stamp, later = self._trail[-1]
+        later_stamp, later = self._trail[len(self._trail) - 1]
         for earlier_stamp, earlier in reversed(self._trail):
             if earlier_stamp <= stamp < later_stamp:
                 return blend(earlier, later, (stamp - earlier_stamp) / (later_stamp - earlier_stamp))

@@ -26,6 +26,7 @@ class Derived:
             self._fix = node.create_publisher(NavSatFix, "gps/filtered", QUEUE)
         if settings.publish_acceleration:
             self._acceleration = node.create_publisher(AccelWithCovarianceStamped, "accel/filtered", QUEUE)
+        self.has_topics = bool(self._fix or self._acceleration)
         self._stamp, self._trend = -np.inf, np.zeros(6)
 
     def publish(self, estimate: Estimate) -> None:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
-from rclpy.time import Time
+from rclpy.qos import QoSProfile
 
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding, Term
 from kbf_localization.fusion.estimate import LOST, TRACKING
 from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.nodes.outputs import Channel
+from kbf_localization.nodes.wire import Status, pack_diagnostics
 
 
 class Health:
@@ -17,26 +19,26 @@ class Health:
 
     def __init__(self, node: Node, tied_to_map: bool) -> None:
         self._node, self._tied_to_map = node, tied_to_map
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._channel = Channel(node, "/diagnostics", DiagnosticArray(), QoSProfile(depth=10))
+        self._name, self._full_name = node.get_name(), node.get_fully_qualified_name()
         self._logged: set[tuple[str, ...]] = set()
 
     def publish(self, stamp: float, diagnostics: Diagnostics, truth: TruthMonitor | None) -> None:
         self._log(diagnostics.findings)
-        if not self._publisher.get_subscription_count():
+        if not self._channel.listeners():
             return
         sections: dict[str, dict[str, Any]] = {finding.source: {} for finding in diagnostics.findings}
         sections |= {sensor.name: dict(vars(sensor)) for sensor in diagnostics.sensors}
         sections["filter"] = {"status": diagnostics.status, "datum": diagnostics.datum} | (
             truth.summary() if truth else {}
         )
-        message = DiagnosticArray(status=[self._status(*section, diagnostics) for section in sorted(sections.items())])
-        message.header.stamp = Time(seconds=max(stamp, 0.0)).to_msg()
-        self._publisher.publish(message)
+        statuses = [self._status(*section, diagnostics) for section in sorted(sections.items())]
+        self._channel.send(pack_diagnostics(self._channel.message, stamp, statuses))
 
     def close(self) -> None:
-        self._node.destroy_publisher(self._publisher)
+        self._node.destroy_publisher(self._channel.publisher)
 
-    def _status(self, source: str, values: dict[str, Any], diagnostics: Diagnostics) -> DiagnosticStatus:
+    def _status(self, source: str, values: dict[str, Any], diagnostics: Diagnostics) -> Status:
         findings = [finding for finding in diagnostics.findings if finding.source == source]
         level, words = max((finding.level for finding in findings), default=OK), [each.message for each in findings]
         if source == "filter":
@@ -44,13 +46,7 @@ class Health:
             if self._tied_to_map and diagnostics.status != TRACKING:
                 level = max(level, ERROR if diagnostics.status == LOST else WARNING)
         values["findings"] = [finding.code for finding in findings] or None
-        return DiagnosticStatus(
-            level=bytes([level]),
-            name=f"{self._node.get_name()}: {source}",
-            message=" ".join(words) or "OK",
-            hardware_id=self._node.get_fully_qualified_name(),
-            values=[KeyValue(key=key, value=value) for key, value in _pairs(values)],
-        )
+        return level, f"{self._name}: {source}", " ".join(words) or "OK", self._full_name, list(_pairs(values))
 
     def _log(self, findings: list[Finding]) -> None:
         logger = self._node.get_logger()
@@ -71,11 +67,13 @@ class Health:
 
 def _pairs(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in values.items():
-        if isinstance(value, dict | Term):
+        if isinstance(value, (dict, Term)):
             yield from _pairs(value if isinstance(value, dict) else vars(value), f"{prefix}{key}.")
         elif value is not None:
-            members = value if isinstance(value, list | tuple) else [value]
-            yield (
-                f"{prefix}{key}",
-                " ".join(f"{each:.6g}" if isinstance(each, float) else str(each) for each in members),
-            )
+            yield f"{prefix}{key}", _text(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return " ".join(map(_text, value)) if isinstance(value, (list, tuple)) else str(value)

@@ -89,6 +89,11 @@ class Inbox:
         self._sequence = sequence
 
 
+def count_publishers(node: Node, topic: str) -> int:
+    """Of a fully qualified topic. rclpy's own method spends longer on checking the name than on counting."""
+    return node.handle.get_count_publishers(topic)
+
+
 def raw_sender(publisher: Any) -> tuple[Callable[[bytes], None], Callable[[], int]]:
     """Functions that publish serialised bytes and count the subscribers."""
     return publisher.handle.publish_raw, publisher.handle.get_subscription_count

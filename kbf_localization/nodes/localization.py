@@ -53,9 +53,7 @@ class LocalizationNode(LifecycleNode):
     def step(self) -> None:
         with self._stepping:
             if session := self._session:
-                session.wait()
-                with self._lock:
-                    session.advance()
+                session.run()
                 return
         time.sleep(LONGEST_WAIT)
 

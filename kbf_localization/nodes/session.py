@@ -21,20 +21,22 @@ from kbf_localization.nodes.keeper import Keeper
 from kbf_localization.nodes.map_saver import MapSaver
 from kbf_localization.nodes.markers import LandmarkMarkers
 from kbf_localization.nodes.outputs import Outputs
-from kbf_localization.nodes.timing import SimulatedTime, WallTime
+from kbf_localization.nodes.timing import LONGEST_WAIT, SimulatedTime, WallTime
 
 DISCOVERY_PERIOD = 0.25  # s of wall time, like the next, so that a stopped /clock stops neither
 DIAGNOSTICS_PERIOD = 1.0
 
 
 class Session:
-    """Making one configures, `active` activates, and `close` cleans up. `lock` is held around all but `wait`."""
+    """Making one configures, `active` activates, and `close` cleans up. `lock` guards the filter."""
 
     def __init__(self, node: Node, settings: Settings, use_sim_time: bool, lock: Lock) -> None:
         self.active = False
+        self._lock = lock
         self._estimate: Estimate | None = None
         landmarks = load_landmarks(settings.landmarks, settings.datum)
         self._pipeline = pipeline = Pipeline(settings, landmarks)
+        self._truth = pipeline.truth
         with ExitStack() as parts:
 
             def own(part: Any) -> Any:
@@ -55,12 +57,25 @@ class Session:
             if settings.map_landmarks:
                 own(MapSaver(node, pipeline.localizer, lock))
             self.close = parts.pop_all().close
-        self.wait = self._time.wait
+        self._derives = self._derived.has_topics
         self._discovery_due = self._diagnostics_due = time.monotonic()
 
-    def advance(self) -> None:
-        self._time.advance(self._inputs.drain)
-        now = time.monotonic()
+    def run(self) -> None:
+        """Tick for a short while. After a sleep the caches are cold, and every return to the interpreter is dear."""
+        wait, advance, drain = self._time.wait, self._time.advance, self._inputs.drain
+        now = started = time.monotonic()
+        while now - started < LONGEST_WAIT:
+            wait()
+            with self._lock:
+                advance(drain)
+                now = time.monotonic()
+                self._do_chores(now)
+
+    def reconfigure(self, settings: Settings) -> None:
+        self._pipeline.localizer.reconfigure(settings)
+        self._time.rate = settings.rate
+
+    def _do_chores(self, now: float) -> None:
         if now >= self._discovery_due:
             self._discovery_due = now + DISCOVERY_PERIOD
             self._inputs.discover()
@@ -72,10 +87,6 @@ class Session:
             self._diagnostics_due = max(self._diagnostics_due + DIAGNOSTICS_PERIOD, now)
             self._diagnose()
 
-    def reconfigure(self, settings: Settings) -> None:
-        self._pipeline.localizer.reconfigure(settings)
-        self._time.rate = settings.rate
-
     def _tick(self, now: float) -> None:
         pipeline, broadcaster = self._pipeline, self._broadcaster
         placed = pipeline.tick(now)
@@ -85,13 +96,14 @@ class Session:
             return
         if placed:
             self._outputs.publish(estimate)
-            self._derived.publish(estimate)
+            if self._derives:
+                self._derived.publish(estimate)
         if broadcaster.sends_map and broadcaster.sends_odom:
             self._outputs.publish_local(estimate)
         broadcaster.publish(estimate)
         self._outputs.publish_status(estimate.status)
-        if pipeline.truth is not None:
-            self._outputs.publish_nees(pipeline.truth.nees)
+        if self._truth is not None:
+            self._outputs.publish_nees(self._truth.nees)
 
     def _show(self) -> None:
         self._markers.publish()
@@ -103,4 +115,4 @@ class Session:
         diagnostics = self._pipeline.diagnostics(self._time.now)
         diagnostics.findings += self._time.findings() + self._broadcaster.findings() + self._keeper.findings()
         self._inputs.report(diagnostics)
-        self._health.publish(self._time.now, diagnostics, self._pipeline.truth)
+        self._health.publish(self._time.now, diagnostics, self._truth)

@@ -9,7 +9,7 @@ from tf2_msgs.msg import TFMessage
 
 from kbf_localization.io.definitions import from_class
 from kbf_localization.io.transforms import transform_reader
-from kbf_localization.nodes.inbox import Inbox
+from kbf_localization.nodes.inbox import Inbox, count_publishers
 from kbf_localization.nodes.poses import Pose
 
 TOPIC = "/tf"
@@ -48,7 +48,7 @@ class TfWatch:
 
     def discover(self) -> bool:
         """Follow the graph. Returns whether a publisher has come or gone."""
-        publishers = max(self._node.count_publishers(TOPIC), 1)
+        publishers = max(count_publishers(self._node, TOPIC), 1)
         if publishers == self._publishers:
             return False
         self._publishers = publishers

@@ -7,12 +7,12 @@ from bisect import bisect_right
 from collections.abc import Callable
 
 import cython
-from cython.cimports.libc.math import floor
+from cython.cimports.libc.math import ceil, floor
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
 from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
-from kbf_localization.nodes.inbox import Arrival, Inbox, by_time
+from kbf_localization.nodes.inbox import Arrival, Inbox, by_time, count_publishers
 
 Tick = Callable[[float], None]
 Drain = Callable[[list[Arrival]], None]
@@ -21,6 +21,7 @@ LONGEST_WAIT = 0.1  # s; queues are emptied and signals heeded this often, howev
 PATIENCE = 2.0  # s of wall time without /clock before it counts as absent or paused
 LONGEST_STEP = 10.0  # s; the ticks of a longer leap of /clock are skipped
 ROUNDING = 1e-6  # s
+LEEWAY = 3e-4  # s for a /clock message to be late by; waking before it has come costs a second wake
 
 
 class WallTime:
@@ -49,7 +50,7 @@ class WallTime:
             self._tick(time.time())
 
     def findings(self) -> list[Finding]:
-        if not self._node.count_publishers("/clock"):
+        if not count_publishers(self._node, "/clock"):
             return []
         message = "/clock is published but use_sim_time is false. In a simulation or with a bag, set it to true."
         return [Finding(WARNING, "clock", "clock_unused", message)]
@@ -73,12 +74,16 @@ class SimulatedTime:
         self._held: list[Arrival] = []
         self._started = self._flowing = False
         self._step = math.inf
+        self._received = 0.0  # when the newest clock came, on the wall clock
         self._heard = time.monotonic()
 
     def wait(self) -> None:
         """Let a fine clock queue up until the next tick should be in it, rather than wake for every message."""
         if self._flowing and 0 <= self._step < 0.5 / self.rate:
-            _sleep(self._next_tick(self.now) / self.rate - self.now + self._step)
+            ahead = self._next_tick(self.now) / self.rate - self.now - ROUNDING
+            if self._step > 0:
+                ahead = ceil(ahead / self._step) * self._step
+            _sleep(self._received + ahead + LEEWAY - time.time())
         else:
             self._clock.wait(LONGEST_WAIT)
 
@@ -93,7 +98,9 @@ class SimulatedTime:
         if clocks and not self._started:
             self._started = True
             self.now = _seconds(clocks[0][2]) - 2 * ROUNDING
-        until = clocks[len(clocks) - 1][0] if clocks else time.time() - PATIENCE
+        if clocks:
+            self._received = clocks[len(clocks) - 1][0]
+        until = self._received if clocks else time.time() - PATIENCE
         ready = bisect_right(arrivals, until, key=by_time)
         self._held = arrivals[ready:]
         before = self.now

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from kbf_localization.fusion.estimate cimport Estimate
 
@@ -10,6 +10,13 @@ cdef char* _at(bytearray message, Py_ssize_t offset, Py_ssize_t size) except NUL
 cdef int _put_stamp(bytearray message, Py_ssize_t offset, double stamp) except -1
 
 cdef Py_ssize_t _put_before(bytearray message, Py_ssize_t end, const double* values, Py_ssize_t count) except -1
+
+cdef int _append_count(bytearray message, uint32_t count) except -1
+
+cdef int _append_text(bytearray message, str text) except -1
+
+@cython.locals(message=bytearray)
+cpdef bytes pack_diagnostics(bytearray blank, double stamp, list statuses)
 
 cpdef bytes pack_odometry(bytearray message, Estimate estimate, bint local)
 

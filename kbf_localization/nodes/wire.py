@@ -1,6 +1,6 @@
-"""Writes an estimate into a message that was serialised once, which is far cheaper than building one each tick.
+"""Writes into messages that were serialised once, which is far cheaper than building one each time.
 
-These messages all start with a stamp and end in a run of doubles; the frame names between stay as they are.
+An estimate's messages all start with a stamp and end in a run of doubles; the frame names between stay as they are.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from cython.cimports.libc.math import fmax, fmin, llround
 from cython.cimports.libc.string import memcpy
 
 from kbf_localization.fusion.estimate import Estimate
+
+Status = tuple[int, str, str, str, list[tuple[str, str]]]  # level, name, message, hardware id, keys and values
 
 
 def pack_odometry(message: bytearray, estimate: Estimate, local: bool) -> bytes:
@@ -37,6 +39,39 @@ def patch_transform(message: bytearray, start: int, end: int, stamp: float, pose
     values = pose
     _put_stamp(message, start, stamp)
     _put_before(message, end, values, 7)
+
+
+def pack_diagnostics(blank: bytearray, stamp: float, statuses: list[Status]) -> bytes:
+    """A `diagnostic_msgs/DiagnosticArray`. An empty one ends in its count of statuses."""
+    message = blank[: len(blank) - 4]
+    _put_stamp(message, 4, stamp)
+    _append_count(message, len(statuses))
+    for level, name, words, hardware, values in statuses:
+        message.append(level)
+        for text in (name, words, hardware):
+            _append_text(message, text)
+        _append_count(message, len(values))
+        for key, value in values:
+            _append_text(message, key)
+            _append_text(message, value)
+    return bytes(message)
+
+
+def _append_count(message: bytearray, count: int) -> int:
+    end = (len(message) + 3) // 4 * 4 + 4
+    while len(message) < end:
+        message.append(0)
+    memcpy(_at(message, end - 4, 4), cython.address(count), 4)
+    return 0
+
+
+def _append_text(message: bytearray, text: str) -> int:
+    """ROS's strings end at their first zero."""
+    encoded = text.encode().partition(b"\0")[0]
+    _append_count(message, len(encoded) + 1)
+    message.extend(encoded)
+    message.append(0)
+    return 0
 
 
 def _put_stamp(message: bytearray, offset: int, stamp: float) -> int:
