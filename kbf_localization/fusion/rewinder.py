@@ -11,6 +11,7 @@ LONGEST_HISTORY = 100_000  # measurements, which the window does not bound while
 SPACING, CALM_SPACING = 6, 32  # measurements between checkpoints, while some come late and while none do
 CALM = 500  # measurements since the last rewind
 NUMBERS_PER_MEASUREMENT = 250  # larger checkpoints are taken further apart
+JOURNAL_ROOM = 3 << 20  # numbers; they take no memory until they are written
 
 
 class Checkpoint:
@@ -35,6 +36,7 @@ class Rewinder:
 
     def __init__(self, engine: Engine, health: list[Health], window: float) -> None:
         self.engine = engine
+        self.engine.journal.reserve(JOURNAL_ROOM)  # at 1 kHz, moving it to grow would hold up several ticks
         self.health = health
         self.window = window
         self.history: list[Measurement] = []

@@ -59,6 +59,7 @@ def _run(prepare: Callable[[], Any]) -> int:
     for number in STOP_SIGNALS:
         signal.signal(number, stop)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle threads spin
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # the first write to a huge page can hold up a tick
     try:
         import rclpy
     except ImportError:
