@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
+from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped, TransformStamped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nav_msgs.msg import Odometry
@@ -15,6 +15,8 @@ from transforms3d.affines import compose as affine
 from transforms3d.quaternions import quat2mat
 
 from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.nodes.inbox import as_objects
+from kbf_localization.nodes.pose_arrays import level_poses
 from kbf_localization.nodes.poses import blend, compose, invert
 from kbf_localization.nodes.wire import pack_diagnostics, pack_odometry, pack_pose, patch_transform
 
@@ -89,6 +91,25 @@ def test_diagnostics_read_back_as_rclpys_own(stamp, statuses):
     message = deserialize_message(pack_diagnostics(blank, stamp, statuses), DiagnosticArray)
     assert message.status == deserialize_message(serialize_message(built), DiagnosticArray).status
     assert seconds(message) == pytest.approx(stamp, abs=1e-6, rel=0)
+
+
+@pytest.mark.parametrize("count", [0, 1, 5])
+@pytest.mark.parametrize("length", range(8))
+def test_level_poses_read_back(length, count):
+    header, rows = Header(frame_id="a" * length), np.random.default_rng(0).normal(size=(count, 4))
+    message = deserialize_message(level_poses(header, rows[:, :3], rows[:, 3]), PoseArray)
+    assert message.header == header
+    for pose, (x, y, z, yaw) in zip(message.poses, rows, strict=True):
+        expected = [x, y, z, 0, 0, np.sin(yaw / 2), np.cos(yaw / 2)]
+        assert numbers(pose.position, pose.orientation) == pytest.approx(expected)
+
+
+def test_a_message_that_is_cut_short_is_refused_and_the_next_is_read():
+    received, refusals = [], []
+    feed, data = as_objects(Odometry, received.append, refusals.append), serialize_message(Odometry())
+    feed(data[:40], 0.0)
+    feed(data, 0.0)
+    assert (received, len(refusals)) == ([Odometry()], 1)
 
 
 def test_a_short_message_is_refused():

@@ -1,15 +1,16 @@
 """`~/particles`, for RViz."""
 
 from collections.abc import Callable
-from math import cos, sin
 
-from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion
+import numpy as np
+from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.thinning import at_most
+from kbf_localization.nodes.pose_arrays import level_poses
 
 MOST_POSES = 300
 
@@ -29,12 +30,9 @@ class Cloud:
         if particles is None and not self._showing:
             return
         self._showing = particles is not None
-        poses = [
-            Pose(position=Point(x=x, y=y), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
-            for x, y, yaw in ([] if particles is None else at_most(MOST_POSES, particles).tolist())
-        ]
+        shown = np.empty((0, 3)) if particles is None else at_most(MOST_POSES, particles)
         header = Header(frame_id=self._frame, stamp=Time(seconds=max(stamp, 0.0)).to_msg())
-        self._publisher.publish(PoseArray(header=header, poses=poses))
+        self._publisher.publish(level_poses(header, shown[:, :2], shown[:, 2]))
 
     def close(self) -> None:
         self._node.destroy_publisher(self._publisher)

@@ -14,6 +14,7 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 Feed = Callable[[bytes, float], None]
 Arrival = tuple[float, Feed, bytes]  # when the middleware received it, on the wall clock; who wants it; the message
@@ -87,6 +88,20 @@ class Inbox:
             if missing > 0 and self._subscription.get_publisher_count() == 1:  # each publisher numbers its own
                 self.lost += missing
         self._sequence = sequence
+
+
+def as_objects(message_type: type, receive: Callable[[Any], None], refuse: Callable[[str], None]) -> Feed:
+    """A feed for a reader that wants rclpy's own messages."""
+
+    def feed(data: bytes, received: float) -> None:
+        try:
+            message = deserialize_message(data, message_type)
+        except (RuntimeError, ValueError, MemoryError):
+            refuse(f"Dropped a message that is no {message_type.__name__}. Check that its publisher uses that type.")
+        else:
+            receive(message)
+
+    return feed
 
 
 def count_publishers(node: Node, topic: str) -> int:

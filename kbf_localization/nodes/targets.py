@@ -1,4 +1,4 @@
-"""`targets_node`. Callbacks only store detections; a thread of its own fits them."""
+"""`targets_node`. The main thread only stores detections; a thread of its own fits them."""
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,7 +21,7 @@ from kbf_localization.io.text import shown
 from kbf_localization.mapping.targets import Fit, TargetWorker
 from kbf_localization.models.target_settings import TargetSettings
 from kbf_localization.nodes.arguments import Arguments
-from kbf_localization.nodes.inbox import LATCHED, STREAM
+from kbf_localization.nodes.inbox import LATCHED, Inbox, as_objects, count_publishers
 from kbf_localization.nodes.markers import MAX_LABELS, ellipse
 from kbf_localization.nodes.parameters import declare_plain
 
@@ -44,6 +44,7 @@ class TargetsNode(Node):
         self._poses = self.create_publisher(PoseArray, "targets", LATCHED)
         self._markers = self.create_publisher(MarkerArray, "~/markers", LATCHED)
         self.create_service(Trigger, "save", self._save)
+        self._inboxes: list[Inbox] = []
         self._fitter = ThreadPoolExecutor(1)
         self._fitting: Future[Fit] | None = None
         self._fit = Fit([], {}, None, [])
@@ -56,7 +57,9 @@ class TargetsNode(Node):
         self.get_logger().info(f"Waiting for PointStamped or NavSatFix on {', '.join(self._unheard)}.")
 
     def step(self) -> None:
-        self._spinner.spin_once(timeout_sec=0.05)
+        self._spinner.spin_once(timeout_sec=0.1)
+        for inbox in self._inboxes:
+            inbox.deliver()
         self._subscribe()
         if self._fitting and self._fitting.done():
             self._fit, self._fitting, self._due = self._fitting.result(), None, 0.0
@@ -75,10 +78,11 @@ class TargetsNode(Node):
 
     def _subscribe(self) -> None:
         """A topic's type is that of its first publisher."""
-        for topic in [each for each in self._unheard if self.count_publishers(each)]:
+        for topic in [each for each in self._unheard if count_publishers(self, each)]:
             for publisher in self.get_publishers_info_by_topic(topic)[:1]:
                 if kind := TYPES.get(publisher.topic_type):
-                    self.create_subscription(kind, topic, partial(self._receive, self._unheard.pop(topic)), STREAM)
+                    feed = as_objects(kind, partial(self._receive, self._unheard.pop(topic)), self._warn)
+                    self._inboxes.append(Inbox(self, kind, topic, feed))
                 else:
                     self._warn(f"{topic} is {publisher.topic_type}. Publish PointStamped or NavSatFix.")
 

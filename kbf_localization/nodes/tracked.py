@@ -1,12 +1,11 @@
 """The two kinds of detection message: to the tracker's rows, and back."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion
+from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -16,6 +15,7 @@ from kbf_localization.io.definitions import from_class
 from kbf_localization.io.moving_tree import STATIC, MovingTree, Sample
 from kbf_localization.io.transforms import STATIC_TOPIC, transform_reader
 from kbf_localization.nodes.inbox import ALL_LATCHED, Inbox
+from kbf_localization.nodes.pose_arrays import level_poses
 from kbf_localization.nodes.track_markers import Shape
 from kbf_localization.tracking.settings import UNSCORED
 
@@ -39,6 +39,9 @@ class Boxes:
         if len(self._classes) > MAX_CLASSES:
             self._classes.clear()
         return [self._row(detection) for detection in message.detections]
+
+    def header(self, received: Any) -> Header:
+        return received.header
 
     def message(self, received: Any, tracks: Array) -> Any:
         before, self._newest = self._newest, {}
@@ -81,16 +84,16 @@ class Points:
     def rows(self, message: PoseArray, stamp: float) -> Array | None:
         """None while the transform is not known."""
         points = np.reshape([(pose.position.x, pose.position.y, pose.position.z) for pose in message.poses], (-1, 3))
-        transform = self._tree.lookup(self._frame, message.header.frame_id or self._frame, stamp)
+        if message.header.frame_id in ("", self._frame):
+            return points
+        transform = self._tree.lookup(self._frame, message.header.frame_id, stamp)
         return None if transform is None else points @ transform[:3, :3].T + transform[:3, 3]
 
-    def message(self, received: PoseArray, tracks: Array) -> PoseArray:
-        poses = []
-        for x, y, z, *_, vx, vy, _ in tracks.tolist():
-            half_turn = 0.5 * math.atan2(vy, vx)
-            facing = Quaternion(z=math.sin(half_turn), w=math.cos(half_turn))
-            poses.append(Pose(position=Point(x=x, y=y, z=z), orientation=facing))
-        return PoseArray(header=Header(stamp=received.header.stamp, frame_id=self._frame), poses=poses)
+    def header(self, received: PoseArray) -> Header:
+        return Header(stamp=received.header.stamp, frame_id=self._frame)
+
+    def message(self, received: PoseArray, tracks: Array) -> bytes:
+        return level_poses(self.header(received), tracks[:, :3], np.arctan2(tracks[:, 8], tracks[:, 7]))
 
     def shapes(self, tracks: Array) -> Iterator[Shape]:
         return (Shape(int(row[5]), row[:3], (0.3, 0.3, 0.3), row[7:]) for row in tracks.tolist())

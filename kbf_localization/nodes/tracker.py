@@ -2,6 +2,8 @@
 
 import time
 from collections import deque
+from functools import partial
+from threading import Thread
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
@@ -12,6 +14,7 @@ from visualization_msgs.msg import MarkerArray
 from kbf_localization.errors import InputError
 from kbf_localization.io.definitions import message_class
 from kbf_localization.nodes.arguments import Arguments
+from kbf_localization.nodes.inbox import Inbox, as_objects
 from kbf_localization.nodes.parameters import declare_plain
 from kbf_localization.nodes.track_markers import track_markers
 from kbf_localization.nodes.tracked import Boxes, Points
@@ -20,6 +23,7 @@ from kbf_localization.tracking.tracker import Tracker
 
 RECENT = QoSProfile(depth=30, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
 INPUTS = {Boxes.type_name: "boxes", Points.type_name: "points"}
+LONGEST_WAIT, TF_POLL = 0.1, 0.005  # s
 TF_PATIENCE = 1.0  # s
 QUIET = 5.0  # s without detections before a warning, and between two warnings of a kind
 
@@ -34,27 +38,33 @@ class TrackerNode(Node):
         self._waiting: deque[tuple[float, Any]] = deque()
         self._heard = time.monotonic()
         self._warned: dict[str, float] = {}
-        self._spinner = SingleThreadedExecutor()
-        self._spinner.add_node(self)
+        self._rare_work = SingleThreadedExecutor()
+        self._rare_work.add_node(self)
+        self._server = Thread(target=self._rare_work.spin, daemon=True)
 
     def start(self) -> None:
+        self._server.start()
         if self._settings.input != "auto":
             self._connect(self._settings.input)
 
     def step(self) -> None:
-        self._spinner.spin_once(timeout_sec=0.005 if self._waiting else 0.1)
         if self._kind is not None:
+            self._inbox.wait(TF_POLL if self._waiting else LONGEST_WAIT)
+            self._inbox.deliver()
             self._kind.listen()
             self._track_waiting(self._kind)
         elif offered := [INPUTS[name] for name in self._published() if name in INPUTS]:
             self._connect(offered[0])
+        else:
+            time.sleep(LONGEST_WAIT)
         if time.monotonic() - self._heard > QUIET:
             wanted = self._kind.type_name if self._kind else " or ".join(INPUTS)
             found = ", ".join(self._published()) or "no publisher"
             self._warn("silence", f"No {wanted} on {self._topic}, which has {found}. Check the detector and the remap.")
 
     def stop(self) -> None:
-        self._spinner.shutdown()
+        self._rare_work.shutdown()
+        self._server.join()
         self.destroy_node()
 
     def _published(self) -> list[str]:
@@ -65,7 +75,8 @@ class TrackerNode(Node):
         self._tracker = Tracker(self._kind.layout, self._settings)
         message_type = message_class(self._kind.type_name)
         self._tracks = self.create_publisher(message_type, "tracks", 10)
-        self.create_subscription(message_type, "detections", self._receive, RECENT)
+        feed = as_objects(message_type, self._receive, partial(self._warn, "unreadable"))
+        self._inbox = Inbox(self, message_type, "detections", feed, RECENT)
         self.get_logger().info(f"Tracking {name} from {self._topic}.")
 
     def _receive(self, message: Any) -> None:
@@ -101,10 +112,9 @@ class TrackerNode(Node):
             self._warn("gap", f"Two frames were {gap:.1f} s apart, which ends all tracks. If usual, raise timeout.")
         if self._tracker.detections.invalid > invalid:
             self._warn("invalid", "Ignored detections that are not finite or have no area. Check the detector.")
-        result = kind.message(message, tracks)
-        self._tracks.publish(result)
+        self._tracks.publish(kind.message(message, tracks))
         if self._markers.get_subscription_count():
-            self._markers.publish(track_markers(result.header, kind.shapes(tracks)))
+            self._markers.publish(track_markers(kind.header(message), kind.shapes(tracks)))
 
     def _warn(self, cause: str, text: str) -> None:
         if time.monotonic() - self._warned.get(cause, -QUIET) >= QUIET:

@@ -10,6 +10,7 @@ import cython
 from cython.cimports.libc.math import fmax, fmin, llround
 from cython.cimports.libc.string import memcpy
 
+from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.estimate import Estimate
 
 Status = tuple[int, str, str, str, list[tuple[str, str]]]  # level, name, message, hardware id, keys and values
@@ -55,6 +56,15 @@ def pack_diagnostics(blank: bytearray, stamp: float, statuses: list[Status]) -> 
             _append_text(message, key)
             _append_text(message, value)
     return bytes(message)
+
+
+def pack_poses(blank: bytes, poses: Array) -> bytes:
+    """A `geometry_msgs/PoseArray`, from an empty one and rows of x y z qx qy qz qw."""
+    message = bytearray(blank[: len(blank) - 4])
+    _append_count(message, len(poses))
+    if len(poses) and len(message) % 8 == 0:  # doubles align to 8, counted from the fourth byte
+        _append_count(message, 0)
+    return bytes(message) + poses.tobytes()
 
 
 def _append_count(message: bytearray, count: int) -> int:
