@@ -22,12 +22,13 @@ from sensor_msgs.msg import Imu
 
 from benchmarks.node_load import WARM_UP, Cost, Load, measure
 from benchmarks.ros import executable, keep_traffic_local
+from benchmarks.timing import print_header
 from kbf_localization.io.robot_files import PARAMETERS, write_robot_files
 from kbf_localization.simulation import Scenario, simulate
 
 LOADS = {"light": (100, 50, 50), "heavy": (1000, 200, 100)}  # IMU, odometry, output in Hz
 LONGEST_START = 8.0  # s
-IDLE = "idle baseline"
+IDLE, PEER = "idle baseline", "peer"
 
 
 class Variant(NamedTuple):
@@ -89,15 +90,17 @@ def compare(rates, options, folder):
     _, plain = prepare(VARIANTS["plain"], rates, options.seconds, folder)
     runs = {IDLE: ([sys.executable, "-m", "benchmarks.node_cpu", "--idle", str(rates[2])], plain)}
     if options.peer:
-        runs["peer"] = peer_command(options.peer, rates[2], folder), plain
+        runs[PEER] = peer_command(options.peer, rates[2], folder), plain
     for variant in map(VARIANTS.get, options.variants):
         runs[variant.title] = prepare(variant, rates, options.seconds, folder)
     rounds = [{title: measure(*run, options.seconds) for title, run in runs.items()} for _ in range(options.rounds)]
     for title in runs:
         cost = Cost(*np.median([costs[title] for costs in rounds], axis=0))
-        ratio = np.median([costs[title].cpu / costs[IDLE].cpu for costs in rounds])
+        rivals = [rival for rival in (IDLE, PEER) if rival in runs]
+        ratios = (np.median([costs[title].cpu / costs[rival].cpu for costs in rounds]) for rival in rivals)
         latency = "" if title == IDLE else f"{cost.latency:.1f}"  # its output answers no input
-        figures = f"{cost.cpu:.2f} | {ratio:.2f} | {cost.rate:.1f} | {latency} | {cost.memory:.0f}"
+        cpu = " | ".join(f"{each:.2f}" for each in (cost.cpu, *ratios))
+        figures = f"{cpu} | {cost.rate:.1f} | {latency} | {cost.memory:.0f}"
         print("| {} + {} → {} |".format(*rates), f"{title} | {figures} | {cost.first_output:.2f} |", flush=True)
 
 
@@ -127,8 +130,9 @@ def main():
     keep_traffic_local()
     rclpy.init()
     print(f"Peer: `{options.peer}`\n" if options.peer else "No peer: robot_localization is not installed.\n")
-    print("| IMU + odometry → output, Hz | Node | CPU, % | Of idle | Output, Hz | p99 latency, ms | RSS, MB ", end="")
-    print("| First output, s |\n" + "|---" * 8 + "|")
+    cpu = ["CPU, %", "Of idle", *(["Of peer"] if options.peer else [])]
+    rest = ["Output, Hz", "p99 latency, ms", "RSS, MB", "First output, s"]
+    print_header("IMU + odometry → output, Hz", "Node", *cpu, *rest)
     with tempfile.TemporaryDirectory() as folder:
         for name in options.loads:
             compare(LOADS[name], options, Path(folder))
