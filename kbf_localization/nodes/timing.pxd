@@ -2,7 +2,7 @@ cimport cython
 
 from kbf_localization.nodes.inbox cimport Inbox
 
-cdef double LONGEST_STEP, ROUNDING, LEEWAY
+cdef double LONGEST_STEP, ROUNDING
 
 
 cdef class WallTime:
@@ -21,9 +21,7 @@ cdef class SimulatedTime:
     cdef Inbox _clock
     cdef list _held
     cdef bint _started, _flowing
-    cdef double _step, _heard, _received
-    @cython.locals(ahead=double)
-    cpdef wait(self)
+    cdef double _step, _heard
     cdef long long _next_tick(self, double after)
     @cython.locals(tick=cython.longlong)
     cpdef _set_clock(self, data, double previous)

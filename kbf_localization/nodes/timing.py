@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 
 import cython
-from cython.cimports.libc.math import ceil, floor
+from cython.cimports.libc.math import floor
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
@@ -21,7 +21,6 @@ LONGEST_WAIT = 0.1  # s; queues are emptied and signals heeded this often, howev
 PATIENCE = 2.0  # s of wall time without /clock before it counts as absent or paused
 LONGEST_STEP = 10.0  # s; the ticks of a longer leap of /clock are skipped
 ROUNDING = 1e-6  # s
-LEEWAY = 3e-4  # s for a /clock message to be late by; waking before it has come costs a second wake
 
 
 class WallTime:
@@ -74,16 +73,12 @@ class SimulatedTime:
         self._held: list[Arrival] = []
         self._started = self._flowing = False
         self._step = math.inf
-        self._received = 0.0  # when the newest clock came, on the wall clock
         self._heard = time.monotonic()
 
     def wait(self) -> None:
         """Let a fine clock queue up until the next tick should be in it, rather than wake for every message."""
         if self._flowing and 0 <= self._step < 0.5 / self.rate:
-            ahead = self._next_tick(self.now) / self.rate - self.now - ROUNDING
-            if self._step > 0:
-                ahead = ceil(ahead / self._step) * self._step
-            _sleep(self._received + ahead + LEEWAY - time.time())
+            _sleep(self._next_tick(self.now) / self.rate - self.now + self._step)
         else:
             self._clock.wait(LONGEST_WAIT)
 
@@ -98,9 +93,7 @@ class SimulatedTime:
         if clocks and not self._started:
             self._started = True
             self.now = _seconds(clocks[0][2]) - 2 * ROUNDING
-        if clocks:
-            self._received = clocks[len(clocks) - 1][0]
-        until = self._received if clocks else time.time() - PATIENCE
+        until = clocks[len(clocks) - 1][0] if clocks else time.time() - PATIENCE
         ready = bisect_right(arrivals, until, key=by_time)
         self._held = arrivals[ready:]
         before = self.now
