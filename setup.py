@@ -1,6 +1,7 @@
 """Builds under pip and colcon. Each module with a `.pxd` beside it is compiled by Cython."""
 
 import os
+import platform
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -30,6 +31,11 @@ DIRECTIVES = {
 }
 # No fused multiply-add, so that results are the same on every processor.
 C_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
+# A function marked `Wide` is also compiled for AVX2, and glibc picks the version as it loads.
+if (platform.machine(), platform.libc_ver()[0]) == ("x86_64", "glibc"):
+    C_FLAGS.append('-DWIDE=__attribute__((target_clones("avx2","default")))')
+else:
+    C_FLAGS.append("-DWIDE=")
 
 
 def compiled_modules():

@@ -6,6 +6,7 @@ from kbf_localization.filters.model cimport Rows
 from kbf_localization.filters.tape cimport Tape
 
 cdef extern from *:
+    ctypedef void Wide "WIDE void"  # setup.py defines WIDE
     ctypedef double* Unshared "double* __restrict"  # spares a loop its checks for overlap
 
 cdef double LEAST_REMAINDER
@@ -37,10 +38,10 @@ cdef class Gaussian:
 
 cdef void add_scaled(double* total, double* term, double factor, Py_ssize_t count) noexcept
 cdef void subtract_outer(double* matrix, double* vector, Py_ssize_t n) noexcept
-cdef void subtract_from_four(
+cdef Wide subtract_from_four(
     Unshared first, Unshared second, Unshared third, Unshared fourth, Unshared vector, Py_ssize_t row, Py_ssize_t n
 ) noexcept
-cdef void combine(
+cdef Wide combine(
     Unshared total, double* matrix, Py_ssize_t n, Py_ssize_t* rows, double* weights, Py_ssize_t count
 ) noexcept
 cdef double dot(Rows rows, Py_ssize_t row, double* vector) noexcept

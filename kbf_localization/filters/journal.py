@@ -29,7 +29,7 @@ class Journal(Buffer):
 
     def discard_before(self, position: int) -> None:
         stale = position - self.discarded
-        if stale > self.length // 2:
+        if stale > self.length // 4:
             self.length -= stale
             memmove(self.data, cython.address(self.data[stale]), self.length * cython.sizeof(cython.double))
             self.discarded = position

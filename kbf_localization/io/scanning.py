@@ -15,7 +15,7 @@ def read_in_order(reader: Any, connections: list[Any]) -> Iterator[Message]:
     """Just what `reader.messages(connections)` gives."""
     storage = getattr(reader, "storage", None)
     files: list[Any] = getattr(storage, "storages", [storage])
-    if not all(hasattr(file, "messages_scan") for file in files) or reader.compression_mode == "message":
+    if storage is None or reader.compression_mode == "message":
         return reader.messages(connections)
     wanted = {(each.topic, each.msgtype) for each in connections}
     return chain.from_iterable(_read_file(file, wanted) for file in files)
@@ -23,7 +23,7 @@ def read_in_order(reader: Any, connections: list[Any]) -> Iterator[Message]:
 
 def _read_file(file: Any, wanted: set[tuple[str, str]]) -> Iterator[Message]:
     connections = [each for each in file.connections if (each.topic, each.msgtype) in wanted]
-    chunks = sorted(file.chunks, key=attrgetter("chunk_start_offset"))
+    chunks = sorted(getattr(file, "chunks", ()), key=attrgetter("chunk_start_offset"))
     counts = [sum(chunk.channel_count.get(each.id, 0) for each in connections) for chunk in chunks]
     starts = [chunk.message_start_time for chunk in chunks]
     # The index is better where it can skip whole chunks, as of images, and where the chunks are out of order.
