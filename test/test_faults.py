@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from drives import assert_sound, drive, edited, every_filter, run, with_sensor
 
+from benchmarks.finding import start, ticks
 from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, RANGE
 
 YAW_RATE = ANGULAR + 2
@@ -200,3 +201,16 @@ def test_other_trouble_is_not_taken_for_a_mirrored_map(anchors, fault):
     result = run(fault(recording))
     assert result.localizer.engine.finder.doubts
     assert not said(result, "landmarks_mirrored")
+
+
+@pytest.mark.parametrize(("blocked", "wrong"), [(0.0, "wheel_slip"), (0.3, "swapped_landmarks")])
+def test_starts_from_rest_and_blocked_paths_are_not_taken_for_other_faults(blocked, wrong):
+    for seed in range(4, 8):
+        recording = drive("ekf", seed, duration=200.0, covariances=False, blocked=blocked)
+        localizer = start(recording)
+        for now, _ in ticks(recording, localizer, 1.0):
+            assert wrong not in [each.code for each in localizer.diagnostics(now).findings]
+
+
+def test_swapped_ids_are_named_while_parked():
+    assert "A1 fit the place of A2" in said(run(swapped(drive("ekf", seed=3, speed=0.0))), "swapped_landmarks")

@@ -136,6 +136,8 @@ class Channel:
             variance += (self.signal.slope() * SKEW) ** 2 * (not at_rest)
             self.clashes = self.clashes + 1 if residual * residual > CLASH * variance else 0
             if self.clashes >= 3:  # a slipping wheel is not a little wrong, so it is given no weight at all
+                if at_rest and (reading - model.value[0]) ** 2 < CLASH * noise:
+                    return True  # a gyro feels the start of a turn before it stands out from the wheels' noise
                 self.clashed_at = self.motion.time
                 return False
             if planar and self.withholds(residual, interval, speed, turn_rate, at_rest):

@@ -15,6 +15,7 @@ from kbf_localization.models.landmarks import Landmarks
 MOST_UNLISTED = 8  # ids that are named
 NOTABLE_BIAS = 0.3  # m
 FIT = 0.35  # m, the median residual below which a place explains a landmark's ranges
+FEWEST = 5  # sightings to judge a place by
 SPACING = 0.5  # s between the sightings kept
 
 
@@ -61,23 +62,34 @@ class Suspects:
 
     def misplacement(self, landmark: int) -> Finding | None:
         """Whether some other place explains a landmark's ranges."""
-        name, listed = self.landmarks.ids[landmark], self.landmarks.positions
+        name, listed = self.landmarks.ids[landmark], self.landmarks.positions[landmark]
         rows = np.array(self.sightings.get(landmark, ()))
-        if len(rows) < 5:
+        if len(rows) < FEWEST:
             return None
-        sensors, ranges = rows[:, 1:4], rows[:, 4]
-        near = [landmark, *self.landmarks.near(sensors[-1, 0], sensors[-1, 1], ranges[-1] + 1.0)]
-        errors = [np.median(np.abs(ranges - distances(sensors, listed[other]))) for other in near]
-        apart = np.linalg.norm(listed[near[np.argmin(errors)], :2] - listed[landmark, :2])
-        if min(errors) < min(FIT, 0.25 * errors[0]) and min(apart, errors[0]) > 2.0 * FIT:
-            other = self.landmarks.ids[near[np.argmin(errors)]]
-            message = f"The ranges to {name} fit the place of {other}: their ids are probably swapped in the file."
+        other, error = self.stand_in(landmark)
+        # A blocked path can chance on another's range, but not on both of a pair, nor along a drive.
+        if other != landmark and (self.stand_in(other)[0] == landmark or error < 0.6 * error_as_bias(rows, listed)):
+            theirs = self.landmarks.ids[other]
+            message = f"The ranges to {name} fit the place of {theirs}: their ids are probably swapped in the file."
             return Finding(ERROR, self.sensor, "swapped_landmarks", message)
-        place = relocate(sensors, ranges, listed[landmark])
+        place = relocate(rows, listed)
         if place is None:
             return None
         message = f"{name} seems to have moved to x {place[0]:.1f}, y {place[1]:.1f}. Correct the landmark file."
         return Finding(ERROR, self.sensor, "moved_landmark", message)
+
+    def stand_in(self, landmark: int) -> tuple[int, float]:
+        """The landmark whose place plainly fits this one's ranges, and the median error; else this one."""
+        rows, listed = np.array(self.sightings.get(landmark, ())), self.landmarks.positions
+        if len(rows) < FEWEST:
+            return landmark, np.inf
+        sensors, ranges = rows[:, 1:4], rows[:, 4]
+        near = [landmark, *self.landmarks.near(sensors[-1, 0], sensors[-1, 1], ranges[-1] + 1.0)]
+        errors = [np.median(np.abs(ranges - distances(sensors, listed[other]))) for other in near]
+        best, error = near[np.argmin(errors)], min(errors)
+        apart = np.linalg.norm(listed[best, :2] - listed[landmark, :2])
+        plain = error < min(FIT, 0.25 * errors[0]) and min(apart, errors[0]) > 2.0 * FIT
+        return best if plain else landmark, error
 
     def misfit(self, name: str, offset: float) -> Finding:
         cause = "its path is blocked, or it has moved" if offset > 0 else "it has probably moved"
@@ -96,8 +108,15 @@ def distances(sensors: Array, place: Array) -> Array:
     return np.linalg.norm(np.nan_to_num(place - sensors), axis=1) + 1e-9
 
 
-def relocate(sensors: Array, ranges: Array, listed: Array) -> Array | None:
-    """The x, y that these ranges point to, if taken from varied enough places to tell it from a bias."""
+def error_as_bias(rows: Array, listed: Array) -> float:
+    """The median error of these sightings, were they of the listed place and all off by the same."""
+    offsets = rows[:, 4] - distances(rows[:, 1:4], listed)
+    return float(np.median(np.abs(offsets - np.median(offsets))))
+
+
+def relocate(rows: Array, listed: Array) -> Array | None:
+    """The x, y that these sightings point to, if taken from varied enough places to tell it from a bias."""
+    sensors, ranges = rows[:, 1:4], rows[:, 4]
 
     def predict(place: Array) -> tuple[Array, Array]:
         expected = distances(sensors, np.append(place, listed[2]))
@@ -106,7 +125,5 @@ def relocate(sensors: Array, ranges: Array, listed: Array) -> Array | None:
     place = iterative_least_squares(ranges, predict, listed[:2])
     expected, jacobian = predict(place)
     determined = np.linalg.svd(jacobian, compute_uv=False)[-1] > 0.8
-    offsets = ranges - distances(sensors, listed)
-    as_bias = np.median(np.abs(offsets - np.median(offsets)))
-    fits = np.median(np.abs(ranges - expected)) < min(0.5 * FIT, 0.6 * as_bias)
+    fits = np.median(np.abs(ranges - expected)) < min(0.5 * FIT, 0.6 * error_as_bias(rows, listed))
     return place if determined and fits and np.linalg.norm(place - listed[:2]) > NOTABLE_BIAS else None
