@@ -80,6 +80,7 @@ FAULTS = {
     "short anchor": (lambda r: changed(r, "uwb", RANGE, lambda v: v - 0.6, 30.0, "A4"), "biased_landmark", ["short"]),
     "deg/s": (lambda r: changed(r, "imu", YAW_RATE, np.degrees), "wrong_units", ["imu", "deg/s"]),
     "deg/s later": (lambda r: changed(r, "imu", YAW_RATE, np.degrees, 30.0), "wrong_units", ["imu", "deg/s"]),
+    "wheels in deg/s": (lambda r: changed(r, "wheels", YAW_RATE, np.degrees), "wrong_units", ["wheels:", "deg/s"]),
     "gyro sign": (lambda r: changed(r, "imu", YAW_RATE, np.negative), "wrong_sign", ["imu:", "side with wheels"]),
     "gyro freezes": (lambda r: changed(r, "imu", YAW_RATE, lambda _: 0.0, 30.0), "frozen", ["imu"]),
     "gyro stops": (without_gyro, "silent", ["imu"]),
@@ -105,6 +106,14 @@ def test_the_landmarks_settle_that_the_wheels_have_the_wrong_sign():
     result = run(changed(clean("ekf"), "wheels", YAW_RATE, np.negative))
     assert said(result, "wrong_sign").startswith("wheels:")
     assert result.rmse(after=40.0) < 0.1
+
+
+@pytest.mark.parametrize("seed", [1, 9, 12])
+def test_wheels_of_the_wrong_sign_are_found_out_even_if_the_filter_never_gets_lost(seed):
+    recording = drive(
+        "ekf", seed, duration=90.0, covariances=False, initial_pose=False, imu_rate=100.0, odometry_rate=50.0
+    )
+    assert said(run(changed(recording, "wheels", YAW_RATE, np.negative)), "wrong_sign").startswith("wheels:")
 
 
 def test_with_no_third_sensor_both_signs_are_named_and_the_wheels_kept():
@@ -214,3 +223,24 @@ def test_starts_from_rest_and_blocked_paths_are_not_taken_for_other_faults(block
 
 def test_swapped_ids_are_named_while_parked():
     assert "A1 fit the place of A2" in said(run(swapped(drive("ekf", seed=3, speed=0.0))), "swapped_landmarks")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "code", "words"),
+    [
+        (lambda r: changed(r, "wheels", LINEAR, lambda v: v / 2), "odd_calibration", "wheels: Its speed_scale"),
+        (lambda r: edited(r, "uwb", lambda m: setattr(m, "stamp", m.stamp - 0.8)), "odd_calibration", "uwb: Its lag"),
+        (lambda r: with_positions(r, lambda p: np.add.at(p.T, 2, 330.0)), "landmarks_too_high", "above the floor"),
+        (lambda r: with_positions(r, lambda p: np.multiply(p, 100, out=p)), "wrong_units", "file is in centimetres"),
+        (lambda r: with_two_anchors_after(r, 30.0), "few_landmarks_heard", "A1, A2"),
+    ],
+    ids=["wheel radius", "early stamps", "above sea level", "map in cm", "anchors die"],
+)
+def test_a_wrong_set_up_is_named(spoil, code, words):
+    assert words in said(run(spoil(clean("ekf"))), code)
+
+
+def with_two_anchors_after(recording, seconds):
+    end = recording.truth[0, 0] + seconds
+    heard = [m for m in recording.measurements if m.stamp < end or m.landmark in (None, "A1", "A2")]
+    return replace(recording, measurements=heard)

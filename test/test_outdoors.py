@@ -1,9 +1,11 @@
 """The public logs with wheels, a gyro and GNSS."""
 
+import numpy as np
 import pytest
 from drives import needs_logs
 
-from benchmarks.outdoors import comparisons, outage
+from benchmarks.outdoors import comparisons, husky, outage
+from benchmarks.spatial import smoothed
 
 pytestmark = needs_logs
 
@@ -24,3 +26,9 @@ def test_the_filter_beside_integration_and_raw_fixes():
 @pytest.mark.parametrize("filter", ["ekf", "particle"])
 def test_the_husky_recovers_from_an_outage(filter):
     assert outage(filter)[1] < 3.0
+
+
+def test_the_smoother_carries_the_heading_back_to_the_first_fix():
+    start = np.array([(*each.pose[:2], each.covariance[35]) for each in smoothed(husky(), 50.0)[:500]])
+    assert np.hypot(*np.diff(start[:, :2], axis=0).T).max() < 0.2
+    assert start[:, 2].max() < 0.1

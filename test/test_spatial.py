@@ -53,6 +53,11 @@ def test_a_wheeled_base_is_tracked_and_found_again_in_three_dimensions(filter):
     assert np.linalg.norm(steps, axis=1).max() < 0.5
 
 
+def test_a_wheeled_base_starts_on_the_floor():
+    recordings = [drive("ekf", seed, initial_pose=False).with_settings(motion="spatial") for seed in range(4)]
+    assert max(measure(each, online(each, 5.0))[3] for each in recordings) < 0.2
+
+
 def test_smoothing_a_flight_lowers_its_error():
     recording = flight("ekf", initial_pose=False)
     assert measure(recording, smoothed(recording, 5.0))[3] < 0.8 * measure(recording, online(recording, 5.0))[3]

@@ -34,6 +34,7 @@ if not cython.compiled:
 SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning, at first and later
 LESSON_FIXES = 30  # readings of the pose that a lesson waits for
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
+ON_THE_FLOOR = 0.2**2  # m² about z = 0, where wheels start unless the ranges refute it
 GUESSED_HEADING = 0.45**2  # rad²
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
@@ -136,7 +137,11 @@ class Engine:
         if not found.heading_known:
             covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, UNKNOWN_ANGLE
         self.move_to(found.pose, covariance, found.particles)
-        self.motion.lift(found.height[0], found.height[1] * HANDOVER_MARGIN)
+        height, variance = found.height[0], found.height[1] * HANDOVER_MARGIN
+        if self.finder.odometry and not self.finder.ever_found and height * height < 9.0 * variance:
+            share = ON_THE_FLOOR / (ON_THE_FLOOR + variance)  # high landmarks barely show the height
+            height, variance = share * height, share * variance
+        self.motion.lift(height, variance)
         for sensor in self.sensors:
             sensor.heed(found.noise, found.misfits)
         self.finder.hand_over(found)

@@ -19,6 +19,7 @@ LOOK_BACK = 15.0  # s before an alarm in which the base may have been carried of
 MARGIN = 4.0  # on the covariance of a pose that was found, since the second pass fuses the same sightings again
 LEAST_DOUBT = np.square([0.5, 0.5, 0.2])  # m², m², rad²
 KNOWN_HEADING = 0.4**2  # rad²; were it much vaguer, the filter would leave out the sensors' lever arms
+CARRIED_HEADING = 0.25**2  # rad²; were it much vaguer, a sensor of position would look for it afresh
 DRIFT = np.square([0.2, 0.2, 0.02])  # the same, for each m² of travel that a pose is carried back over
 
 
@@ -49,7 +50,7 @@ class Rehearsal:
         self.placements: list[Placement] = []
         self.recent: deque[Moment] = deque()
         self.lost_at = self._moment(measurements[0].stamp, False) if offline.searching() else None
-        sighting = [isinstance(sensor, Ranging) for sensor in offline.engine.sensors]
+        sighting = [sensor.settings.ties_to_map for sensor in offline.engine.sensors]
         stamps, levels, headings = [-math.inf], [], deque(seeds.items())
         for measurement in measurements:
             if headings and headings[0][0] < measurement.stamp and offline.found():
@@ -93,7 +94,7 @@ class Rehearsal:
         if covariance[2, 2] < 0.1 * KNOWN_HEADING:
             placement = self.placements[-1]
             placement.pose[2] = pose[2] + then.local_pose[2] - now.local_pose[2]
-            placement.covariance[2, 2], self.unheaded = KNOWN_HEADING, None
+            placement.covariance[2, 2], self.unheaded = CARRIED_HEADING, None
 
 
 def _onset(moments: Sequence[Moment]) -> Moment:

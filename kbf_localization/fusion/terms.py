@@ -1,15 +1,23 @@
 """Calibration terms, which are states with names."""
 
+from collections.abc import Iterator
+
 import cython
 from cython.cimports.libc.math import sqrt
 
 from kbf_localization.filters.gaussian import Gaussian
-from kbf_localization.fusion.diagnostics import Term
+from kbf_localization.fusion.diagnostics import WARNING, Finding, Term
+from kbf_localization.models.settings import SensorSettings
 
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
 
 LEARNED_SHARE = 0.8  # of the prior's standard deviation
+ODD = {  # the usual value, how far from it is odd, and the cure
+    "speed_scale": (1.0, 0.2, "Check the wheel radius, and that the landmark file is in metres."),
+    "range_scale": (1.0, 0.2, "Check `scale`, and that the landmark file is in metres."),
+    "lag": (0.0, 0.3, "That many seconds are more than can be made good. `kbf tune` finds its `delay`."),
+}
 
 
 class Terms:
@@ -68,6 +76,15 @@ class Terms:
             else term(self.state.mean[index], self.state.variance(index), stddev)
             for name, (index, mean, stddev) in self.priors.items()
         }
+
+
+def oddities(settings: SensorSettings, calibration: dict[str, Term]) -> Iterator[Finding]:
+    """Terms that have been learned to be so far out that something is set up wrong."""
+    for name, (usual, limit, cure) in ODD.items():
+        found = calibration.get(name)
+        if found and name not in dict(settings.calibration) and abs(found.value - usual) > limit + 2.0 * found.stddev:
+            message = f"Its {name} has been learned to be {found.value:.2f}, not near {usual:g}. {cure}"
+            yield Finding(WARNING, settings.name, "odd_calibration", message)
 
 
 def term(mean: float, variance: float, prior_stddev: float) -> Term:

@@ -90,6 +90,13 @@ class Channel:
         if signal.count == 0:
             signal.jitter = self.stated_variance
         self.heard = signal.plausible(reading, stamp, interval)
+        if (
+            self.referee is not None
+            and self.leads
+            and self.referee.opposed()
+            and self.referee.disowns(self.per_radian.level)
+        ):
+            self.per_radian.level /= 100.0
         self.held = self.referee is not None and (
             self.referee.holds_gyro(reading, signal.jitter, stamp) if self.gyro else self.referee.holds_wheels()
         )

@@ -105,6 +105,8 @@ class Ranging(Sighter):
             return IMPOSSIBLE
         self.motion.advance(measurement.stamp)
         if self.finder.phase != FOUND:
+            if landmark >= 0 and not self.motion.spatial:
+                self.suspects.note_height(self.positions[3 * landmark + 2] - self.offset[2], self.range)
             self.finder.note(self.clue(landmark))
             if self.finder.phase == SEARCHING:
                 return None
@@ -276,6 +278,8 @@ class Ranging(Sighter):
         findings = list(self.suspects.findings(self.slots, now, self.motion.distance))
         if self.reports:
             findings += self.units.findings(self.settings) + self.slip_watch.findings(self.settings, now)
+            findings += Sighter.findings(self)
+            findings += self.suspects.silence(self.slots, self.heard_at) if not self.has_bearings else ()
         return findings
 
     def remember(self, tape: Tape) -> None:

@@ -131,7 +131,8 @@ class RateSensor(Sensor):
             self.referee.refuted()
 
     def findings(self) -> list[Finding]:
-        return (self.referee.findings(self.motion.tied_to_map) if self.referee else []) or self.clashes()
+        refereed = self.referee.findings(self.motion.tied_to_map) if self.referee else []
+        return (refereed or self.clashes()) + Sensor.findings(self)
 
     def clashes(self) -> list[Finding]:
         axes = [AXIS_NAMES[channel.axis] for channel in self.channels if self.motion.time - channel.clashed_at < 3.0]

@@ -3,7 +3,7 @@ cimport cython
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.sensors.signal cimport Signal
 
-cdef double LEAST, MOST, TURNING, EVIDENCE, MEMORY, PAUSE, SETTLING_TURN
+cdef double LEAST, MOST, TURNING, RACING, EVIDENCE, MEMORY, PAUSE, SETTLING_TURN, SUSPECT_SLIP, DISOWNED_SLIP
 
 
 @cython.final
@@ -12,12 +12,17 @@ cdef class Referee:
     cdef str gyro_name, wheels_name
     cdef double judged_at, held_until, held_for, product, square, turned, last, wheels_then, changed_at
     cdef Py_ssize_t repeats
-    cdef bint proven, frozen, blames_wheels, was_noisy
+    cdef bint proven, frozen, blames_wheels, was_noisy, wheels_raced
     cdef double factor(self) noexcept
     cdef bint opposed(self) noexcept
     cdef bint holds_wheels(self) noexcept
+    cdef bint wheels_in_degrees(self) noexcept
     @cython.locals(agrees=bint)
     cdef bint holds_gyro(self, double reading, double jitter, double now) noexcept
     @cython.locals(differs=bint, unheeded=bint)
     cdef void watch_for_freezing(self, double reading, double jitter, double wheels, double now) noexcept
+    cdef bint disowns(self, double slip)
     cdef void remember(self, Tape tape) noexcept
+
+
+cdef bint is_degrees(double factor) noexcept

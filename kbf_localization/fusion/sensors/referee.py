@@ -7,10 +7,11 @@ from kbf_localization.fusion.diagnostics import ERROR, Finding
 from kbf_localization.fusion.sensors.signal import Signal
 
 LEAST, MOST = 0.3, 2.5  # gyro over wheels, where both are right but the wheels skid or are mis-sized
-TURNING = 0.08  # rad/s
+TURNING, RACING = 0.08, 4.0  # rad/s
 EVIDENCE = 0.02  # rad²/s of turning from which the factor is believed
 MEMORY = 5.0  # s of turning
 PAUSE = 0.5  # s for which a gyro is held out after each disagreement
+SUSPECT_SLIP, DISOWNED_SLIP = 0.003, 0.05  # rad² for each rad turned
 SETTLING_TURN = 3.0  # rad that must be turned without getting lost, for the map to have settled a sign
 
 
@@ -18,7 +19,7 @@ class Referee:
     """A gyro is on probation until it has turned with the wheels, and is held out whenever it disagrees. Once
     `proven` it is believed, and a disagreement is wheel slip.
 
-    Where the two turn opposite ways the wheels are kept, until getting lost shows that they were the wrong one.
+    Where the two turn opposite ways the wheels are kept, until the map shows that they were the wrong one.
     """
 
     def __init__(self, wheels: Signal, gyro_name: str, wheels_name: str) -> None:
@@ -28,7 +29,7 @@ class Referee:
         self.product = self.square = self.turned = self.held_for = 0.0
         self.last = self.wheels_then = self.changed_at = 0.0
         self.repeats = 0
-        self.proven = self.frozen = self.blames_wheels = self.was_noisy = False
+        self.proven = self.frozen = self.blames_wheels = self.was_noisy = self.wheels_raced = False
 
     def factor(self) -> float:
         return self.product / self.square if self.square > EVIDENCE else 1.0
@@ -37,7 +38,11 @@ class Referee:
         return not self.proven and -MOST < self.factor() < -LEAST
 
     def holds_wheels(self) -> bool:
-        return self.blames_wheels and self.opposed()
+        return (self.blames_wheels and self.opposed()) or self.wheels_in_degrees()
+
+    def wheels_in_degrees(self) -> bool:
+        """A dead gyro can give the same factor, but not beside wheels that turn faster than any robot."""
+        return self.wheels_raced and not self.proven and is_degrees(1.0 / (self.factor() or 1.0))
 
     def holds_gyro(self, reading: float, jitter: float, now: float) -> bool:
         dt, wheels = min(now - self.judged_at, 0.1), self.wheels.steady()
@@ -60,6 +65,7 @@ class Referee:
             self.product = kept * self.product + reading * wheels * dt
             self.square = kept * self.square + wheels * wheels * dt
             self.turned += fabs(wheels) * dt
+            self.wheels_raced = self.wheels_raced or fabs(self.wheels.trend) > RACING
         agrees = LEAST < self.factor() < MOST
         self.proven = agrees and self.square > 2.0 * EVIDENCE and now >= self.held_until
         return (not agrees or now < self.held_until) and not self.holds_wheels()
@@ -76,9 +82,18 @@ class Referee:
         self.frozen = self.frozen or (self.repeats >= 10 and differs and (self.was_noisy or unheeded))
 
     def refuted(self) -> None:
-        """The pose has been found wrong."""
+        """The map contradicts the turns of the sensor that is kept."""
         if self.opposed() and self.turned > 0.2:
             self.blames_wheels, self.turned = not self.blames_wheels, 0.0
+
+    def disowns(self, slip: float) -> bool:
+        """Weigh the learned `slip` of the turns that are kept. A filter that does without them never gets lost."""
+        if slip > SUSPECT_SLIP:
+            self.turned = min(self.turned, SETTLING_TURN / 2.0)
+        if slip > DISOWNED_SLIP:
+            self.refuted()
+            self.turned = -SETTLING_TURN  # what they have bent may yet get it lost, which proves nothing
+        return slip > DISOWNED_SLIP
 
     def findings(self, tied_to_map: bool) -> list[Finding]:
         gyro, wheels, factor = self.gyro_name, self.wheels_name, self.factor()
@@ -95,12 +110,13 @@ class Referee:
             cure = "Check that the IMU's `mount` has it the right way up, and that the wheels are not swapped."
             message = f"{gyro} and {wheels} turn opposite ways (factor -1): {verdict}. {cure}"
             return [Finding(ERROR, wrong, "wrong_sign", message)]
-        if 35.0 < fabs(factor) < 90.0:
+        if is_degrees(factor) or self.wheels_in_degrees():
+            wrong, kept, factor = (gyro, wheels, factor) if is_degrees(factor) else (wheels, gyro, 1.0 / factor)
             message = (
-                f"{gyro} reads {factor:.0f} times the wheels' yaw rate, so it is in deg/s (factor 57.3) and is held "
-                "out. Its driver must publish rad/s."
+                f"The yaw rate of {wrong} is {factor:.0f} times that of {kept}, so it is in deg/s (factor 57.3) and is "
+                "held out. Its driver must publish rad/s."
             )
-            return [Finding(ERROR, gyro, "wrong_units", message)]
+            return [Finding(ERROR, wrong, "wrong_units", message)]
         size = f"is {factor:.2g} times" if self.square > EVIDENCE else "disagrees with"
         message = f"The yaw rate of {gyro} {size} that of {wheels}, and is held out. Check its units and `mount`."
         return (
@@ -122,3 +138,8 @@ class Referee:
         self.frozen = tape.flag(self.frozen)
         self.blames_wheels = tape.flag(self.blames_wheels)
         self.was_noisy = tape.flag(self.was_noisy)
+        self.wheels_raced = tape.flag(self.wheels_raced)
+
+
+def is_degrees(factor: float) -> bool:
+    return 35.0 < fabs(factor) < 90.0

@@ -10,7 +10,7 @@ from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import Finding, Term
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.motion import Motion
-from kbf_localization.fusion.terms import Terms
+from kbf_localization.fusion.terms import Terms, oddities
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
 
@@ -151,7 +151,7 @@ class Sensor:
         return self.terms.report()
 
     def findings(self) -> list[Finding]:
-        return []
+        return list(oddities(self.settings, self.terms.report()))
 
     def remember(self, tape: Tape) -> None:
         self.heard_at = tape.number(self.heard_at)

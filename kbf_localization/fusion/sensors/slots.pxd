@@ -29,7 +29,7 @@ cdef class Slots:
     @cython.locals(slot=Slot)
     cdef Slot find(self, Py_ssize_t landmark)
     @cython.locals(slot=Slot, slots=Slots)
-    cdef list seen_since(self, double since)
+    cpdef list seen_since(self, double since)
     @cython.locals(slot=Slot, stalest=Slot)
     cdef Slot admit(self, Py_ssize_t landmark, double now)
     @cython.locals(slot=Slot)

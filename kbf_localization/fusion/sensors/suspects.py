@@ -15,6 +15,8 @@ from kbf_localization.models.landmarks import Landmarks
 MOST_UNLISTED = 8  # ids that are named
 NOTABLE_BIAS = 0.3  # m
 FIT = 0.35  # m, the median residual below which a place explains a landmark's ranges
+STREAK = 10  # ranges in a row
+SILENCE = 15.0  # s
 FEWEST = 5  # sightings to judge a place by
 SPACING = 0.5  # s between the sightings kept
 
@@ -27,10 +29,14 @@ class Suspects:
         self.landmarks = landmarks
         self.unlisted: dict[str, None] = {}
         self.sightings: dict[int, deque[tuple[float, ...]]] = {}
+        self.out_of_reach, self.height = 0, 0.0
 
     def note_unlisted(self, name: str) -> None:
         if len(self.unlisted) < MOST_UNLISTED:
             self.unlisted[name[:40]] = None
+
+    def note_height(self, height: float, reading: float) -> None:
+        self.out_of_reach, self.height = (self.out_of_reach + 1) * (abs(height) > 1.2 * reading + 0.5), height
 
     def note(self, landmark: int, sighting: tuple[float, ...]) -> None:
         kept = self.sightings.setdefault(landmark, deque(maxlen=100))
@@ -40,6 +46,12 @@ class Suspects:
     def findings(self, slots: Slots, now: float, distance: float) -> Iterator[Finding]:
         if self.unlisted:
             yield Finding(WARNING, self.sensor, "unlisted_landmark", self.describe_unlisted())
+        if self.out_of_reach >= STREAK:
+            message = (
+                f"The ranges are shorter than the landmarks' heights above the sensor, such as {self.height:.1f} m. "
+                "In the landmark file z must be in metres above the floor. Check the `mount` too."
+            )
+            yield Finding(ERROR, self.sensor, "landmarks_too_high", message)
         biases = slots.biases()
         for slot in slots.slots[: slots.count]:
             name, conduct, bias = self.landmarks.ids[slot.landmark], slot.conduct, biases.get(slot.landmark, (0.0,))[0]
@@ -49,11 +61,24 @@ class Suspects:
                 message = f"The range to {name} is frozen at {conduct.last_range:.2f} m and is ignored. Restart it."
                 yield Finding(ERROR, self.sensor, "frozen_landmark", message)
             elif conduct.distrusted() or conduct.lasting(now - 4.0):
-                yield self.misplacement(slot.landmark) or self.misfit(name, conduct.offset + bias)
+                if misplaced := self.misplacement(slot.landmark):
+                    yield misplaced
+                elif conduct.misfits:  # distrust outlasts its cause
+                    yield self.misfit(name, conduct.offset + bias)
             elif abs(bias) > NOTABLE_BIAS:
                 yield self.misplacement(slot.landmark) or self.bias(name, bias)
         for landmark in [each for each, kept in self.sightings.items() if now - kept[-1][0] > 30.0]:
             del self.sightings[landmark]
+
+    def silence(self, slots: Slots, now: float) -> Iterator[Finding]:
+        """Landmarks go out of reach all the time. That matters only once too few are left to fix a position."""
+        heard, ever = slots.seen_since(now - SILENCE), slots.seen_since(-np.inf)
+        if 0 < len(heard) < 3 <= len(ever):
+            names = ", ".join(self.landmarks.ids[slot.landmark] for slot in heard if slot in slots.slots)
+            message = (
+                f"Only {len(heard)} landmark(s) have been heard lately: {names}. Check the others' power and reach."
+            )
+            yield Finding(WARNING, self.sensor, "few_landmarks_heard", message)
 
     def describe_unlisted(self) -> str:
         likely = get_close_matches(next(iter(self.unlisted)), self.landmarks.ids[:1000], n=1)
@@ -93,7 +118,10 @@ class Suspects:
 
     def misfit(self, name: str, offset: float) -> Finding:
         cause = "its path is blocked, or it has moved" if offset > 0 else "it has probably moved"
-        message = f"The ranges to {name} are off by {offset:+.1f} m while others fit: {cause}. Check the landmark file."
+        message = (
+            f"The ranges to {name} are off by {offset:+.1f} m: {cause}. "
+            "Check the landmark file, and if many are off, that it and the ranges are in metres."
+        )
         return Finding(WARNING, self.sensor, "misfitting_landmark", message)
 
     def bias(self, name: str, bias: float) -> Finding:

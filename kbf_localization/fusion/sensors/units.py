@@ -46,11 +46,17 @@ class UnitCheck:
     def findings(self, settings: SensorSettings) -> list[Finding]:
         if self.broken < PROOF:
             return []
-        factor = self.factor()
-        message = (
-            f"The ranges on {settings.topic} are about {factor:g} times too long, and are held out. "
-            f"If they are in {UNITS.get(factor, 'other units')}, set `scale: {settings.scale / factor:g}`."
-        )
+        factor, scale = self.factor(), f"`scale: {settings.scale / self.factor():g}`"
+        if factor > 1.0:
+            fault = f"{factor:g} times too long"
+            cure = f"If they are in {UNITS.get(factor, 'other units')}, set {scale}."
+        else:
+            fault = f"{1.0 / factor:g} times too short for the landmarks"
+            cure = (
+                f"If the landmark file is in {UNITS.get(round(1.0 / factor), 'other units')}, write it in metres or "
+                f"give the unit in its header, as in `x (cm)`. If it is in metres, set {scale}."
+            )
+        message = f"The ranges on {settings.topic} are about {fault}, and are held out. {cure}"
         return [Finding(ERROR, settings.name, "wrong_units", message)]
 
     def remember(self, tape: Tape) -> None:
