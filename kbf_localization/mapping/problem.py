@@ -11,7 +11,7 @@ from kbf_localization.mapping.readings import Readings
 from kbf_localization.mapping.track import Track
 from kbf_localization.models.axes import PLANAR_AXES
 
-# Each term's prior mean and standard deviation. The motion's are in the order of `Arc`'s arguments.
+# Each term's prior mean and standard deviation. The motion's are in the order of `Arc`'s arguments, but for the last.
 MOTION_TERMS = {
     "speed_scale": (1.0, 0.1),
     "yaw_rate_scale": (1.0, 0.05),
@@ -19,7 +19,9 @@ MOTION_TERMS = {
     "veer": (0.0, 0.01),
     "yaw_rate_bias": (0.0, 0.005),
     "speed_bias": (0.0, 0.01),
+    "turn_loss": (0.0, 0.03),  # m of the reported travel that is not made, for each radian turned
 }
+SPEED_SCALE, TRAVEL_ANGLE, SPEED_BIAS, TURN_LOSS = 0, 2, 5, 6
 SENSOR_TERMS = {
     "lag": (0.0, 0.1),
     "range_scale": (1.0, 0.04),
@@ -86,7 +88,8 @@ class Problem:
             places = factor * (self.values[unknowns[:, 0]] + 1j * self.values[unknowns[:, 1]]) + shift
             self.values[unknowns[:, 0]], self.values[unknowns[:, 1]] = places.real, places.imag
         self.poses[:, 2] += np.angle(factor)
-        self.values[[self.motion[0], *self.sensors[:, SCALE]]] /= abs(factor)
+        self.values[self.landmarks[:, RISE]] *= abs(factor) ** 2
+        self.values[[self.motion[SPEED_SCALE], *self.sensors[:, SCALE]]] /= abs(factor)
         self.means[self.ruler] = self.values[self.ruler]
 
     def retime(self) -> None:
@@ -161,8 +164,11 @@ class Problem:
         return sparse.csr_matrix((slopes[kept], columns[kept], starts), (len(ends), len(self.free)))
 
     def _arcs(self, steps: slice, starts: Array) -> tuple[Array, Array]:
-        track, terms = self.track, np.tile(self.values[self.motion], (len(starts), 1))
-        return batch.arcs(np.hstack([starts, track.twists[steps], terms]), track.intervals[steps], track.moving[steps])
+        track, terms = self.track, self.values[self.motion]
+        arguments = np.hstack([starts, track.twists[steps], np.tile(terms[:TURN_LOSS], (len(starts), 1))])
+        arguments[:, 3] -= terms[TURN_LOSS] * track.cornering[steps]
+        ends, slopes = batch.arcs(arguments, track.intervals[steps], track.moving[steps])
+        return ends, np.dstack([slopes, -slopes[:, :, 3] * track.cornering[steps, None]])
 
     def _step_rows(self, steps: slice) -> tuple[Array, Array, np.ndarray]:
         """Residuals along, across and of yaw, with the slopes that would remove them and those slopes' unknowns."""

@@ -5,7 +5,7 @@ import numpy as np
 from kbf_localization.fusion.diagnostics import OK, WARNING, Finding
 from kbf_localization.mapping.growth import fit, grow
 from kbf_localization.mapping.known import Known
-from kbf_localization.mapping.problem import DEPTH, EXACT, RISE, Problem
+from kbf_localization.mapping.problem import DEPTH, EXACT, RISE, TRAVEL_ANGLE, Problem
 from kbf_localization.mapping.readings import Readings
 from kbf_localization.mapping.scale import choose_scale
 from kbf_localization.mapping.track import Track
@@ -32,9 +32,7 @@ class Surveyor:
         if (problem.values[problem.sensors[:, DEPTH]] > 0.5).all():  # a camera's depth does not grow with height
             problem.lifted[:] = False
         fit(problem, len(problem.poses), 2)
-        self.scale = choose_scale(problem, settings)
-        problem.transform(self.scale.factor, (1 - self.scale.factor) * complex(*problem.poses[0, :2]))
-        self._settle()
+        self._rescale()
         self.verdicts = Verdicts(problem, restless)
         self.known = Known(problem, file, self.verdicts, settings)
         if self.known.hold.any():
@@ -55,7 +53,7 @@ class Surveyor:
             sensor = self.settings.sensors[owner]
             given = dict(sensor.calibration)
             if sensor.has_bearings:
-                problem.stddevs[problem.motion[2]] = FREE_ANGLE
+                problem.stddevs[problem.motion[TRAVEL_ANGLE]] = FREE_ANGLE
             if not sensor.bearing:
                 problem.stddevs[terms[DEPTH]] = EXACT
             problem.preset(terms, given, sensor.learn)
@@ -71,6 +69,12 @@ class Surveyor:
             if not found.any():
                 break
         return restless
+
+    def _rescale(self) -> None:
+        problem = self.problem
+        self.scale = choose_scale(problem, self.settings)
+        problem.transform(self.scale.factor, (1 - self.scale.factor) * complex(*problem.poses[0, :2]))
+        self._settle()
 
     def _settle(self) -> None:
         """Fit to the end, with a last step that is not damped, for its covariance."""
@@ -101,6 +105,8 @@ class Surveyor:
             self.findings.append(Finding(OK, SOURCE, "height_above", message))
         if hidden.any():
             self._settle()
+            if not self.known.hold.any():  # the heights had taken up some of the ranges' scale
+                self._rescale()
         return np.hypot(stddevs, np.abs(problem.places - places))
 
     def stretch_doubts(self, places: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from kbf_localization.models.measurement import Measurement
 SAMPLE_INTERVAL = 0.035  # s
 STEP, LONGEST_STEP = 0.5, 10.0  # s between keyframes, on the move and at rest
 STILL = 1e-3  # m or rad in one step
+TIGHTEST = 0.1  # m; a turn of a smaller radius is one on the spot, which has no travel to lose
 RATE_SPAN = 0.2  # s over which a twist is averaged
 
 
@@ -75,6 +76,8 @@ class Track:
         self.intervals, turns = np.diff(self.times), np.diff(yaws)
         strides = np.diff(places) * np.exp(-1j * (yaws[:-1] + turns / 2)) * (1 + turns**2 / 24)
         self.twists = np.column_stack([strides.real, strides.imag, turns]) / self.intervals[:, None]
+        speeds, rates = self.twists[:, 0], np.abs(self.twists[:, 2])
+        self.cornering = np.clip(speeds / TIGHTEST, -rates, rates)  # the rate of turn, with the sign of the speed
         self.moving = moved[kept[:-1]].astype(float)
         self.blind = np.diff(np.interp(self.times, heard, silence))
         self.travel = np.cumsum(np.r_[0.0, np.abs(strides)])
