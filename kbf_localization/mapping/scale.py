@@ -9,8 +9,8 @@ from kbf_localization.models.settings import Settings
 
 RADIO, OPTICS, WHEELS = 0.01, 0.02, 0.02  # how far the scale of each is usually out
 FADING = 0.1  # m by which a radio's bias changes with the signal's strength; in a small room it passes for scale
-LOSS_DOUBT = 0.2  # of the travel that is lost in turns, which the model makes up for only roughly
-CRAWL = 0.2  # of the usual speed; what is slower may be jitter at rest
+LOSS_DOUBT = 0.25  # of the travel that is lost in turns, which the model makes up for only roughly
+CRAWL = 1 / 3  # of the usual speed; what is slower is manoeuvring, or jitter at rest
 AT_ODDS = 2.4  # standard deviations between the two
 WORST_RADIO, WORST_OPTICS = 0.12, 0.16  # further apart than this, the fault is the wheels'
 
