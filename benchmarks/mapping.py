@@ -11,7 +11,9 @@ from benchmarks.logs import LOGS
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.charting.atlas import Chart
 from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import RANGE
 from kbf_localization.simulation import Recording, Scenario, simulate
+from kbf_localization.simulation.recording import in_arrival_order
 
 RUNS = 100
 HALL = Scenario(duration=90.0, imu_rate=40.0, odometry_rate=20.0, truth_rate=10.0, blocked=0.1)
@@ -42,6 +44,20 @@ def unmapped(recording: Recording, heights: bool = False) -> Recording:
     return replace(recording, landmarks=given if heights else Landmarks()).with_settings(
         map_landmarks=True, landmarks=None, initial_pose=None
     )
+
+
+def with_robots(recording: Recording, speeds: tuple[float, ...] = (0.1, 0.3, 0.8)) -> Recording:
+    """A simulated drive in which tags `R0`, `R1`… circle the hall at these speeds, and are sighted as anchors are."""
+    rng, truth = np.random.default_rng(0), recording.truth
+    extra = [each.copy() for each in recording.measurements if each.landmark][::2]
+    stamps, robots = np.array([each.stamp for each in extra]), np.arange(len(extra)) % len(speeds)
+    places = 10 + 7j + 5 * np.exp(1j * (2 * robots + np.take(speeds, robots) * (stamps - stamps[0]) / 5))
+    base, yaw = (np.interp(stamps, truth[:, 0], each) for each in (points(truth[:, 1:]), np.unwrap(truth[:, 6])))
+    lines = (places - base) * np.exp(-1j * yaw) - HALL.range_mount[0]
+    readings = rng.normal(np.column_stack([np.abs(lines), np.angle(lines)]), (HALL.range_noise, HALL.bearing_noise))
+    for each, robot, reading in zip(extra, robots, readings.tolist(), strict=True):
+        each.put(RANGE, reading[: 1 + recording.settings.sensors[each.sensor].has_bearings]).landmark = f"R{robot}"
+    return replace(recording, measurements=in_arrival_order(recording.measurements, extra))
 
 
 def points(rows: Array) -> Array:

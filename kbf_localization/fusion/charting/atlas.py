@@ -8,6 +8,7 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.gaussian import Gaussian
+from kbf_localization.fusion.charting.trial import Trial
 from kbf_localization.fusion.finding.clues import UNIDENTIFIED
 from kbf_localization.models.landmarks import Landmarks
 
@@ -38,6 +39,12 @@ class Entry(NamedTuple):
     settled_at: float
     settled_from: float
     withdrawals: int = 0
+    trial: Trial | None = None
+
+    @property
+    def suspect(self) -> bool:
+        """Whether it has moved, and not been seen to stand still since."""
+        return self.trial is not None and self.trial.moves > 0
 
 
 class Ledger(NamedTuple):
@@ -103,6 +110,14 @@ class Atlas(Landmarks):
         self.ledger = Ledger(ids, numbers | {name: number}, {**entries, number: entry})
         return number
 
+    def set_trial(self, number: int, trial: Trial | None) -> None:
+        entries = self.ledger.entries
+        self.ledger = self.ledger._replace(entries={**entries, number: entries[number]._replace(trial=trial)})
+
+    def trial(self, number: int) -> Trial | None:
+        entry = self.ledger.entries.get(number)
+        return None if entry is None else entry.trial
+
     def withdraw(self, number: int) -> None:
         """Take a landmark off the map, to be placed afresh."""
         ids, numbers, entries = self.ledger
@@ -132,7 +147,7 @@ class Atlas(Landmarks):
         listed, positions = self.listed, self.positions
         rows = dict(zip(listed.ids, zip(listed.positions, Chart.of(listed).covariances, strict=True), strict=True))
         for number, entry in self.ledger.entries.items():
-            if self.ids[number] in self.ledger.numbers:
+            if self.ids[number] in self.ledger.numbers and not entry.suspect:
                 own = slice(entry.first, entry.first + 2)
                 rows[self.ids[number]] = positions[number], self.state.P[own, own] + self.unseen(positions[number, :2])
         places = np.reshape([place for place, _ in rows.values()], (-1, 3))

@@ -1,13 +1,15 @@
+from kbf_localization.filters.angles cimport wrap
 from kbf_localization.filters.arrays cimport doubles
 from kbf_localization.filters.model cimport FIXED, Rows
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport DOUBTING, FOUND
 from kbf_localization.fusion.motion cimport AXES, YAW_AXIS
+from kbf_localization.fusion.sensors.measure cimport Measure
 from kbf_localization.fusion.sensors.ranging cimport LONGEST_RANGE, MISFIT, YOUTH, Ranging
 from kbf_localization.fusion.sensors.slots cimport Slot
 from kbf_localization.models.measurement cimport Measurement
-from kbf_localization.models.sighting cimport COMMON_BIAS, LANDMARK, SCALE, Sighting
+from kbf_localization.models.sighting cimport COMMON_BIAS, LANDMARK, OWN_BIAS, SCALE, Sighting
 
 
 cdef class Mapper(Ranging):
@@ -17,7 +19,10 @@ cdef class Mapper(Ranging):
     cdef str sight(self, Measurement measurement)
     cdef bint may_place(self) except -1
     cdef str meet(self, str name, Measurement measurement)
-    cdef void place(self, str name, place, bint by_ranges)
+    cdef bint examine(self, Py_ssize_t landmark, Measurement measurement) except -1
+    cdef object miss(self, Measure measure, Py_ssize_t landmark)
+    cdef void loosen(self, Measure measure, double variance, bint afresh)
+    cdef object place(self, str name, place, bint by_ranges)
     cdef void refresh(self, Py_ssize_t landmark)
     cdef void aim(self, Sighting model, Py_ssize_t landmark)
     cdef double spread(self, Sighting model) noexcept

@@ -9,12 +9,14 @@ from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.charting.atlas import MOST_MAPPED, Atlas
 from kbf_localization.fusion.charting.placing import Place, pointed_at, ranged
+from kbf_localization.fusion.charting.trial import MOVED, OPEN, STILL, Miss, Trial, leeway
 from kbf_localization.fusion.charting.waiting import Waiting
 from kbf_localization.fusion.diagnostics import WARNING, Finding
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.clues import UNIDENTIFIED, Clue
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
+from kbf_localization.fusion.sensors.measure import Measure
 from kbf_localization.fusion.sensors.ranging import UNRECOGNISED, Ranging
 from kbf_localization.fusion.sensors.slots import Slot
 from kbf_localization.models.measurement import Measurement
@@ -22,12 +24,13 @@ from kbf_localization.models.settings import SensorSettings
 from kbf_localization.models.sighting import Sighting
 
 if not cython.compiled:
+    from kbf_localization.filters.angles import wrap
     from kbf_localization.filters.arrays import doubles
     from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.finding.finder import DOUBTING, FOUND
     from kbf_localization.fusion.motion import AXES, YAW_AXIS
     from kbf_localization.fusion.sensors.ranging import LONGEST_RANGE, MISFIT, YOUTH
-    from kbf_localization.models.sighting import COMMON_BIAS, LANDMARK, SCALE
+    from kbf_localization.models.sighting import COMMON_BIAS, LANDMARK, OWN_BIAS, SCALE
 
 UNPLACED = "landmark not placed yet"
 MAP_FULL = "map is full"
@@ -56,7 +59,10 @@ class Mapper(Ranging):
             if reason is not None:
                 return reason
         self.numbers = self.atlas.ledger.numbers
-        self.refresh(self.numbers[name])
+        number = self.numbers[name]
+        if self.atlas.trial(number) is not None and not self.examine(number, measurement):
+            return UNPLACED
+        self.refresh(number)
         self.novel = False
         reason = Ranging.sight(self, measurement)
         if reason == UNRECOGNISED and self.novel and isfinite(self.bearing) and self.may_place():
@@ -93,11 +99,58 @@ class Mapper(Ranging):
             return UNPLACED
         self.waiting = self.waiting.without(name)
         self.heed(place.noise, {})
-        self.place(name, place, by_ranges)
+        number = self.place(name, place, by_ranges)
+        if not by_ranges and self.finder.odometry:  # without odometry there is nothing to try it against
+            self.atlas.set_trial(number, Trial(clue.time, clue.distance, 0 if entry is None else entry.withdrawals))
         return None
 
-    def place(self, name: str, place: Place, by_ranges: bool) -> None:
-        """Add a landmark whose error is that of the pose and the calibration, and some of its own."""
+    def examine(self, landmark: int, measurement: Measurement) -> bool:
+        """Go on with a landmark's trial. Returns whether the sighting may be fused.
+
+        Meanwhile its biases are left loose, so it steadies the base from one moment to the next, but closes no loop.
+        """
+        trial, height = self.atlas.ledger.entries[landmark].trial, self.positions[3 * landmark + 2]
+        self.read(measurement, isnan(height))
+        if not (0.0 < self.range < LONGEST_RANGE and isfinite(self.bearing)):
+            return False
+        self.motion.advance(measurement.stamp)
+        now, distance, verdict = self.motion.time, self.motion.distance, OPEN
+        if self.may_place():
+            along, across = self.miss(self.ranges, landmark), self.miss(self.bearings, landmark)
+            verdict = trial.verdict(now, distance, along, across)
+        slot = self.slots.find(landmark)
+        variance = leeway(now - (trial.time if slot is None else slot.seen_at))
+        self.visit(landmark)
+        self.loosen(self.ranges, variance, verdict != OPEN)
+        self.loosen(self.bearings, variance / self.range**2, verdict != OPEN)
+        if verdict == STILL:
+            self.atlas.set_trial(landmark, None)
+        elif verdict != OPEN:
+            self.place(self.atlas.ids[landmark], pointed_at(self.clue(UNIDENTIFIED), height), False)
+            self.atlas.set_trial(landmark, Trial(now, distance, trial.moves + (verdict == MOVED)))
+        return self.learn or verdict == STILL
+
+    def miss(self, measure: Measure, landmark: int) -> Miss:
+        model = measure.model
+        measure.deselect()
+        self.aim(model, landmark)
+        variance = self.kalman.expect(model) + measure.white.level + measure.drift.level
+        if model.angular:
+            return Miss(wrap(self.bearing - model.value[0]) * self.range, variance * self.range**2)
+        return Miss(self.range - model.value[0], variance + self.proportional.level * self.range**2)
+
+    def loosen(self, measure: Measure, variance: float, afresh: bool) -> None:
+        """Widen the bias of the landmark last visited, or start it `afresh`."""
+        bias = measure.model.index[OWN_BIAS]
+        if bias != FIXED and afresh:
+            self.state.reset(bias, 0.0, measure.bias_variance)
+        elif bias != FIXED:
+            self.state.widen(bias, variance)
+
+    def place(self, name: str, place: Place, by_ranges: bool) -> int:
+        """Add a landmark whose error is that of the pose and the calibration, and some of its own. Gives its number."""
+        if not by_ranges and self.atlas.origin is not None and not self.atlas.ledger.entries:
+            self.terms.hold("range_scale")  # learned from odometry alone, it takes up the odometry's every fault
         number = self.atlas.enter(name, self.motion.time, self.motion.distance, by_ranges)
         first, state, index = self.atlas.ledger.entries[number].first, self.state, self.ranges.model.index
         x, y, yaw = self.motion.guess()[0]
@@ -119,6 +172,7 @@ class Mapper(Ranging):
         if slot is not None:
             slot.conduct.clear()
             slot.blocked = 0.0
+        return number
 
     def refresh(self, landmark: int) -> None:
         """Bring a landmark's position up to date. One that is roughly known gets its states when first needed."""
@@ -166,6 +220,8 @@ class Mapper(Ranging):
     def judge(self, slot: Slot) -> None:
         """A landmark was placed wrongly if it goes on misfitting while it settles, or is convicted soon after."""
         conduct, now, distance = slot.conduct, self.motion.time, self.motion.distance
+        if self.atlas.trial(slot.landmark) is not None:
+            return
         if self.atlas.settling(slot.landmark, now, distance):
             conduct.judge(self.misfit, False, now)
             wrong = conduct.misfits >= 5 and (conduct.too_short or self.has_bearings or conduct.lasting(now))
@@ -197,9 +253,10 @@ class Mapper(Ranging):
             cure = "Drive a few metres, and through a turn" if self.finder.odometry else "Add odometry or bearings"
             message = f"The ranges to {some(list(self.waiting.trails))} fit more than one place so far. {cure}."
             findings.append(Finding(WARNING, name, "unplaced_landmark", message))
-        restless = [ledger.ids[k] for k, entry in ledger.entries.items() if entry.withdrawals >= MOST_WITHDRAWALS]
+        entries = ledger.entries.items()
+        restless = [ledger.ids[k] for k, entry in entries if entry.suspect or entry.withdrawals >= MOST_WITHDRAWALS]
         if restless and self.has_bearings:
-            message = f"{some(restless)} did not stay in one place, and cannot be mapped. Fix what is a landmark."
+            message = f"{some(restless)} did not stay in one place, and are left off the map. Fix what is a landmark."
             findings.append(Finding(WARNING, name, "restless_landmark", message))
         if self.atlas.full and self.slots is self.slots.jury[0]:
             message = f"The limit of {MOST_MAPPED} mapped landmarks is reached, so no more are added. Use `kbf survey`."
