@@ -33,11 +33,15 @@ class Chart(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A landmark whose x is state `first`. It is settling until both the time and the distance are reached."""
+    """A landmark whose x is state `first`. It is settling until both the time and the distance are reached.
+
+    `tilt` is an error that its unknown height may cause, and that no state shows.
+    """
 
     first: int
     settled_at: float
     settled_from: float
+    tilt: float = 0.0
     withdrawals: int = 0
     trial: Trial | None = None
 
@@ -96,12 +100,12 @@ class Atlas(Landmarks):
     def fresh_id(self) -> str:
         return next(name for k in count(1) if (name := f"L{k}") not in self.heights and name not in self.ids)
 
-    def enter(self, name: str, now: float, distance: float, by_ranges: bool) -> int:
+    def enter(self, name: str, now: float, distance: float, by_ranges: bool, tilt: float = 0.0) -> int:
         """Give a landmark its states, or those that it had before, and return its number."""
         ids, numbers, entries = self.ledger
         ids = ids if name in ids else (*ids, name)
         number, height = ids.index(name), self.heights.get(name, np.nan)
-        entry = Entry(self.state.size, now + SETTLING_TIME, distance + SETTLING_TRAVEL * by_ranges)
+        entry = Entry(self.state.size, now + SETTLING_TIME, distance + SETTLING_TRAVEL * by_ranges, tilt)
         if number in entries:
             entry = entry._replace(first=entries[number].first, withdrawals=entries[number].withdrawals)
         else:
@@ -149,7 +153,8 @@ class Atlas(Landmarks):
         for number, entry in self.ledger.entries.items():
             if self.ids[number] in self.ledger.numbers and not entry.suspect:
                 own = slice(entry.first, entry.first + 2)
-                rows[self.ids[number]] = positions[number], self.state.P[own, own] + self.unseen(positions[number, :2])
+                unseen = self.unseen(positions[number, :2]) + entry.tilt**2 * np.eye(2)
+                rows[self.ids[number]] = positions[number], self.state.P[own, own] + unseen
         places = np.reshape([place for place, _ in rows.values()], (-1, 3))
         covariances = np.reshape([covariance for _, covariance in rows.values()], (-1, 2, 2))
         stddevs = np.sqrt(np.linalg.eigvalsh(covariances)[:, 1])

@@ -81,7 +81,8 @@ class Mapper(Ranging):
         entry, height = self.atlas.entry(name), self.atlas.heights.get(name, cmath.nan)
         if entry is None and self.atlas.full:
             return MAP_FULL
-        if entry is not None and self.has_bearings and entry.withdrawals >= MOST_WITHDRAWALS:
+        withdrawals = 0 if entry is None else entry.withdrawals
+        if self.has_bearings and withdrawals >= MOST_WITHDRAWALS:
             return RESTLESS
         self.read(measurement, isnan(height))
         if not 0.0 < self.range < LONGEST_RANGE or not self.may_place():
@@ -101,7 +102,7 @@ class Mapper(Ranging):
         self.heed(place.noise, {})
         number = self.place(name, place, by_ranges)
         if not by_ranges and self.finder.odometry:  # without odometry there is nothing to try it against
-            self.atlas.set_trial(number, Trial(clue.time, clue.distance, 0 if entry is None else entry.withdrawals))
+            self.atlas.set_trial(number, Trial(clue.time, clue.distance, withdrawals))
         return None
 
     def examine(self, landmark: int, measurement: Measurement) -> bool:
@@ -151,7 +152,7 @@ class Mapper(Ranging):
         """Add a landmark whose error is that of the pose and the calibration, and some of its own. Gives its number."""
         if not by_ranges and self.atlas.origin is not None and not self.atlas.ledger.entries:
             self.terms.hold("range_scale")  # learned from odometry alone, it takes up the odometry's every fault
-        number = self.atlas.enter(name, self.motion.time, self.motion.distance, by_ranges)
+        number = self.atlas.enter(name, self.motion.time, self.motion.distance, by_ranges, place.tilt)
         first, state, index = self.atlas.ledger.entries[number].first, self.state, self.ranges.model.index
         x, y, yaw = self.motion.guess()[0]
         cos, sin = cmath.exp(1j * yaw).real, cmath.exp(1j * yaw).imag
