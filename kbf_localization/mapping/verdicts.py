@@ -12,6 +12,7 @@ from kbf_localization.mapping.problem import Problem
 
 ASTRAY = 4.0  # standard deviations
 MOVING_SIGHTED, MOVING_RANGED = 0.35, 0.15  # shares of sightings astray; of bare ranges, only the short ones count
+GLIMPSE = 10.0  # s in which a slow robot may pass for a landmark
 JUMP = 0.5  # m
 VAGUE = 0.1  # doubt of a place within the map, as a share of its distance
 
@@ -89,15 +90,15 @@ class Verdicts:
 
     def findings(self, known: np.ndarray) -> Iterator[Finding]:
         """About the landmarks that are not fixed, and not `known` either."""
-        ids, places = np.array(self.problem.readings.ids), self.problem.places
+        readings, places = self.problem.readings, self.problem.places
+        ids = np.array(readings.ids)
         if self.moving.any():
             message = f"Moving, so left out: {listed(ids[self.moving].tolist())}. No one place fits their readings."
-            yield Finding(
-                WARNING,
-                SOURCE,
-                "moving_landmark",
-                f"{message} If they are fixed, check for a blocked view or a shared id.",
-            )
+            message += " If they are fixed, check for a blocked view or a shared id."
+            spans = np.array([np.ptp(readings.stamp[rows]) for rows in readings.of])
+            if (glimpsed := self.fixed & ~known & (spans < GLIMPSE)).any():
+                message += f" Kept, but seen too briefly to tell: {listed(ids[glimpsed].tolist())}."
+            yield Finding(WARNING, SOURCE, "moving_landmark", message)
         for landmark in np.flatnonzero(self.mirrored & ~known):
             message = (
                 f"{ids[landmark]} is left out: its ranges fit both {spot(places[landmark])} and the mirror image, "

@@ -35,6 +35,7 @@ if not cython.compiled:
 UNPLACED = "landmark not placed yet"
 MAP_FULL = "map is full"
 RESTLESS = "landmark does not stand still"
+YOUNG_SIGHTINGS = 1000  # a slow sensor may need far more travel than YOUTH to convict a mirror image
 MOST_WITHDRAWALS = 2  # of a landmark that is seen with a bearing, and so was not merely misplaced
 
 
@@ -228,7 +229,8 @@ class Mapper(Ranging):
             wrong = conduct.misfits >= 5 and (conduct.too_short or self.has_bearings or conduct.lasting(now))
         else:
             Ranging.judge(self, slot)
-            wrong = conduct.convicted and self.atlas.settling(slot.landmark, now, distance - YOUTH)
+            earlier = now - YOUNG_SIGHTINGS * self.period
+            wrong = conduct.convicted and self.atlas.settling(slot.landmark, earlier, distance - YOUTH)
         if wrong:
             self.atlas.withdraw(slot.landmark)
             conduct.acquit()
