@@ -8,6 +8,7 @@ import numpy as np
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import planar_pose
+from kbf_localization.fusion.offline import Offline
 from kbf_localization.models.measurement import Measurement
 
 SAMPLE_INTERVAL = 0.035  # s
@@ -45,7 +46,7 @@ class Moments(NamedTuple):
 
 def reckon(engine: Engine, measurements: Sequence[Measurement]) -> tuple[Array, list[str | None]]:
     """Rows of t, x, y, yaw from motion sensors in time order, and the reason for each that was not fused."""
-    rows, reasons, due = [], [], -np.inf
+    rows, reasons, due, offline = [], [], -np.inf, Offline(engine)
     for measurement, following in zip(measurements, [*measurements[1:], None], strict=True):
         reasons.append(engine.fuse(measurement))
         stamp = measurement.stamp
@@ -53,6 +54,7 @@ def reckon(engine: Engine, measurements: Sequence[Measurement]) -> tuple[Array, 
         if ready and (estimate := engine.predict(stamp)) is not None:
             rows.append((stamp, *planar_pose(estimate)))
             due = stamp + SAMPLE_INTERVAL
+            offline.trim_journal()
     return np.array(rows).reshape(-1, 4), reasons
 
 
