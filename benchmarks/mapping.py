@@ -1,6 +1,7 @@
 """Mapping online, with no landmark file: `python -m benchmarks.mapping [LOG | HALL ...]`. Needs `KBF_DATA` for logs."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,17 +12,19 @@ from benchmarks.logs import LOGS
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.charting.atlas import Chart
 from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import RANGE
+from kbf_localization.models.measurement import ANGULAR, BEARING, RANGE
 from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.recording import in_arrival_order
 
 RUNS = 100
 HALL = Scenario(duration=90.0, imu_rate=40.0, odometry_rate=20.0, truth_rate=10.0, blocked=0.1)
-# Each with whether the anchors' heights are given.
+# Each with whether the anchors' heights are given. Those named for robots get `with_robots`.
 HALLS = {
     "level": (replace(HALL, anchor_heights=None), False),
     "heights-given": (HALL, True),
     "heights-unknown": (HALL, False),
+    "robots": (replace(HALL, anchor_heights=None), False),
+    "robots-sighted": (replace(HALL, anchor_heights=None, bearings=True), False),
 }
 MIRRORED = 1.5  # m; an anchor further off than this, once aligned, is in the wrong place altogether
 
@@ -34,6 +37,7 @@ class Result(NamedTuple):
     errors: Array  # of each true landmark that was placed
     squares: Array  # their squared, normalised errors in the frame of the true start, with no fit
     missing: int
+    others: int  # on the map, but no landmark
     codes: set[str]
 
 
@@ -58,6 +62,36 @@ def with_robots(recording: Recording, speeds: tuple[float, ...] = (0.1, 0.3, 0.8
     for each, robot, reading in zip(extra, robots, readings.tolist(), strict=True):
         each.put(RANGE, reading[: 1 + recording.settings.sensors[each.sensor].has_bearings]).landmark = f"R{robot}"
     return replace(recording, measurements=in_arrival_order(recording.measurements, extra))
+
+
+def stretch(recording: Recording, first: float, last: float) -> Recording:
+    """Between these shares of its duration."""
+    truth = recording.truth
+    begin, end = np.interp([first, last], [0, 1], truth[[0, -1], 0])
+    measurements = [each for each in recording.measurements if begin <= each.stamp <= end]
+    return replace(recording, measurements=measurements, truth=truth[(truth[:, 0] >= begin) & (truth[:, 0] <= end)])
+
+
+def mirrored(log: Recording) -> Recording:
+    measurements = [each.copy() for each in log.measurements]
+    for each in measurements:
+        entry = BEARING if each.landmark else ANGULAR + 2
+        each.put(entry, [-each.values[entry]])
+    landmarks = Landmarks(log.landmarks.ids, log.landmarks.positions * (1, -1, 1))
+    return replace(log, measurements=measurements, truth=log.truth * (1, 1, -1, 1, 1, 1, -1), landmarks=landmarks)
+
+
+def cuts(log: Recording) -> Iterator[Recording]:
+    """Nine more drives from one: mirrored, with a third of the sightings, from later starts, in halves and thirds."""
+    yield mirrored(log)
+    rng = np.random.default_rng(0)
+    yield replace(log, measurements=[each for each in log.measurements if not each.landmark or rng.random() < 1 / 3])
+    for shares in (0.1, 1), (0.25, 1), (0, 0.5), (0.5, 1), (0, 1 / 3), (1 / 3, 2 / 3), (2 / 3, 1):
+        yield stretch(log, *shares)
+
+
+def report_cuts(errors: list[float]) -> None:
+    print(f"  Landmarks in {len(errors)} cuts: {np.median(errors):.3f} m (median), {max(errors):.3f} m (worst)")
 
 
 def points(rows: Array) -> Array:
@@ -94,16 +128,19 @@ def measure(recording: Recording, heights: bool = False) -> Result:
     truth = recording.truth
     found = np.interp(truth[:, 0], rows[:, 0], points(rows[:, 1:]))
     true, last = points(truth[:, 1:]), slice(-(len(truth) // 10), None)
-    errors, squares = compare(localizer.chart(), recording)
+    chart = localizer.chart()
+    errors, squares = compare(chart, recording)
+    missing, others = len(recording.landmarks) - len(errors), set(chart.landmarks.ids) - set(recording.landmarks.ids)
     codes = {each.code for each in localizer.diagnostics(recording.measurements[-1].received).findings}
     path = aligned_errors(found, true)
-    return Result(rms(path), rms(path[last]), errors, squares, len(recording.landmarks) - len(errors), codes)
+    return Result(rms(path), rms(path[last]), errors, squares, missing, len(others), codes)
 
 
 def report(name: str, result: Result) -> None:
     print(
         f"{name}: path {result.path:.3f} m, its last tenth {result.last_tenth:.3f} m, "
-        f"landmarks {rms(result.errors):.3f} m, {result.missing} not placed; {sorted(result.codes)}"
+        f"landmarks {rms(result.errors):.3f} m, {result.missing} not placed, {result.others} others; "
+        f"{sorted(result.codes)}"
     )
 
 
@@ -112,16 +149,19 @@ def main(names: list[str]) -> None:
         if name in LOGS:
             recording = LOGS[name]()
             report(name, measure(recording))
+            report_cuts([rms(measure(each).errors) for each in cuts(recording)])
             fixed = [each for each in recording.measurements if each.landmark in (None, *recording.landmarks.ids)]
             if len(fixed) < len(recording.measurements):
                 report(f"{name} with no sightings of other robots", measure(replace(recording, measurements=fixed)))
             continue
         scenario, heights = HALLS[name]
-        results = [measure(simulate(scenario, seed), heights) for seed in range(RUNS)]
+        drives = (simulate(scenario, seed) for seed in range(RUNS))
+        results = [measure(with_robots(each) if name.startswith("robots") else each, heights) for each in drives]
         errors, squares = (np.concatenate([getattr(each, key) for each in results]) for key in ("errors", "squares"))
         astray = [each.codes for each in results if each.errors.max() > MIRRORED]
         print(
             f"{name}: {len(errors)} anchors placed, {sum(each.missing for each in results)} not, "
+            f"{sum(each.others for each in results)} others, "
             f"{np.sum(errors > MIRRORED)} mirrored or astray, with findings {astray}; "
             f"error {rms(errors):.3f} m, "
             f"{np.mean(squares < COVERED):.1%} within 3σ, NEES {squares.mean() / 2:.2f} per degree of freedom"

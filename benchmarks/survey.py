@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks import logs
 from benchmarks.accuracy import SETTLING
+from benchmarks.mapping import cuts, report_cuts
 from kbf_localization.errors import InputError
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.consistency import ELLIPSE_95
@@ -109,6 +110,7 @@ def public_logs(only: tuple[str, ...]) -> None:
             f"({shape_rms(ours, true):.3f} m with the scale fitted), "
             f"{len(result.landmarks) - len(ours)} others, path {path_rms(result, recording.truth):.3f} m, {spent:.1f} s"
         )
+        report_cuts([aligned_rms(*paired(survey(each).landmarks, each.landmarks)[:2]) for each in cuts(recording)])
         for finding in result.findings:
             click.echo(f"  {finding.message}")
         if name == "labyrinth":

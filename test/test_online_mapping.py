@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from drives import assert_sound, drive, edited, every_kalman_filter, needs_logs, run
+from drives import assert_sound, drive, edited, every_kalman_filter, needs_logs, run, with_sensor
 from test_rewind import arriving, ending
 
 from benchmarks.finding import COVERED
-from benchmarks.logs import plaza1
-from benchmarks.mapping import HALLS, MIRRORED, compare, measure, points, rms, unmapped
+from benchmarks.logs import mrclam6, plaza1, woods
+from benchmarks.mapping import HALLS, MIRRORED, compare, measure, points, rms, stretch, unmapped, with_robots
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
 from kbf_localization.fusion.charting.atlas import MOST_MAPPED
@@ -19,7 +19,7 @@ from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
 from kbf_localization.io.parameters import load_settings
 from kbf_localization.io.saved_map import save_map
 from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import RANGE
+from kbf_localization.models.measurement import ANGULAR, RANGE
 from kbf_localization.simulation import simulate
 from kbf_localization.simulation.simulator import START
 
@@ -56,6 +56,38 @@ def test_blocked_ranges_mirror_no_anchor(hall, seed):
     assert result.missing <= ("unplaced_landmark" in result.codes)
     assert result.errors.max() < MIRRORED
     assert np.median(result.squares) < COVERED
+
+
+@every_kalman_filter
+def test_sightings_of_an_unknown_map_do_not_show_the_start_heading(filter):
+    result = run(from_true_start(drive(filter, seed=10, bearings=True, **LEVEL)))
+    assert result.estimates[-1].covariance[-1] >= result.recording.settings.initial_pose_stddev[-1] ** 2
+    assert result.nees() < 3.0
+
+
+def test_the_doubts_allow_for_unknown_heights():
+    squares = np.concatenate([measure(simulate(HALLS["heights-unknown"][0], seed)).squares for seed in range(12)])
+    assert np.mean(squares < COVERED) > 0.97
+
+
+@every_kalman_filter
+@pytest.mark.parametrize("seed", range(3))
+def test_sighted_robots_are_left_off_the_map(filter, seed):
+    result = measure(with_robots(simulate(HALLS["robots-sighted"][0], seed)).with_settings(filter=filter))
+    assert (result.missing, result.others) == (0, 0) and "restless_landmark" in result.codes
+    assert result.squares.max() < COVERED
+
+
+@pytest.mark.parametrize("seed", [12, 13])  # a fixed place fits a stretch of the slowest robot's ranges
+def test_ranged_robots_do_not_bend_the_map(seed):
+    result = measure(with_robots(simulate(HALLS["robots"][0], seed)))
+    assert result.others == 0 and rms(result.errors) < 0.4
+
+
+def test_a_sensor_that_learns_nothing_still_maps():
+    recording = drive("ekf", bearings=True, **LEVEL)
+    result = measure(with_robots(with_sensor(recording, "uwb", learn=False), (0.8,)))
+    assert (result.missing, result.others) == (0, 0) and rms(result.errors) < 0.5
 
 
 def test_a_straight_line_places_nothing_and_says_so():
@@ -153,3 +185,25 @@ def test_plaza1():
     result = measure(plaza1())
     assert result.missing == 0
     assert result.last_tenth <= 0.33
+
+
+@needs_logs
+def test_a_beacon_that_drift_has_mirrored_is_placed_again():
+    recording = stretch(plaza1(), 0.6, 0.95)
+    for each in recording.measurements:
+        if not each.landmark and each.values[0] > 0.02:
+            each.put(ANGULAR + 2, [each.values[ANGULAR + 2] - 0.012])
+    result = measure(recording)
+    assert result.missing == 0 and result.errors.max() < MIRRORED
+
+
+@needs_logs
+def test_other_robots_do_not_bend_the_map_of_mrclam():
+    log = mrclam6(1)  # a long blind stretch leaves any one run to chance
+    results = [measure(stretch(log, 0.004 * k, 1.0)) for k in range(5)]
+    assert np.median([rms(each.errors) for each in results]) < 0.2
+
+
+@needs_logs
+def test_wheels_that_creep_at_rest_do_not_scale_the_map_of_woods():
+    assert rms(measure(stretch(woods(), 0.0, 0.3)).errors) < 0.04

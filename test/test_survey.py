@@ -11,15 +11,18 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from benchmarks import logs
+from benchmarks.mapping import with_robots
 from benchmarks.survey import aligned_rms, flat, from_true_start, halves, paired, path_rms, survey
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
+from kbf_localization.fusion.localizer import Localizer
 from kbf_localization.io.bag_writer import BAG, LANDMARKS, PARAMETERS, write_recording
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import dump_settings
 from kbf_localization.mapping.normal import Normal
+from kbf_localization.mapping.track import reckon
 from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import POSITION, Measurement
+from kbf_localization.models.measurement import ANGULAR, LINEAR, POSITION, Measurement
 from kbf_localization.simulation import Scenario, simulate
 
 HALL = Scenario(duration=90.0, blocked=0.1, imu_rate=25.0, odometry_rate=25.0, truth_rate=5.0)
@@ -124,6 +127,35 @@ def test_a_landmark_that_moves_is_named_and_left_out():
     assert aligned_rms(*paired(result.landmarks, recording.landmarks)[:2]) < 0.3
 
 
+def test_other_robots_are_left_out_and_a_glimpse_is_named():
+    recording = with_robots(simulate(replace(SIGHTED, anchor_heights=None), 3))
+    sightings = [each for each in recording.measurements if each.landmark == "R0"]
+    for each in sightings[50:58]:
+        each.landmark = "passing"
+    result = survey(recording)
+    assert result.landmarks.ids == (*recording.landmarks.ids, "passing")
+    (message,) = messages(result, "moving_landmark")
+    assert "R0, R1, R2." in message and message.endswith("too briefly to tell: passing.")
+
+
+def test_travel_lost_in_turns_does_not_stretch_the_map():
+    exact = replace(SIGHTED, anchor_heights=None, drive="ackermann", speed=0.5, speed_scale=0.0, range_scale=0.0)
+    recording = simulate(replace(exact, hall=(8.0, 6.0), duration=150.0), 0)
+    for each in recording.measurements:
+        if not each.landmark:
+            each.put(LINEAR, [each.values[LINEAR] + 0.1 * abs(each.values[ANGULAR + 2])])
+    result = survey(recording)
+    assert result.diagnostics().sensors[0].calibration["turn_loss"].value == pytest.approx(0.1, abs=0.02)
+    assert aligned_rms(*paired(result.landmarks, recording.landmarks)[:2]) < 0.04
+
+
+def test_dead_reckoning_keeps_no_long_journal():
+    recording = simulate(replace(HALL, range_rate=0.0, duration=300.0), 0)
+    engine = Localizer(recording.settings, Landmarks()).engine
+    reckon(engine, sorted(recording.measurements, key=lambda each: each.stamp))
+    assert engine.journal.length < 500_000
+
+
 def test_points_give_their_heights():
     recording = from_true_start(simulate(replace(SIGHTED, anchor_heights=None), 4))
     wheels, camera = recording.settings.sensors
@@ -182,7 +214,16 @@ def public(name):
         pytest.skip(str(error))
 
 
-@pytest.mark.parametrize(("name", "landmarks", "path"), [("plaza1", 0.25, 0.27), ("mrclam6-1", 0.10, 0.15)])
+@pytest.mark.parametrize(
+    ("name", "landmarks", "path"),
+    [
+        ("plaza1", 0.25, 0.27),
+        ("labyrinth", 0.17, 0.06),
+        ("mrclam6-1", 0.10, 0.10),
+        ("mrclam6-2", 0.10, 0.10),
+        ("woods", 0.03, 0.05),
+    ],
+)
 def test_public_logs(name, landmarks, path):
     recording = public(name)
     result = survey(recording)

@@ -32,6 +32,13 @@ class Chart(NamedTuple):
         return cls(landmarks, landmarks.stddevs[:, None, None] ** 2 * np.eye(2))
 
 
+class Pivot(NamedTuple):
+    """Where the base stood when the map was begun, and the variance of its heading, which all the map shares."""
+
+    point: Array
+    variance: float
+
+
 class Entry(NamedTuple):
     """A landmark whose x is state `first`. It is settling until both the time and the distance are reached.
 
@@ -74,6 +81,7 @@ class Atlas(Landmarks):
         self.rows = np.vstack([self.starts, np.full((MOST_MAPPED, 3), np.nan)])
         self.ledger = Ledger(ids, {None: UNIDENTIFIED} | {name: number for number, name in enumerate(ids)}, {})
         self.origin: Array | None = None
+        self.pivot = Pivot(np.zeros(2), 0.0)
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -142,9 +150,11 @@ class Atlas(Landmarks):
         return self.doubts[number] ** 2
 
     def unseen(self, point: Array) -> Array:
-        """The covariance that the map's unknown scale and turn add at x, y."""
+        """The covariance of x, y and yaw that the map's unknown scale and turn add at x, y."""
         lever = np.zeros(2) if self.origin is None else UNSEEN * (point - self.origin)
-        return np.eye(2) * (lever @ lever)
+        x, y = point - self.pivot.point
+        swing = np.array([-y, x, 1.0])
+        return self.pivot.variance * np.outer(swing, swing) + np.diag([1.0, 1.0, 0.0]) * (lever @ lever)
 
     def chart(self) -> Chart:
         """Every row of the file, refined where it has been, and then the landmarks that were added."""
@@ -153,7 +163,7 @@ class Atlas(Landmarks):
         for number, entry in self.ledger.entries.items():
             if self.ids[number] in self.ledger.numbers and not entry.suspect:
                 own = slice(entry.first, entry.first + 2)
-                unseen = self.unseen(positions[number, :2]) + entry.tilt**2 * np.eye(2)
+                unseen = self.unseen(positions[number, :2])[:2, :2] + entry.tilt**2 * np.eye(2)
                 rows[self.ids[number]] = positions[number], self.state.P[own, own] + unseen
         places = np.reshape([place for place, _ in rows.values()], (-1, 3))
         covariances = np.reshape([covariance for _, covariance in rows.values()], (-1, 2, 2))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 SPEED = 0.1  # m/s; what moves is taken to go about this fast,
 PACE = 0.5  # and this share of the base's own speed more,
 ROOM = 3.0  # m; but to stay about this near
-WALK = 0.02  # m²/s of leeway between sightings
+WALK = 0.01  # m²/s of leeway between sightings
 PROOF = 3.0  # log odds that settle it; it takes more to clear what has moved before
-SWERVE = 0.1  # chance that the base's heading is far worse than its filter believes
+EXCUSE = math.log(0.1)  # a long range may be blocked, and a wide bearing may be the fault of the base's heading
 STILL, MOVED, STALE, OPEN = range(4)
 
 
@@ -32,14 +32,14 @@ class Trial(NamedTuple):
     moves: int
 
     def verdict(self, time: float, distance: float, along: Miss, across: Miss) -> int:
-        """STALE says that waiting will not settle it."""
+        """STALE says that waiting will not settle it, and that by now a miss may be the base's own drift."""
         stray = min(SPEED * (time - self.time) + PACE * (distance - self.distance), ROOM)
-        odds = along.odds(stray) + max(across.odds(stray), math.log(SWERVE))
+        odds = max(along.odds(stray), EXCUSE if along.size > 0.0 else -math.inf) + max(across.odds(stray), EXCUSE)
         if odds > PROOF + self.moves:
             return STILL
-        if odds < -PROOF:
-            return MOVED
-        return STALE if stray == ROOM else OPEN
+        if stray == ROOM:
+            return STALE
+        return MOVED if odds < -PROOF else OPEN
 
 
 def leeway(elapsed: float) -> float:

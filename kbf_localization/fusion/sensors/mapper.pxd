@@ -19,10 +19,11 @@ cdef class Mapper(Ranging):
     cdef str sight(self, Measurement measurement)
     cdef bint may_place(self) except -1
     cdef str meet(self, str name, Measurement measurement)
-    cdef bint examine(self, Py_ssize_t landmark, Measurement measurement) except -1
+    cdef bint examine(self, Py_ssize_t landmark, trial, Measurement measurement) except -1
     cdef object miss(self, Measure measure, Py_ssize_t landmark)
     cdef void loosen(self, Measure measure, double variance, bint afresh)
     cdef object place(self, str name, place, bint by_ranges)
+    cdef void begin_map(self)
     cdef void refresh(self, Py_ssize_t landmark)
     cdef void aim(self, Sighting model, Py_ssize_t landmark)
     cdef double spread(self, Sighting model) noexcept

@@ -7,7 +7,7 @@ from cython.cimports.libc.math import INFINITY, isfinite, isnan
 
 from kbf_localization.filters.model import Rows
 from kbf_localization.filters.tape import Tape
-from kbf_localization.fusion.charting.atlas import MOST_MAPPED, Atlas
+from kbf_localization.fusion.charting.atlas import MOST_MAPPED, Atlas, Pivot
 from kbf_localization.fusion.charting.placing import Place, pointed_at, ranged
 from kbf_localization.fusion.charting.trial import MOVED, OPEN, STILL, Miss, Trial, leeway
 from kbf_localization.fusion.charting.waiting import Waiting
@@ -19,6 +19,7 @@ from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.measure import Measure
 from kbf_localization.fusion.sensors.ranging import UNRECOGNISED, Ranging
 from kbf_localization.fusion.sensors.slots import Slot
+from kbf_localization.models.axes import PLANAR_AXES
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
 from kbf_localization.models.sighting import Sighting
@@ -61,7 +62,8 @@ class Mapper(Ranging):
                 return reason
         self.numbers = self.atlas.ledger.numbers
         number = self.numbers[name]
-        if self.atlas.trial(number) is not None and not self.examine(number, measurement):
+        trial = self.atlas.trial(number)
+        if trial is not None and not self.examine(number, trial, measurement):
             return UNPLACED
         self.refresh(number)
         self.novel = False
@@ -106,12 +108,12 @@ class Mapper(Ranging):
             self.atlas.set_trial(number, Trial(clue.time, clue.distance, withdrawals))
         return None
 
-    def examine(self, landmark: int, measurement: Measurement) -> bool:
+    def examine(self, landmark: int, trial: Trial, measurement: Measurement) -> bool:
         """Go on with a landmark's trial. Returns whether the sighting may be fused.
 
         Meanwhile its biases are left loose, so it steadies the base from one moment to the next, but closes no loop.
         """
-        trial, height = self.atlas.ledger.entries[landmark].trial, self.positions[3 * landmark + 2]
+        height = self.positions[3 * landmark + 2]
         self.read(measurement, isnan(height))
         if not (0.0 < self.range < LONGEST_RANGE and isfinite(self.bearing)):
             return False
@@ -152,7 +154,7 @@ class Mapper(Ranging):
     def place(self, name: str, place: Place, by_ranges: bool) -> int:
         """Add a landmark whose error is that of the pose and the calibration, and some of its own. Gives its number."""
         if not by_ranges and self.atlas.origin is not None and not self.atlas.ledger.entries:
-            self.terms.hold("range_scale")  # learned from odometry alone, it takes up the odometry's every fault
+            self.begin_map()
         number = self.atlas.enter(name, self.motion.time, self.motion.distance, by_ranges, place.tilt)
         first, state, index = self.atlas.ledger.entries[number].first, self.state, self.ranges.model.index
         x, y, yaw = self.motion.guess()[0]
@@ -175,6 +177,14 @@ class Mapper(Ranging):
             slot.conduct.clear()
             slot.blocked = 0.0
         return number
+
+    def begin_map(self) -> None:
+        """Take out of the filter what sightings of an unknown map cannot show, and it would learn from nothing."""
+        self.terms.hold("range_scale")
+        if not len(self.atlas):
+            yaw = self.motion.pose_index[YAW_AXIS]
+            self.atlas.pivot = Pivot(self.motion.guess()[0][:2], self.state.variance(yaw))
+            self.state.reset(yaw, self.state.mean[yaw], 1e-8)
 
     def refresh(self, landmark: int) -> None:
         """Bring a landmark's position up to date. One that is roughly known gets its states when first needed."""
@@ -226,7 +236,7 @@ class Mapper(Ranging):
             return
         if self.atlas.settling(slot.landmark, now, distance):
             conduct.judge(self.misfit, False, now)
-            wrong = conduct.misfits >= 5 and (conduct.too_short or self.has_bearings or conduct.lasting(now))
+            wrong = conduct.misfits >= 5 and (conduct.too_short or conduct.lasting(now))
         else:
             Ranging.judge(self, slot)
             earlier = now - YOUNG_SIGHTINGS * self.period
@@ -246,9 +256,9 @@ class Mapper(Ranging):
         Ranging.add_unseen(self, estimate)
         if self.atlas.origin is not None and self.slots is self.slots.jury[0]:
             unseen = self.atlas.unseen(self.state.x[:2])
-            for i in range(2):
-                for j in range(2):
-                    estimate.covariance[AXES * i + j] += unseen[i, j]
+            for i, row in enumerate(PLANAR_AXES):
+                for j, column in enumerate(PLANAR_AXES):
+                    estimate.covariance[AXES * row + column] += unseen[i, j]
 
     def findings(self) -> list[Finding]:
         findings, name, ledger = Ranging.findings(self), self.settings.name, self.atlas.ledger
@@ -269,6 +279,7 @@ class Mapper(Ranging):
     def remember(self, tape: Tape) -> None:
         Ranging.remember(self, tape)
         self.atlas.ledger = tape.constant(self.atlas.ledger)
+        self.atlas.pivot = tape.constant(self.atlas.pivot)
         self.waiting = tape.constant(self.waiting)
 
 
