@@ -26,6 +26,7 @@ HALLS = {
     "robots": (replace(HALL, anchor_heights=None), False),
     "robots-sighted": (replace(HALL, anchor_heights=None, bearings=True), False),
 }
+UNKNOWN = 1e4  # m; the stddev of a row that gives only a height
 MIRRORED = 1.5  # m; an anchor further off than this, once aligned, is in the wrong place altogether
 
 
@@ -44,7 +45,7 @@ class Result(NamedTuple):
 def unmapped(recording: Recording, heights: bool = False) -> Recording:
     """The recording with nothing known of its landmarks but, if asked, their heights."""
     true = recording.landmarks
-    given = Landmarks(true.ids, true.positions * (0, 0, 1), stddevs=np.full(len(true), 100.0))
+    given = Landmarks(true.ids, true.positions * (0, 0, 1), stddevs=np.full(len(true), UNKNOWN))
     return replace(recording, landmarks=given if heights else Landmarks()).with_settings(
         map_landmarks=True, landmarks=None, initial_pose=None
     )
@@ -110,7 +111,7 @@ def rms(errors: Array) -> float:
 def compare(chart: Chart, recording: Recording) -> tuple[Array, Array]:
     """`errors` and `squares`, for a map whose origin is the recording's start."""
     true, mapped = recording.landmarks, chart.landmarks
-    own = [k for k, name in enumerate(mapped.ids) if name in true.ids and mapped.stddevs[k] < 100.0]
+    own = [k for k, name in enumerate(mapped.ids) if name in true.ids and mapped.stddevs[k] < UNKNOWN]
     found = points(mapped.positions[own])
     places = points(true.positions[[true.ids.index(mapped.ids[k]) for k in own]])
     x, y, yaw = recording.truth[0, [1, 2, 6]]

@@ -75,7 +75,7 @@ def test_the_doubts_allow_for_unknown_heights():
 def test_sighted_robots_are_left_off_the_map(filter, seed):
     result = measure(with_robots(simulate(HALLS["robots-sighted"][0], seed)).with_settings(filter=filter))
     assert (result.missing, result.others) == (0, 0) and "restless_landmark" in result.codes
-    assert result.squares.max() < COVERED
+    assert result.squares.mean() < 0.5 * COVERED and rms(result.errors) < 0.4
 
 
 @pytest.mark.parametrize("seed", [12, 13])  # a fixed place fits a stretch of the slowest robot's ranges
