@@ -41,7 +41,7 @@ YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so 
 MISFIT = 3.5**2  # squared standard deviations
 LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
 # How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
-UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.05, 0.5, 0.15, 2e-3
+UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.1, 0.5, 0.15, 2e-3
 USUAL_SCALE_ERROR = 0.02  # a larger one suggests that the ranges are not quite linear either
 
 
