@@ -98,3 +98,18 @@ def test_the_page_lists_the_parameters_as_they_are():
     docs = Path(__file__).parents[1] / "docs"
     page = (docs / "targets.md").read_text(encoding="utf-8")
     assert runpy.run_path(str(docs / "update_parameters.py"))["updated"](page) == page, "run `make docs`"
+
+
+def test_a_file_that_is_replaced_is_kept_and_a_repeat_leaves_no_more(run, tmp_path):
+    options = "--out", "out.kml", "--landmarks", "map.csv", "--plot", "plot.svg"
+    for name in options[1::2]:
+        (tmp_path / name).write_text("mine")
+    assert "The earlier map.csv is now map.csv.1.bak" in run("a.csv", CSV, *options)
+    assert "earlier" not in run("a.csv", CSV, *options)
+    assert [each.read_text() for each in tmp_path.glob("*.bak")] == ["mine"] * 3
+
+
+def test_one_result_that_cannot_be_written_stops_them_all(run, tmp_path):
+    with pytest.raises(InputError, match="is not a folder"):
+        run("a.csv", CSV, "--out", "out.csv", "--plot", "a.csv/plot.svg")
+    assert [each.name for each in tmp_path.iterdir()] == ["a.csv"]

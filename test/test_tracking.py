@@ -158,6 +158,24 @@ def test_the_command_refuses_bad_files(tmp_path, text, cause):
     assert not (tmp_path / "out.txt").exists()
 
 
+def test_swapped_arguments_lose_no_detections(tmp_path):
+    track(tmp_path, ROWS)
+    tracks = (tmp_path / "out.txt").read_text()
+    (tmp_path / "out.txt").write_text(ROWS)
+    assert "is now" in track(tmp_path, tracks).output
+    assert (tmp_path / "out.txt.1.bak").read_text() == ROWS
+
+
+def test_scores_out_of_a_hundred_need_saying_so(tmp_path):
+    rows = "".join(f"{frame},-1,10,20,30,60,SCORE\n" for frame in range(1, 9))
+    assert "--full-score 100" in track(tmp_path, rows.replace("SCORE", "90")).output
+    assert not (tmp_path / "out.txt").exists()
+    track(tmp_path, rows.replace("SCORE", "90"), "--full-score", "100")
+    scaled = (tmp_path / "out.txt").read_text()
+    track(tmp_path, rows.replace("SCORE", "0.9"))
+    assert (tmp_path / "out.txt").read_text() == scaled != ""
+
+
 def test_parameters_share_a_file_with_the_localizer_and_are_checked(tmp_path):
     path = tmp_path / "robot.yaml"
     path.write_text("/**:\n  ros__parameters: {map_frame: world, coast: 1, sensors: {imu: {kind: imu}}}")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from kbf_localization.cli.saving import save
 from kbf_localization.errors import InputError
-from kbf_localization.io.atomic import write_file
 from kbf_localization.io.detections import load_detections
 from kbf_localization.io.parameters import load_plain
 from kbf_localization.io.target_files import dump_as_landmarks, dumper
@@ -55,8 +55,7 @@ def command(
         from kbf_localization.report.target_plot import target_plot
 
         texts[plot] = target_plot(fit)
-    for path, text in texts.items():
-        write_file(path, text)
+    save(texts)
     click.echo(f"Wrote {', '.join(map(str, texts))}.")
 
 

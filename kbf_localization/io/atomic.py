@@ -25,21 +25,36 @@ def write_file(path: Path | str, text: str) -> None:
         os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
 
 
+def check_writable(path: Path) -> None:
+    """Raise now what `write_file` would, so that a command with several results writes none of them."""
+    with _scratch(path) as (stage, real):
+        stage.touch()
+        list(_moves(stage, real))
+
+
 @contextmanager
 def _staged(target: Path) -> Iterator[Path]:
+    with _scratch(target) as (stage, real):
+        yield stage
+        moves = list(_moves(stage, real))  # every clash is found before anything moves
+        real.parent.mkdir(parents=True, exist_ok=True)
+        for source, destination in moves:
+            if destination.exists():
+                shutil.copymode(destination, source)
+            source.replace(destination)
+
+
+@contextmanager
+def _scratch(target: Path) -> Iterator[tuple[Path, Path]]:
+    """A free name to work under, and the target's real one."""
     try:
         real = target.resolve()
         # A rename is atomic only within one file system, so the work is done as near the target as can be.
-        nearest = next(folder for folder in (real, *real.parents) if folder.is_dir())
+        nearest = real if real.is_dir() else next(folder for folder in real.parents if folder.exists())
+        if not nearest.is_dir():
+            raise InputError(f"{target}: cannot be written: {nearest.name} is not a folder. Choose another place.")
         with tempfile.TemporaryDirectory(prefix=".kbf-", dir=nearest) as scratch:
-            stage = Path(scratch, "stage")
-            yield stage
-            moves = list(_moves(stage, real))  # every clash is found before anything moves
-            real.parent.mkdir(parents=True, exist_ok=True)
-            for source, destination in moves:
-                if destination.exists():
-                    shutil.copymode(destination, source)
-                source.replace(destination)
+            yield Path(scratch, "stage"), real
     except OSError as error:
         raise InputError(f"{target}: cannot be written: {error.strerror or error}. Choose another place.") from error
 

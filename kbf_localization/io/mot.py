@@ -1,6 +1,7 @@
 """MOTChallenge text: a row a box, of frame, id, left, top, width, height and score."""
 
 import csv
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,15 +31,22 @@ NUMBER = re.compile(r"[-+]?[.,]?\d[-+\d.,eE]*")
 ADVICE = f"Give {', '.join(COLUMNS[:6])} and optionally score, in that order."
 
 
-def load_detections(path: Path) -> dict[int, Array]:
-    """Each frame's left, top, right, bottom and, if the file has scores, score; in order of frame."""
+def load_detections(path: Path, full_score: float = 1.0) -> dict[int, Array]:
+    """Each frame's left, top, right, bottom and, if the file has scores, score out of 1; in order of frame."""
     with located(path):
         table = _table(read_text(path, MAX_MEGABYTES).splitlines())
+        if (best := table[:, 5].max()) > full_score:
+            raise InputError(
+                f"has scores up to {best:g}, but they run from 0 to {full_score:g}. "
+                f"Give the score of a certain detection, as in --full-score {max(100, math.ceil(best)):g}."
+            )
+    scored = (table[:, 5] != NO_SCORE).any()
+    table[:, 5] /= full_score
     with np.errstate(over="ignore"):  # the tracker ignores such a box, and counts it
         table[:, 3:5] += table[:, 1:3]
     table = table[np.lexsort(table.T[::-1])]
     frames, starts = np.unique(table[:, 0].astype(int), return_index=True)
-    boxes = table[:, 1:] if (table[:, 5] != NO_SCORE).any() else table[:, 1:5]
+    boxes = table[:, 1:] if scored else table[:, 1:5]
     return dict(zip(frames.tolist(), np.split(np.ascontiguousarray(boxes), starts[1:]), strict=True))
 
 
