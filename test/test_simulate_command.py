@@ -1,4 +1,5 @@
 import json
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -67,6 +68,22 @@ def test_a_users_own_files_are_not_written_over(tmp_path, name):
     with pytest.raises(InputError, match=name):
         write_recording(simulate(Scenario(duration=1.0)), tmp_path)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
+
+
+@pytest.mark.parametrize("name", ["landmarks.csv", "params.yaml", "bag/metadata.yaml"])
+def test_an_edited_simulation_is_not_written_over(tmp_path, name):
+    for seed, scenario in enumerate(["hall", "dead-reckoning", "flight"]):  # the second leaves the landmarks be
+        write_recording(simulate(replace(SCENARIOS[scenario], duration=1.0), seed), tmp_path)
+    edited = (tmp_path / name).read_text() + "# mine\n"
+    (tmp_path / name).write_text(edited)
+    with pytest.raises(InputError, match=f"{name}: has been edited"):
+        write_recording(simulate(Scenario(duration=1.0)), tmp_path)
+    assert (tmp_path / name).read_text() == edited
+
+
+def test_the_next_command_can_be_pasted(tmp_path):
+    output = CliRunner().invoke(main, ["simulate", "ranges-only", "--out", str(tmp_path / "a b")]).output
+    assert shlex.split(output.partition("Next:")[2])[2] == str(tmp_path / "a b/bag")
 
 
 def test_an_unknown_scenario_lists_the_known(tmp_path):

@@ -1,5 +1,6 @@
 """`kbf simulate`: a scenario as a bag with ground truth."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -18,4 +19,5 @@ def command(scenario: str, seed: int, out: Path) -> None:
     from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
 
     write_recording(simulate(SCENARIOS[scenario], seed), out)
-    click.echo(f"Saved in {out}. Next: kbf replay {out / BAG} --params {out / PARAMETERS} --out {out / 'result'}")
+    replay = ("kbf", "replay", out / BAG, "--params", out / PARAMETERS, "--out", out / "result")
+    click.echo(f"Saved in {out}. Next: {shlex.join(map(str, replay))}")
