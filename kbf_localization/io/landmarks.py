@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,10 +24,12 @@ MAX_TITLE_LINES = 50
 AXES = ("x", "y", "z")
 STDDEV = "stddev"
 GEODETIC = ("latitude", "longitude", "altitude")
-SHORT_NAMES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "alt": "altitude"}
+SHORT_NAMES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "alt": "altitude", "elev": "elevation"}
+HEIGHTS = ("z", "height", "altitude", "elevation")
 METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
 HEADING = re.compile(
-    r"[#\s]*(id|x|y|z|stddev|lat(?:itude)?|lon(?:gitude)?|lng|alt(?:itude)?)(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in|deg))?"
+    r"[#\s]*(id|x|y|z|stddev|lat(?:itude)?|lon(?:gitude)?|lng|alt(?:itude)?|elev(?:ation)?|height)"
+    r"(?:\s*[(\[](.*)[)\]]|[\s_/]+(m|cm|mm|ft|in|deg))?"
 )
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 # What a spreadsheet would run as a formula, or rewrite as a number or a date; `#` would start a comment.
@@ -102,6 +104,13 @@ def _axes(names: Iterable[str]) -> tuple[str, ...]:
     return GEODETIC if "latitude" in names and not {"x", "y"} <= names else AXES
 
 
+def _height(names: Collection[str], axes: tuple[str, ...]) -> str | None:
+    """The name that stands for the third axis. That of the other kind of position does not, if both are given."""
+    other = AXES if axes == GEODETIC else GEODETIC
+    taken = other[2] if other[0] in names else None
+    return next((name for name in (axes[2], *HEIGHTS) if name in names and name != taken), None)
+
+
 def _position(place: str, values: dict[str, Any]) -> list[float]:
     position = [math.nan] * 3 + [0.0]
     for index, axis in enumerate((*_axes(values), STDDEV)):
@@ -127,7 +136,9 @@ def _yaml_entries(text: str) -> Iterator[Entry]:
         if not isinstance(entry, dict):
             raise InputError(f"{place}: {shown(entry)} is not a position. Write [x, y], [x, y, z] or {{x: 1, y: 2}}.")
         values = {SHORT_NAMES.get(key.lower(), key.lower()): value for key, value in entry.items()}
-        yield place, name or values.get("id"), _axes(values), _position(place, values)
+        axes = _axes(values)
+        values[axes[2]] = values.get(_height(values, axes) or "")
+        yield place, name or values.get("id"), axes, _position(place, values)
 
 
 def csv_entries(text: str, labels: Sequence[str] = ()) -> Iterator[Entry]:
@@ -178,9 +189,10 @@ def _columns(header: list[str], prefer_geodetic: bool) -> tuple[dict[str, int], 
     columns, units = {}, {}
     names = {_name(match) for cell in header if (match := HEADING.fullmatch(cell.lower()))}
     axes = GEODETIC if prefer_geodetic and {*GEODETIC[:2]} <= names else _axes(names)
+    renamed = {_height(names, axes): axes[2]}
     for index, cell in enumerate(header):
-        if match := HEADING.fullmatch(cell.lower() if axes[2] in names else cell.lower().replace("height", axes[2])):
-            name, unit = _name(match), match[2] or match[3] or ""
+        if match := HEADING.fullmatch(cell.lower()):
+            name, unit = renamed.get(_name(match), _name(match)), match[2] or match[3] or ""
             if name not in ("id", *axes, STDDEV):
                 continue
             unit = "" if name in GEODETIC[:2] and unit in ("°", "deg", "degrees") else unit
