@@ -169,7 +169,10 @@ def test_a_ros_1_file_and_a_chosen_node(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"odom0": "wheels", "odom0_config": [True] * 14}, "odom0_config: takes 15 values, not 14"),
+        (
+            {"odom0": "wheels", "odom0_config": [True] * 14},
+            "odom0_config: takes 15 values, not 14: one each for x y z roll",
+        ),
         ({"odom0": "wheels"}, "no input has an axis"),
         ({"rate": 30}, "has no input"),
         (WHEELS | {"world_frame": "earth"}, "Set it to odom or map"),

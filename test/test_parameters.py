@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from kbf_localization.errors import InputError
 from kbf_localization.io.parameter_values import convert
-from kbf_localization.io.parameters import dump_settings, flatten, load_settings, parse_settings
+from kbf_localization.io.parameters import dump_settings, flatten, load_layers, load_settings, parse_settings
 from kbf_localization.models.settings import parameter
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -186,3 +186,15 @@ def test_the_reference_is_current_and_its_example_loads(load):
     page = (DOCS / "parameters.md").read_text(encoding="utf-8")
     assert runpy.run_path(str(DOCS / "update_parameters.py"))["updated"](page) == page, "run `make docs`"
     assert len(load(page.split("```yaml")[1].split("```")[0]).sensors) == 3
+
+
+def test_a_slip_is_cured_where_it_was_made(tmp_path):
+    path = tmp_path / "robot.yaml"
+    path.write_text("/**: {ros__parameters: {sensors: {imu: {kind: imu, topic: imu}}}}")
+    for key, value in ("rat", 3), ("rate", -3), ("sensors.imu.stddev", "x"):
+        with pytest.raises(InputError, match=f"^the command line: .*{key}"):
+            load_settings(path, overrides={key: value})
+    with pytest.raises(InputError, match="Did you mean landmarks"):
+        parse_settings({"landmark": "map.csv"})
+    with pytest.raises(InputError, match="--ros-args --params-file"):
+        load_layers([], "ekf_node")

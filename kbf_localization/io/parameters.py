@@ -1,6 +1,7 @@
 """Parameter files to `Settings` and back. What is allowed comes from the fields of `models.settings` alone."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +23,14 @@ TOP_FIELDS = {field.name: field for field in fields(Settings) if field.name != "
 SENSOR_FIELDS = {field.name: field for field in fields(SensorSettings) if field.metadata}
 
 
+class _BadKey(InputError):
+    """A fault in one key, so that the file or the command line that gave it can be named."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 def load_settings(
     path: Path | str, node_name: str | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Settings:
@@ -34,7 +43,7 @@ def load_layers(
 ) -> tuple[Settings, dict[str, Any]]:
     """As `load_settings`, where each file beats those before it. Also returns the values that are ROS's own."""
     values, origins = _layered(paths, node_name, overrides)
-    with located(", ".join(map(str, paths))):
+    with _blaming(paths, origins):
         settings = _settings(values, origins, node_name)
     return settings, {name: value for name, value in values.items() if name.startswith(ROS_KEYS)}
 
@@ -54,12 +63,24 @@ def load_plain(
     keys = [*known, *ROS_KEYS]
     values, origins = _layered(paths, node_name, overrides, lambda file: plain_values_for(file, node_name, keys))
     for_ros = {name: values.pop(name) for name in list(values) if name.startswith(ROS_KEYS)}
-    with located(", ".join(map(str, paths))):
+    with _blaming(paths, origins):
         return kind(**_arguments(values, known, "", origins)), for_ros
 
 
 def fields_of(kind: Any) -> dict[str, Field]:
     return {field.name: field for field in fields(kind)}
+
+
+@contextmanager
+def _blaming(paths: Sequence[Path], origins: Mapping[str, Path | None]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        place: object = ", ".join(map(str, paths))
+        if isinstance(error, _BadKey) and error.key in origins:
+            place = origins[error.key] or "the command line"
+        with located(place):
+            raise
 
 
 def _layered(
@@ -139,7 +160,10 @@ def _settings(values: Mapping[str, Any], origins: Mapping[str, Path | None], nod
     arguments = _arguments(top, TOP_FIELDS, "", origins)
     if not by_sensor:
         node = f" for the node /{node_name.lstrip('/')}" if node_name else ""
-        raise InputError(f"no sensors{node}. Add some, as in `sensors: {{wheels: {{kind: odometry, topic: odom}}}}`.")
+        cure = "Add some, as in `sensors: {wheels: {kind: odometry, topic: odom}}`."
+        if node_name and not any(origins.values()):
+            cure += " A node takes its file as `--ros-args --params-file FILE`."
+        raise InputError(f"no sensors{node}. {cure}")
     sensors = tuple(
         SensorSettings(name=name, **_arguments(keys, SENSOR_FIELDS, f"sensors.{name}.", origins))
         for name, keys in by_sensor.items()
@@ -154,7 +178,7 @@ def _arguments(
     arguments: dict[str, Any] = {}
     for name, field in known.items():  # in the fields' order, so that the kind is known first
         about, kind = field.metadata, arguments.get("kind")
-        with located(prefix + name):
+        try:
             if name in given:
                 if not _applies(field, kind):
                     raise InputError(f"is for {' and '.join(about['kinds'])} sensors, not {kind}. Remove it.")
@@ -163,6 +187,8 @@ def _arguments(
                 arguments[name] = convert(field, given[name], origins.get(prefix + name), kind)
             elif field.default is MISSING:
                 raise InputError(f"is missing. Give {' or '.join(about.get('choices', ['one']))}.")
+        except InputError as error:
+            raise _BadKey(prefix + name, f"{prefix}{name}: {error}") from None
     return arguments
 
 
@@ -171,7 +197,7 @@ def _by_field(values: Mapping[str, Any], known: Mapping[str, Field], prefix: str
     for key, value in values.items():
         name, _, member = key.partition(".")
         if name not in known:
-            raise InputError(f"unknown key {shown(prefix + name)}. {_advice(name, known, prefix)}")
+            raise _BadKey(prefix + key, f"unknown key {shown(prefix + name)}. {_advice(name, known, prefix)}")
         if member and isinstance(given.setdefault(name, {}), dict):
             given[name][member] = value
         elif value is not None:
@@ -181,9 +207,12 @@ def _by_field(values: Mapping[str, Any], known: Mapping[str, Field], prefix: str
 
 def _advice(name: str, known: Mapping[str, Field], prefix: str) -> str:
     localizer = known is TOP_FIELDS or known is SENSOR_FIELDS
+    keys = known if prefix else [*known, *["sensors"] * localizer, *ROS_KEYS]
     if localizer and name in TOP_FIELDS.keys() | SENSOR_FIELDS.keys():
-        return f"It belongs {'beside `sensors`' if prefix else 'under a sensor'}: check its indent."
-    guess = nearest(name, known if prefix else [*known, *["sensors"] * localizer, *ROS_KEYS])
+        elsewhere = f"belongs {'beside `sensors`' if prefix else 'under a sensor'}: check its indent."
+        slip = nearest(name, keys, 0.9)  # `landmark` and `landmarks` are both keys
+        return f"Did you mean {slip}? `{name}` {elsewhere}" if slip else f"It {elsewhere}"
+    guess = nearest(name, keys)
     return f"Did you mean {guess}?" if guess else f"The keys are {', '.join(known)}."
 
 

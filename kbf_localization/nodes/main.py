@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from kbf_localization.errors import InputError
+from kbf_localization.nodes.usage import check_usage
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -48,8 +49,9 @@ def _gazebo(name: str) -> Any:
     return sys.argv, getattr(gazebo, name)
 
 
-def _run(prepare: Callable[[], Any]) -> int:
+def _run(name: str, prepare: Callable[[], Any]) -> int:
     """`prepare` gives ROS's arguments and the node's constructor. A node has `start`, `step` and `stop`."""
+    check_usage(name, sys.argv[1:])
     stopping = False
 
     def stop(*_: Any) -> None:
@@ -87,11 +89,11 @@ def _run(prepare: Callable[[], Any]) -> int:
     return 0
 
 
-ekf_node = partial(_run, partial(_localization, "ekf_node", "ekf"))
-ukf_node = partial(_run, partial(_localization, "ukf_node", "ukf"))
-mcl_node = partial(_run, partial(_localization, "mcl_node", "particle"))
-tracker_node = partial(_run, _tracker)
-targets_node = partial(_run, _targets)
-sim_node = partial(_run, _simulation)
-gazebo_ranges = partial(_run, partial(_gazebo, "RangesNode"))
-gazebo_driver = partial(_run, partial(_gazebo, "DriverNode"))
+ekf_node = partial(_run, "ekf_node", partial(_localization, "ekf_node", "ekf"))
+ukf_node = partial(_run, "ukf_node", partial(_localization, "ukf_node", "ukf"))
+mcl_node = partial(_run, "mcl_node", partial(_localization, "mcl_node", "particle"))
+tracker_node = partial(_run, "tracker_node", _tracker)
+targets_node = partial(_run, "targets_node", _targets)
+sim_node = partial(_run, "sim_node", _simulation)
+gazebo_ranges = partial(_run, "gazebo_ranges", partial(_gazebo, "RangesNode"))
+gazebo_driver = partial(_run, "gazebo_driver", partial(_gazebo, "DriverNode"))

@@ -59,6 +59,11 @@ class Section:
             return [scalar(wanted, member, {}) for member in given]
 
     def take_axes(self, key: str, axes: Sequence[str]) -> list[str]:
+        given = self._left.get(key)
+        if isinstance(given, list) and len(given) != len(axes):
+            cure = "Add `false` for those that are missing" if len(given) < len(axes) else "Remove the others"
+            cause = f"takes {len(axes)} values, not {len(given)}: one each for {' '.join(axes)}"
+            raise InputError(f"{self.name}: {key}: {cause}. {cure}.")
         return list(compress(axes, self.take_list(key, bool, [len(axes)])))
 
     def left_over(self) -> Iterator[tuple[str, str]]:
