@@ -54,7 +54,7 @@ def wheels(times=TIMES, variances=(0,) * 6):
 def test_a_simulated_drive_has_its_outage_named_and_all_its_sensors_are_written(tmp_path):
     CliRunner().invoke(main, ["simulate", "hall", "--out", str(tmp_path)])
     output = check(tmp_path / "bag", "--landmarks", tmp_path / "landmarks.csv", "--write", tmp_path / "new.yaml")
-    assert re.search(r"ranges \[silent, between 10\d and 110 s\]", output), output
+    assert re.search(r"ranges \[silent, 10\d-11[01] s\]", output), output
     written, own = (load_settings(tmp_path / name) for name in ("new.yaml", "params.yaml"))
     assert sorted(each.kind for each in written.sensors) == sorted(each.kind for each in own.sensors)
     assert written.landmarks == own.landmarks
@@ -207,3 +207,12 @@ def test_ranges_that_are_being_mapped_are_judged_and_written(tmp_path):
     output = check(bag(tmp_path, *wheels(), *ranges), "--params", file, "--write", tmp_path / "new.yaml")
     assert "200 (landmark not placed yet)" in output and faults(output) == {"unplaced_landmark"}
     assert load_settings(tmp_path / "new.yaml").sensors == load_settings(file).sensors
+
+
+def test_a_written_file_moves_with_the_landmarks_beside_it(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (home / "é.csv").write_text("id,x,y\na,0,0\nb,5,0\nc,9,9\n")
+    file = params(tmp_path, "uwb: {kind: range, topic: ranges}")
+    check("--params", file, "--landmarks", home / "é.csv", "--write", home / "new.yaml")
+    assert "landmarks: é.csv\n" in (home / "new.yaml").read_text(encoding="utf-8")
+    assert load_settings(home.rename(tmp_path / "robot") / "new.yaml").landmarks == str(tmp_path / "robot/é.csv")

@@ -142,3 +142,32 @@ def test_sensors_share_a_topic_and_bad_bytes_are_counted():
     assert [(sensor.received, sensor.dropped["malformed"]) for sensor in diagnostics.sensors] == [(1, 1), (2, 1)]
     assert [finding.code for finding in diagnostics.findings].count("unreadable") == 2
     assert pipeline.odometry_pose == (1.0, "odom", "b", [0, 0, 0, 0, 0, 0, 1])
+
+
+def test_landmarks_that_no_sensor_ranges_to_are_refused(tmp_path):
+    parameters(tmp_path)
+    bag = WIRE.write_bag(tmp_path / "bag", [row for row in drive() if row[0] != "/uwb"])
+    output = kbf_replay(bag, tmp_path / "out", "--landmarks", tmp_path / "map.csv", status=1)
+    assert "no range sensor" in output and "--write" in output and not (tmp_path / "out").exists()
+
+
+def test_a_where_that_matches_nothing_is_blamed(bag, tmp_path):
+    file = parameters(tmp_path, uwb="topic: uwb, where: {radiation_type: 7}")
+    output = kbf_replay(bag, tmp_path / "out", "--params", file)
+    assert "none has `radiation_type: 7`; the last had '0'" in output and "driver" not in output
+
+
+@pytest.mark.parametrize(("sent", "listed"), [("/", ""), ("/", "/"), ("", "/")])
+def test_a_frame_names_its_landmark_with_or_without_a_slash(tmp_path, sent, listed):
+    messages = list(drive())
+    for message in (row[3] for row in messages if row[0] == "/uwb"):
+        message["header"]["frame_id"] = sent + message["header"]["frame_id"]
+    file = parameters(tmp_path)
+    (tmp_path / "map.csv").write_text("id,x,y\n" + "".join(f"{listed}{k},{x},{y}\n" for k, (x, y) in ANCHORS.items()))
+    kbf_replay(WIRE.write_bag(tmp_path / "bag", messages), tmp_path / "out", "--params", file)
+    assert summary(tmp_path / "out")["sensors"][1]["fused"] > 110
+
+
+def test_a_spatial_replay_has_the_other_variances(bag, tmp_path):
+    kbf_replay(bag, tmp_path / "out", "--params", parameters(tmp_path, more="initial_pose: [0, 0, 0], motion: spatial"))
+    assert rows(tmp_path / "out").dtype.names[-3:] == ("var_z", "var_roll", "var_pitch")

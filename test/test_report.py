@@ -45,8 +45,9 @@ def run(ticks, truth=True, name="uwb", heading=0.0):
         if tick % 50 == 0:
             sensor.received, sensor.dropped, sensor.nis = tick, {name: tick // 5}, 1.1
             sensor.fused = sensor.residuals = tick - tick // 5
-            history.add_diagnostics(estimate.stamp, diagnostics)
-    return history, {**asdict(diagnostics), "duration": ticks / 50, "truth": monitor.summary() if truth else None}
+            history.add_sensors([sensor])
+    times = {"duration": ticks / 50, "statuses": {"tracking": ticks / 50} if ticks else {}, "spells": []}
+    return history, {**asdict(diagnostics), **times, "truth": monitor.summary() if truth else None}
 
 
 def test_the_page_is_self_contained_and_users_text_stays_text():
@@ -95,3 +96,9 @@ def test_the_terminal_gets_scores_and_plain_text(capsys):
     printed = capsys.readouterr().out
     assert "0.100 m" in printed
     assert "warning: [/b]?[2J: about [/b]?[2J" in printed
+
+
+def test_stacked_landmarks_share_a_label():
+    history, summary = run(100)
+    history.landmarks = Landmarks(("low", "high", "far"), np.array([[0, 0, 0], [0, 0.01, 2], [5, 0, 0]]))
+    assert {("text", "low, high"), ("text", "far")} <= {*Page(render(history, summary, "bag")).texts}

@@ -12,7 +12,7 @@ from kbf_localization.io.rows import RowWriter
 
 def written(estimate):
     table, trajectory = io.BytesIO(), io.BytesIO()
-    RowWriter(table, trajectory).write(estimate)
+    RowWriter(table, trajectory, spatial=True).write(estimate)
     (row,) = csv.DictReader(io.StringIO(table.getvalue().decode()))
     return row, [float(word) for word in trajectory.getvalue().split(b" ")]
 
@@ -23,8 +23,8 @@ def test_each_value_is_in_its_column():
     estimate.covariance = range(100, 136)
     row, line = written(estimate)
     assert (row.pop("t"), row.pop("status")) == ("1700000000.020000", "tracking")
-    names = "x y z roll pitch yaw vx vy vyaw var_x var_y var_yaw cov_x_y cov_x_yaw cov_y_yaw"
-    values = [1, 2, 3, 8, 9, 10, 11, 12, 16, 100, 107, 135, 101, 105, 111]
+    names = "x y z roll pitch yaw vx vy vyaw var_x var_y var_yaw cov_x_y cov_x_yaw cov_y_yaw var_z var_roll var_pitch"
+    values = [1, 2, 3, 8, 9, 10, 11, 12, 16, 100, 107, 135, 101, 105, 111, 114, 121, 128]
     assert {name: float(text) for name, text in row.items()} == dict(zip(names.split(), values, strict=True))
     assert line == [1700000000.02, *range(1, 8)]
 

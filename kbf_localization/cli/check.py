@@ -1,6 +1,5 @@
 """`kbf check`: the sensors of a bag or a parameter file, and what is wrong with them."""
 
-import math
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -16,16 +15,16 @@ from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING
 from kbf_localization.io.atomic import write_file
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.commented import commented_settings
-from kbf_localization.io.inspection import Inspection, Spell, inspect
+from kbf_localization.io.inspection import Inspection, inspect
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import load_settings
 from kbf_localization.io.proposal import Proposal, propose
-from kbf_localization.report.console import COLOURS, plain
+from kbf_localization.report.console import finding_line, plain
+from kbf_localization.report.findings import listed, told
 from kbf_localization.report.tables import LEVELS
 
 MAPPING_KEYS = ("items", "id", "landmark", "range", "bearing", "position")
 CURED_BY_A_MOUNT = ("imu_tilted", "unknown_frame", "gyro_disagrees", "wrong_sign", "dropping")
-MOST_LISTED = 12
 
 
 @click.command("check")
@@ -52,7 +51,7 @@ def command(bag: Path | None, params: Path | None, landmarks: Path | None, write
     for line in (*_sensor_lines(proposal, inspection), "", *_finding_lines(inspection)):
         console.print(line if isinstance(line, Text) else plain(line))
     if write:
-        write_file(write, _parameter_file(proposal, inspection))
+        write_file(write, _parameter_file(proposal, inspection, write.resolve().parent))
         console.print(plain(f"Wrote {write}."))
     if inspection.has_errors:
         raise SystemExit(1)
@@ -71,7 +70,7 @@ def _sensor_lines(proposal: Proposal, inspection: Inspection) -> Iterator[str]:
         if mapping := [f"{key}: {value}" for key in MAPPING_KEYS if (value := getattr(sensor, key))]:
             yield f"    {', '.join(mapping)}"
         if (ids := inspection.ids.get(sensor.name)) and sensor.landmark is None:
-            yield f"    ids seen: {_listed(sorted(ids, key=lambda name: (len(name), name)))}"
+            yield f"    ids seen: {listed(sorted(ids, key=lambda name: (len(name), name)))}"
         yield from (f"    {remark}" for remark in proposal.remarks.get(sensor.name, ()))
     if settings.ground_truth:
         yield f"  ground truth on {settings.ground_truth}"
@@ -79,39 +78,24 @@ def _sensor_lines(proposal: Proposal, inspection: Inspection) -> Iterator[str]:
 
 
 def _finding_lines(inspection: Inspection) -> Iterator[Text | str]:
-    """Worst first. A fault that many sensors share is told once."""
-    alike: dict[tuple[str, str, str], list[Spell]] = {}
-    for (source, code), spell in sorted(inspection.spells.items(), key=lambda item: -item[1].finding.level):
-        message = spell.finding.message.replace(f"`sensors.{source}.", "`")
-        alike.setdefault((code, _when(spell), message), []).append(spell)
-    for (code, when, message), spells in alike.items():
-        level, sources = spells[0].finding.level, _listed([spell.finding.source for spell in spells], 3)
-        yield Text(f"{LEVELS[level]}: ", COLOURS[level]) + plain(f"{sources} [{code}{when}]: {message}")
-    levels = [spells[0].finding.level for spells in alike.values()]
+    findings = told(spell.entry() for spell in inspection.spells.values())
+    yield from (finding_line(finding, finding.code, finding.when) for finding in findings)
+    levels = [finding.level for finding in findings]
     yield f"{levels.count(ERROR)} error(s), {levels.count(WARNING)} warning(s)."
 
 
-def _when(spell: Spell) -> str:
-    if spell.last == math.inf:
-        return f", from {spell.first:.0f} s" if spell.first else ""
-    if spell.last - spell.first > 1:
-        return f", between {spell.first:.0f} and {spell.last:.0f} s"
-    return f", at {spell.last:.0f} s"
-
-
-def _listed(names: list[str], most: int = MOST_LISTED) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
-def _parameter_file(proposal: Proposal, inspection: Inspection) -> str:
+def _parameter_file(proposal: Proposal, inspection: Inspection, folder: Path) -> str:
     remarks = {name: list(lines) for name, lines in proposal.remarks.items()}
     for name in inspection.mounts:
         remarks.setdefault(name, []).append("The mount's roll and pitch are from gravity. Fill in its place and yaw.")
     for name, ids in inspection.ids.items():
-        remarks.setdefault(name, []).append(f"Ids seen: {_listed(sorted(ids)) or 'none'}.")
+        remarks.setdefault(name, []).append(f"Ids seen: {listed(sorted(ids)) or 'none'}.")
     for (source, code), spell in inspection.spells.items():
         cured = source in inspection.mounts and code in CURED_BY_A_MOUNT
         if spell.finding.level > OK and not cured and code != "no_landmarks":
             remarks.setdefault(source, []).append(f"{LEVELS[spell.finding.level]}: {spell.finding.message}")
     sensors = (replace(each, mount=inspection.mounts.get(each.name, each.mount)) for each in proposal.settings.sensors)
-    return commented_settings(replace(proposal.settings, sensors=tuple(sensors)), remarks)
+    landmarks = proposal.settings.landmarks
+    if landmarks and Path(landmarks).is_relative_to(folder):  # so that the two can move to the robot together
+        landmarks = str(Path(landmarks).relative_to(folder))
+    return commented_settings(replace(proposal.settings, sensors=tuple(sensors), landmarks=landmarks), remarks)

@@ -82,10 +82,11 @@ def run_replay(
 ) -> dict[str, Any]:
     """Write the result files into `out`, print the scores, and return the summary."""
     landmarks = load_landmarks(settings.landmarks, settings.datum)
-    history = History(landmarks, settings.motion == "spatial") if report else None
+    spatial = settings.motion == "spatial"
+    history = History(landmarks, spatial) if report else None
     with staged_folder(out) as stage:
         _save_settings(settings, stage, out)
-        with row_files(stage) as write, _progress_bar() as progress:
+        with row_files(stage, spatial) as write, _progress_bar() as progress:
             if smooth:
                 remembering = RememberingPipeline(settings, landmarks)
                 run = remembering.smooth(replay(remembering, bag, progress), write, history)

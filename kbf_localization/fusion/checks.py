@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from math import inf
 
+import cython
 import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.contents import check_covariance, check_upright
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Finding, SensorDiagnostics
-from kbf_localization.fusion.health import Health
-from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, Sensor
+from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE
 from kbf_localization.models.settings import SensorSettings, Settings
+
+if not cython.compiled:
+    from kbf_localization.fusion.health import Health
+    from kbf_localization.fusion.sensors.sensor import Sensor
 
 LATELY = 10.0  # s
 PATIENCE = 3.0  # s
@@ -43,38 +47,44 @@ def describe(sensor: Sensor, health: Health, delay: float | None) -> SensorDiagn
     )
 
 
-def check(sensor: Sensor, health: Health, now: float, running_for: float) -> Iterator[Finding]:
+def check(sensor: Sensor, health: Health, now: float, running_for: float) -> list[Finding]:
+    """Compiled, since a replay asks all along."""
+    found = []
     name, topic = sensor.settings.name, sensor.settings.topic
     silence = now - health.last_heard
     if not health.received:
         if running_for > PATIENCE:
-            yield Finding(WARNING, name, "no_data", f"Nothing has come on {topic}. Check the topic and its driver.")
-        return
+            found.append(
+                Finding(WARNING, name, "no_data", f"Nothing has come on {topic}. Check the topic and its driver.")
+            )
+        return found
     if health.is_gap(silence):
         message = f"{topic} has been silent for {silence:.1f} s. The other sensors carry on until it resumes."
-        yield Finding(WARNING, name, "silent", message)
+        found.append(Finding(WARNING, name, "silent", message))
     if health.gaps:
         message = f"{topic} has had {health.gaps} gap(s), the longest {health.longest_gap:.1f} s."
-        yield Finding(OK, name, "gaps", f"{message} If it should be steady, check its driver and the network.")
+        found.append(Finding(OK, name, "gaps", f"{message} If it should be steady, check its driver and the network."))
     if health.received >= ENOUGH and health.recent_drops > 0.5:
         message = f"{health.recent_drops:.0%} of recent readings on {topic} were not fused: {health.last_reason}."
-        yield Finding(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message)
+        found.append(Finding(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message))
     bad = [reason for reason in (NOT_FINITE, IMPOSSIBLE) if abs(now - health.dropped_at.get(reason, inf)) < LATELY]
     if bad:
-        counts = ", ".join(f"{health.dropped[reason]} × {reason}" for reason in bad)
-        yield Finding(WARNING, name, "bad_values", f"Readings on {topic} were dropped ({counts}). Check its driver.")
+        counts = ", ".join([f"{health.dropped[reason]} × {reason}" for reason in bad])
+        found.append(
+            Finding(WARNING, name, "bad_values", f"Readings on {topic} were dropped ({counts}). Check its driver.")
+        )
     if sensor.residuals.count >= ENOUGH and sensor.residuals.recent_square > OVERCONFIDENT_NIS:
         message = (
             f"The filter is overconfident: NIS on {topic} is {sensor.residuals.recent_square:.1f}, not near 1. "
             + ("Check its mount and delay." if sensor.settings.learn else "Raise its `stddev`, or set `learn: true`.")
         )
-        yield Finding(WARNING, name, "overconfident", message)
-    yield from sensor.findings()
+        found.append(Finding(WARNING, name, "overconfident", message))
+    return found + sensor.findings()
 
 
 def check_contents(settings: Settings, number: int, health: Health, mount: Array | None) -> Iterator[Finding]:
     sensor, base_R_sensor = settings.sensors[number], np.eye(3) if mount is None else mount[:3, :3]
     if health.samples:
-        yield from check_covariance(sensor, health.samples[-1], base_R_sensor)
+        yield from check_covariance(sensor, health.samples[len(health.samples) - 1], base_R_sensor)
     if sensor.kind == "imu" and settings.motion == "planar":
         yield from check_upright(sensor, health.samples, base_R_sensor)

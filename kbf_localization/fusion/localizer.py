@@ -12,7 +12,7 @@ from kbf_localization.fusion.charting.atlas import Chart
 from kbf_localization.fusion.checks import check, check_contents, describe, patience
 from kbf_localization.fusion.clock import Clock
 from kbf_localization.fusion.contest import Contest
-from kbf_localization.fusion.diagnostics import Diagnostics
+from kbf_localization.fusion.diagnostics import Diagnostics, Finding, SensorDiagnostics
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.geometry import geometry_findings, z_axis_findings
@@ -214,13 +214,24 @@ class Localizer:
         self.commit()
 
     def diagnostics(self, now: float) -> Diagnostics:
-        status = self.status
-        self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
-        sensors, findings = [], self.geometry + self.clock.findings() + self.engine.finder.findings()
-        findings += [*z_axis_findings(self.settings, self.z_axis), *(self.trial.findings if self.trial else ())]
-        for number, (sensor, health) in enumerate(zip(self.engine.sensors, self.health, strict=True)):
-            sensors.append(describe(sensor, health, self.clock.delay(number)))
-            findings += check(sensor, health, now, now - self.started_at)
-            findings += check_contents(self.settings, number, health, self.mounts.get(number))
         datum = self.engine.earth.datum
-        return Diagnostics(status, sensors, findings, datum._asdict() if datum else None)
+        findings = self.findings(now) + self.content_findings()
+        return Diagnostics(self.status, self.describe_sensors(), findings, datum._asdict() if datum else None)
+
+    def describe_sensors(self) -> list[SensorDiagnostics]:
+        self.rewinder.settle()
+        return [describe(each, self.health[k], self.clock.delay(k)) for k, each in enumerate(self.engine.sensors)]
+
+    def findings(self, now: float) -> list[Finding]:
+        self.rewinder.settle()
+        self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
+        findings = self.geometry + self.clock.findings() + self.engine.finder.findings()
+        findings += [*z_axis_findings(self.settings, self.z_axis), *(self.trial.findings if self.trial else ())]
+        for sensor, health in zip(self.engine.sensors, self.health, strict=True):
+            findings += check(sensor, health, now, now - self.started_at)
+        return findings
+
+    def content_findings(self) -> list[Finding]:
+        """Apart from `findings`, since they cost more than all of those, and seldom change."""
+        sampled = enumerate(self.health)
+        return [each for k, health in sampled for each in check_contents(self.settings, k, health, self.mounts.get(k))]

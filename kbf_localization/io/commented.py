@@ -40,7 +40,7 @@ _Dumper.add_representer(list, lambda dumper, items: dumper.represent_sequence("t
 
 
 def _indented(values: Mapping[str, object], prefix: str) -> str:
-    return textwrap.indent(yaml.dump(values, Dumper=_Dumper, sort_keys=False, width=1000), prefix)
+    return textwrap.indent(yaml.dump(values, Dumper=_Dumper, sort_keys=False, width=1000, allow_unicode=True), prefix)
 
 
 def comments(remarks: Sequence[str], indent: int) -> str:

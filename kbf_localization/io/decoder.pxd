@@ -14,13 +14,14 @@ cdef class Decoder:
     cdef int seconds, nanoseconds, lowest, highest, frame_field, parent_frame_field, id_field
     cdef str landmark
     cdef list where
-    cdef readonly str frame, parent_frame
+    cdef dict aliases
+    cdef readonly str frame, parent_frame, unwanted
     cdef readonly Measurement newest
     cdef readonly double stamp
 
     @cython.locals(row=int)
     cpdef feed(self, bytes data, double received)
-    @cython.locals(field=int, wanted=str)
+    @cython.locals(field=int, wanted=str, text=str)
     cdef bint is_wanted(self, int row) except -1
     cdef bint is_beyond_limits(self, int row) noexcept
     cdef note_frames(self, int row)

@@ -18,6 +18,7 @@ class Decoder:
 
     Calls `add(measurement)` for each reading, `drop(sensor, reason)` for one that cannot be used, and, before either,
     `see_frame(sensor, frame)` when the sensor's frame is first seen or changes; it is None if the type names none.
+    `aliases` has other spellings of landmarks' ids. `unwanted` is the last value that failed `where`.
     """
 
     values: list[int]
@@ -32,6 +33,7 @@ class Decoder:
         add: Callable[[Measurement], Any],
         drop: Callable[[int, str], Any],
         see_frame: Callable[[int, str | None], Any],
+        aliases: dict[str, str] | None = None,
     ) -> None:
         self.reader = layout.plan.build()
         self.sensor = sensor
@@ -43,6 +45,8 @@ class Decoder:
         self.lowest, self.highest = layout.limits
         self.frame_field, self.parent_frame_field = layout.frame, layout.parent_frame
         self.id_field, self.landmark, self.where = layout.id, layout.landmark, layout.where
+        self.aliases = aliases or {}
+        self.unwanted: str | None = None
         self.frame: str | None = None
         self.parent_frame: str | None = None
         self.newest: Measurement | None = None
@@ -64,7 +68,9 @@ class Decoder:
 
     def is_wanted(self, row: int) -> bool:
         for field, wanted in self.where:
-            if self.reader.text(row, field) != wanted:
+            text = self.reader.text(row, field)
+            if text != wanted:
+                self.unwanted = text
                 return False
         return True
 
@@ -89,7 +95,7 @@ class Decoder:
         measurement.landmark = self.landmark
         if self.id_field >= 0:
             landmark = self.reader.text(row, self.id_field)
-            measurement.landmark = None if landmark == "-1" or not landmark else landmark
+            measurement.landmark = None if landmark == "-1" or not landmark else self.aliases.get(landmark, landmark)
         for entry in range(ENTRIES):
             scale = self.scales[entry]
             measurement.values[entry] = self.reader.number(row, self.values[entry]) * scale

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -22,6 +23,12 @@ def discover(bag: Bag, overrides: Mapping[str, Any]) -> tuple[Settings, list[str
     sensors, truth, notes = standard_sensors(bag, overrides)
     if not sensors:
         raise no_sensor_found(bag, notes.values())
+    if (landmarks := overrides.get("landmarks")) and all(keys["kind"] != "range" for keys in sensors.values()):
+        check = shlex.join(["kbf", "check", str(bag.path), "--landmarks", str(landmarks), "--write", "robot.yaml"])
+        raise InputError(
+            f"{bag.path}: no range sensor was found for the landmarks; only sensor_msgs/Range is found by type. "
+            f"`{check}` maps a driver's own messages. Then replay with --params robot.yaml."
+        )
     values = {"sensors": sensors, "ground_truth": truth, **overrides}
     return parse_settings({key: value for key, value in values.items() if value is not None}), list(notes.values())
 

@@ -11,6 +11,7 @@ from kbf_localization.io.bag_types import definitions_of
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.pipeline import Feed, Pipeline
 from kbf_localization.io.replay import connect
+from kbf_localization.io.spells import START_UP, Spells
 from kbf_localization.io.transforms import transform_reader
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
@@ -18,7 +19,6 @@ from kbf_localization.models.settings import Settings
 
 TICK = 0.1  # s
 TICKS_A_LOOK = 5
-START_UP = 2.0  # s; mounts and clocks are still settling
 CLOCKS_APART = 10.0  # s
 MOST_IDS = 1000
 # With no landmarks, all that can be said of ranges is when and where they were taken.
@@ -26,30 +26,14 @@ NEED_NO_LANDMARKS = ("stamps_", "unknown_frame", "no_frame", "several_frames", "
 
 
 @dataclass
-class Spell:
-    """A finding at its worst, and when it was first and last raised, in seconds from the first message."""
-
-    finding: Finding
-    first: float = 0.0
-    last: float = math.inf
-
-
-@dataclass
 class Inspection:
     """`ids` counts the sightings of each landmark, and `mounts` has those that gravity suggests, by sensor."""
 
-    spells: dict[tuple[str, str], Spell] = field(default_factory=dict)
+    spells: Spells = field(default_factory=Spells)
     sensors: list[SensorDiagnostics] = field(default_factory=list)
     ids: dict[str, Counter[str]] = field(default_factory=dict)
     mounts: dict[str, tuple[float, ...]] = field(default_factory=dict)
     duration: float = 0.0
-
-    def note(self, findings: list[Finding], at: float = 0.0, lasting: bool = True) -> None:
-        for finding in findings:
-            spell = self.spells.setdefault((finding.source, finding.code), Spell(finding, at))
-            spell.last = math.inf if lasting else at
-            if finding.level >= spell.finding.level:
-                spell.finding = finding
 
     @property
     def has_errors(self) -> bool:
@@ -60,17 +44,17 @@ def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) ->
     pipeline, inspection = Pipeline(settings, landmarks), Inspection()
     parents: dict[str, set[str]] = {}
     if bag is None:
-        inspection.note([each for each in pipeline.diagnostics(0.0).findings if each.source != "filter"])
+        inspection.spells.note([each for each in pipeline.diagnostics(0.0).findings if each.source != "filter"])
     else:
         _run(pipeline, bag, inspection, parents)
-    inspection.note(_tf_findings(pipeline, parents))
+    inspection.spells.note(_tf_findings(pipeline, parents))
     if settings.lacks_landmarks:
         message = "Ranges need landmarks, so their ids and values were not checked. Give --landmarks a CSV of id,x,y,z."
-        inspection.note([Finding(WARNING, "landmarks", "no_landmarks", message)])
+        inspection.spells.note([Finding(WARNING, "landmarks", "no_landmarks", message)])
     heard = {name for ids in inspection.ids.values() for name in ids}
     if heard and (unheard := [name for name in landmarks.ids if name not in heard]):
         message = f"{len(unheard)} of them never came up: {', '.join(unheard[:8])}. If in reach, check their ids."
-        inspection.note([Finding(OK, "landmarks", "unheard_landmarks", message)])
+        inspection.spells.note([Finding(OK, "landmarks", "unheard_landmarks", message)])
     return inspection
 
 
@@ -84,7 +68,7 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
             ids[measurement.landmark] += 1
         localizer.add(measurement)
 
-    def look(now: float, lasting: bool) -> None:
+    def look(now: float) -> None:
         diagnostics = pipeline.diagnostics(now)
         inspection.sensors = diagnostics.sensors
         findings = [
@@ -93,11 +77,11 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
             if (each.source not in unjudged or each.code.startswith((*NEED_NO_LANDMARKS, "time_jump", "unreadable")))
             and (each.source, "missing_topic") not in inspection.spells
         ]
-        inspection.note(findings, 0.0 if now - start < START_UP + 1.0 else now - start, lasting)
+        inspection.spells.look(findings, max(now - start, 0.0))
 
     pipeline.take_measurement = take
     feeds, findings = connect(pipeline, bag)
-    inspection.note(findings)
+    inspection.spells.note(findings)
     for name in bag.topics:
         if name.endswith("/tf") and any(topic.startswith(name.removesuffix("tf")) for topic in feeds):
             feeds[name] = _tf_feed(bag, name, parents)
@@ -108,14 +92,14 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
             due, ticks = received + TICK, ticks + 1
             pipeline.tick(received)
             if ticks % TICKS_A_LOOK == 0 and received - start > START_UP:
-                look(received, False)
+                look(received)
         feeds[topic](data, received)
-    look(received, True)
+    look(received)
     inspection.duration = max(received - start, 0.0)
-    inspection.note(_clock_findings(localizer.clock.stamp(received) - received))
+    inspection.spells.note(_clock_findings(localizer.clock.stamp(received) - received))
     for number, sensor in enumerate(sensors):
         spell, up = inspection.spells.get((sensor.name, "imu_tilted")), upward(localizer.health[number].samples)
-        if spell and spell.last == math.inf and up is not None and number not in localizer.mounts:
+        if spell and spell.lasting and up is not None and number not in localizer.mounts:
             inspection.mounts[sensor.name] = level_mount(up)
 
 

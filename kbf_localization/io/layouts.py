@@ -105,6 +105,7 @@ class Layout:
     frame: int = -1
     parent_frame: int = -1
     id: int = -1
+    id_is_frame: bool = False
     landmark: str | None = None
     where: list[tuple[int, str]] = field(default_factory=list)
 
@@ -181,7 +182,8 @@ def _map_id(layout: Layout, sensor: SensorSettings) -> None:
             layout.id = plan.text(path)
         except InputError as error:
             raise InputError(f"{error} Set `id` to a field, `index` or `none`, or set `landmark`.") from None
-        if path == "header.frame_id" and plan.same(layout.id, layout.frame):
+        layout.id_is_frame = path.endswith("frame_id")
+        if layout.id_is_frame and plan.same(layout.id, layout.frame):
             layout.frame = -1
 
 

@@ -22,6 +22,7 @@ class Mounts(StaticTree):
         self._set_mount = set_mount
         self._frames: dict[int, str | None] = {}  # of the sensors heard so far that have no `mount`
         self._rivals: dict[int, str] = {}  # a second frame seen on the same sensor
+        self._unjoined: list[int] = []
         self._applied = [np.eye(4)] * len(self._sensors)
         for index, sensor in enumerate(self._sensors):
             if sensor.mount is not None:
@@ -48,16 +49,17 @@ class Mounts(StaticTree):
 
     def resolve(self) -> None:
         """Look the frames up again, as the tree has changed."""
+        self._unjoined = []
         for index, frame in self._frames.items():
             mount = self._mount(frame)
-            if mount is not None and not np.array_equal(mount, self._applied[index]):
+            if mount is None:
+                self._unjoined.append(index)
+            elif not np.array_equal(mount, self._applied[index]):
                 self._applied[index] = mount
                 self._set_mount(index, mount)
 
     def findings(self) -> list[Finding]:
-        findings = [
-            self._unresolved(index, frame) for index, frame in self._frames.items() if self._mount(frame) is None
-        ]
+        findings = [self._unresolved(index, self._frames[index]) for index in self._unjoined]
         for index, rival in self._rivals.items():
             message = (
                 f"Its messages name both {self._frames[index]!r} and {rival!r}, and all are fused in the first. "

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from kbf_localization.errors import InputError
@@ -14,7 +15,8 @@ from kbf_localization.io.definitions import Definitions, type_name_of
 from kbf_localization.io.layouts import TRUTH, default_type, lay_out
 from kbf_localization.io.mounts import Mounts
 from kbf_localization.io.presets import check_presets
-from kbf_localization.io.transforms import STATIC_TOPIC, transform_reader
+from kbf_localization.io.text import shown
+from kbf_localization.io.transforms import STATIC_TOPIC, frame_aliases, transform_reader
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import ORIENTATION, POSITION, Measurement
 from kbf_localization.models.settings import SensorSettings, Settings
@@ -64,7 +66,9 @@ class Pipeline:
         for sensor in settings.sensors:
             if sensor.type or not self.topics.get(sensor.topic):
                 self.topics[sensor.topic] = type_name_of(sensor.type or default_type(sensor.kind))
+        self._decoders: dict[str, Decoder] = {}
         self._odometry: dict[int, Decoder] = {}
+        self._contents: list[Finding] = []
         self._unreadable: dict[str, int] = {}
         self._last_stamp, self._restarts = -math.inf, 0
 
@@ -73,17 +77,20 @@ class Pipeline:
         if topic not in self.topics and topic.endswith(STATIC_TOPIC[1:]):
             return self._static_feed(type_name, definitions, ros1)
 
-        def decoder(sensor: SensorSettings, index: int, *sinks: Callable) -> Decoder:
+        def decoder(sensor: SensorSettings, index: int, add: Sink, drop: Callable, see_frame: Callable) -> Decoder:
             try:
-                return Decoder(lay_out(sensor, type_name, definitions, ros1), index, *sinks)
+                layout = lay_out(sensor, type_name, definitions, ros1)
             except InputError as error:
                 raise InputError(f"{sensor.name} (topic {topic}): {error}") from None
+            aliases = frame_aliases(self.localizer.landmarks.ids) if layout.id_is_frame else None
+            return Decoder(layout, index, add, drop, see_frame, aliases)
 
         decoders = []
         for index, sensor in enumerate(self.settings.sensors):
             if sensor.topic == topic:
                 sinks = self.take_measurement, self.localizer.drop, self.mounts.see_frame
                 decoders.append(decoder(sensor, index, *sinks))
+                self._decoders[sensor.name] = decoders[-1]
                 if sensor.kind == "odometry":
                     self._odometry[index] = decoders[-1]
         if topic == self.settings.ground_truth:
@@ -113,13 +120,37 @@ class Pipeline:
 
     def diagnostics(self, now: float) -> Diagnostics:
         diagnostics = self.localizer.diagnostics(now)
-        diagnostics.findings += self.mounts.findings()
-        if self.truth is not None:
-            diagnostics.findings += self.truth.findings()
+        diagnostics.findings = self._completed(diagnostics.findings) + (self.truth.findings() if self.truth else [])
+        return diagnostics
+
+    def findings(self, now: float, sample: bool = True) -> list[Finding]:
+        """Those of `diagnostics` but the ground truth's, which judge the run as a whole.
+
+        Without `sample`, the messages' contents are taken to be as they last were, which is far cheaper.
+        """
+        if sample:
+            self._contents = self.localizer.content_findings()
+        return self._completed(self.localizer.findings(now) + self._contents)
+
+    def _completed(self, findings: list[Finding]) -> list[Finding]:
+        """With what the Localizer cannot know."""
+        findings = [self._blame_where(each) if each.code == "no_data" else each for each in findings]
         for topic, count in self._unreadable.items():
             message = f"{count} messages on {topic} could not be read. Check that its publisher uses the same type."
-            diagnostics.findings.append(Finding(WARNING, "filter", "unreadable", message))
-        return diagnostics
+            findings.append(Finding(WARNING, "filter", "unreadable", message))
+        return findings + self.mounts.findings()
+
+    def _blame_where(self, no_data: Finding) -> Finding:
+        sensor = next(each for each in self.settings.sensors if each.name == no_data.source)
+        decoder = self._decoders.get(sensor.name)
+        if decoder is None or decoder.unwanted is None:
+            return no_data
+        wanted = ", ".join(f"{path}: {value}" for path, value in sensor.where)
+        message = (
+            f"Messages come on {sensor.topic}, but none has `{wanted}`; the last had {shown(decoder.unwanted)}. "
+            f"Correct `sensors.{sensor.name}.where`."
+        )
+        return replace(no_data, message=message)
 
     def _if_new(self, estimate: Estimate | None) -> Estimate | None:
         """Stamps strictly increase until time itself starts again."""

@@ -18,6 +18,7 @@ from kbf_localization.io.discovery import no_sensor_found, other_robots, sensor_
 from kbf_localization.io.guessing import Guess, guess_mapping
 from kbf_localization.io.layouts import RANGE_MESSAGE
 from kbf_localization.io.plan import Plan
+from kbf_localization.io.transforms import frame_aliases
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import SensorSettings, Settings
 
@@ -80,7 +81,7 @@ def _map(bag: Bag, topic: str, landmarks: Landmarks) -> tuple[dict[str, Any], li
         del keys["bearing"]
 
     frames = set(seen.get("header.frame_id", ()))
-    if "id" not in keys and (len(frames) > 1 or frames & set(landmarks.ids)):
+    if "id" not in keys and (len(frames) > 1 or frames & frame_aliases(landmarks.ids).keys()):
         keys["id"] = "header.frame_id"
     elif "id" not in keys and "items" in keys:
         keys["id"] = "none"

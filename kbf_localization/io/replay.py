@@ -1,23 +1,29 @@
 """Drives a `Pipeline` from a bag, as a node drives it from its topics."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import cycle, pairwise
 from pathlib import Path
 from typing import Any, Protocol
 
 from kbf_localization.errors import InputError
 from kbf_localization.filters.arrays import Array
-from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding
+from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding, SensorDiagnostics
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.io.bag_types import definitions_of
 from kbf_localization.io.bags import Bag, absolute
 from kbf_localization.io.discovery import describe_missing, match_topics
 from kbf_localization.io.pipeline import Feed, Pipeline, fan_out
+from kbf_localization.io.spells import START_UP, Spells
 from kbf_localization.io.ticker import Ticker
 from kbf_localization.io.transforms import STATIC_TOPIC
 from kbf_localization.models.landmarks import Landmarks
+
+LOOK_PERIOD = 2.0  # s of bag time
+LOOKS_A_SAMPLE = 15
 
 
 class Observer(Protocol):
@@ -25,14 +31,14 @@ class Observer(Protocol):
 
     def add_particles(self, particles: Callable[[], Array | None], /) -> None: ...
 
-    def add_diagnostics(self, stamp: float, diagnostics: Diagnostics, /) -> None: ...
+    def add_sensors(self, sensors: list[SensorDiagnostics], /) -> None: ...
 
 
 @dataclass
 class Run:
     """How a replay ended. `duration` is the time that its ticks span, and `truth` holds the scores.
 
-    `landmarks` are as they stand at the end.
+    `landmarks` are as they stand at the end. `statuses` has the seconds spent in each.
     """
 
     diagnostics: Diagnostics
@@ -41,6 +47,8 @@ class Run:
     messages: int
     rows: int
     landmarks: Landmarks = field(default_factory=Landmarks)
+    statuses: dict[str, float] = field(default_factory=dict)
+    spells: Spells = field(default_factory=Spells)
 
 
 def replay(
@@ -52,24 +60,29 @@ def replay(
 ) -> Run:
     """Tick at whole multiples of 1 / rate of bag time, each after the messages received by then.
 
-    `write` and `observer` get each estimate. Once a second of bag time, `observer` gets the Localizer's diagnostics
-    and `progress` the messages done and their total.
+    `write` and `observer` get each estimate, and `observer` the sensors' counts once a second of bag time.
+    `progress` gets the messages done and their total.
     """
-    rate = pipeline.settings.rate
+    rate, spells = pipeline.settings.rate, Spells()
+    samples = cycle([True] + [False] * (LOOKS_A_SAMPLE - 1))
 
-    def watched_tick(now: float) -> Estimate | None:
+    def observed_tick(now: float) -> Estimate | None:
         estimate = pipeline.tick(now)
-        whole_second = ticker.ticks % math.ceil(rate) == 0
         if observer is not None and estimate is not None:
             observer.add(estimate, pipeline.truth)
             observer.add_particles(pipeline.localizer.particles)
-            if whole_second:
-                observer.add_diagnostics(estimate.stamp, pipeline.localizer.diagnostics(now))
-        if progress is not None and whole_second:
-            progress(ticker.messages, total)
+            if ticker.ticks % math.ceil(rate) == 0:
+                observer.add_sensors(pipeline.localizer.describe_sensors())
         return estimate
 
-    ticker: Ticker = Ticker(rate, pipeline.tick if observer is None and progress is None else watched_tick, write)
+    def look(now: float) -> None:
+        if (elapsed := ticker.ticks / rate) > START_UP:
+            spells.look(pipeline.findings(now, next(samples)), elapsed)
+        if progress is not None:
+            progress(ticker.messages, total)
+
+    tick = pipeline.tick if observer is None else observed_tick
+    ticker: Ticker = Ticker(rate, tick, write, look, math.ceil(LOOK_PERIOD * rate))
     with nullcontext(bag) if isinstance(bag, Bag) else Bag(bag) as source:
         feeds, findings = connect(pipeline, source)
         total = sum(source.topics[topic].count for topic in feeds)
@@ -77,13 +90,22 @@ def replay(
     for length, end in ticker.silences:
         message = f"No rows are written for the {length:.0f} s of silence before {end:.3f}."
         findings.append(Finding(WARNING, "bag", "silence", message))
+    duration = ticker.ticks / rate
+    spells.look(pipeline.findings(ticker.now), duration)
     diagnostics = pipeline.diagnostics(ticker.now)
     diagnostics.findings[:0] = findings
     if not ticker.rows:
         raise InputError(f"{source.path}: no estimate came of it.\n{_why_no_estimate(diagnostics, ticker.ticks)}")
     truth = None if pipeline.truth is None else pipeline.truth.summary()
     landmarks = pipeline.localizer.chart().landmarks
-    return Run(diagnostics, truth, ticker.ticks / rate, ticker.messages, ticker.rows, landmarks)
+    return Run(diagnostics, truth, duration, ticker.messages, ticker.rows, landmarks, _seconds_in(ticker, rate), spells)
+
+
+def _seconds_in(ticker: Ticker, rate: float) -> dict[str, float]:
+    ticks: Counter[str] = Counter()
+    for (start, status), (end, _) in pairwise([*ticker.statuses, (ticker.ticks, "")]):
+        ticks[status] += end - start
+    return {status: count / rate for status, count in ticks.most_common() if count}
 
 
 def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding]]:

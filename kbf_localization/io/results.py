@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from kbf_localization.fusion.diagnostics import OK
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.io.replay import Run
 from kbf_localization.io.rows import RowWriter
@@ -16,10 +17,10 @@ BUFFER = 1 << 18  # bytes; the default would take a system call every few dozen 
 
 
 @contextmanager
-def row_files(folder: Path) -> Iterator[Callable[[Estimate], None]]:
+def row_files(folder: Path, spatial: bool = False) -> Iterator[Callable[[Estimate], None]]:
     """A function that adds an estimate to `estimate.csv` and `trajectory.tum`."""
     with (folder / "estimate.csv").open("wb", BUFFER) as csv, (folder / "trajectory.tum").open("wb", BUFFER) as tum:
-        yield RowWriter(csv, tum).write
+        yield RowWriter(csv, tum, spatial).write
 
 
 def summarize(run: Run, settings: Settings) -> dict[str, Any]:
@@ -31,6 +32,8 @@ def summarize(run: Run, settings: Settings) -> dict[str, Any]:
         "rows": run.rows,
         "truth": run.truth,
         **asdict(run.diagnostics),
+        "statuses": run.statuses,
+        "spells": [spell.entry() for spell in run.spells.values() if spell.finding.level > OK],
     }
     return json.loads(json.dumps(summary), parse_constant=lambda _: None)
 

@@ -33,6 +33,7 @@ cdef class Line:
 cdef class RowWriter:
     cdef object write_csv, write_tum
     cdef Line csv, tum
+    cdef bint spatial
 
     @cython.locals(axis=int)
     cpdef write(self, Estimate estimate)

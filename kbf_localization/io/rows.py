@@ -12,6 +12,7 @@ if not cython.compiled:  # declared in the .pxd
     uint64_t = Any
 
 COLUMNS = "t,x,y,z,roll,pitch,yaw,var_x,var_y,var_yaw,cov_x_y,cov_x_yaw,cov_y_yaw,status,vx,vy,vyaw"
+SPATIAL_COLUMNS = ",var_z,var_roll,var_pitch"
 PAIRS = "".join([f"{pair:02}" for pair in range(100)]).encode()
 UNITS = [10**power for power in range(16)]
 WIDEST = 301  # the largest exponent that is looked up
@@ -89,10 +90,11 @@ class Line:
 class RowWriter:
     """Times are written to the microsecond, lengths to the micrometre and angles to the nanoradian."""
 
-    def __init__(self, csv: BinaryIO, tum: BinaryIO) -> None:
+    def __init__(self, csv: BinaryIO, tum: BinaryIO, spatial: bool = False) -> None:
+        self.spatial = spatial
         self.write_csv, self.write_tum = csv.write, tum.write
         self.csv, self.tum = Line(","), Line(" ")
-        self.write_csv(f"{COLUMNS}\n".encode())
+        self.write_csv(f"{COLUMNS}{SPATIAL_COLUMNS * spatial}\n".encode())
 
     def write(self, estimate: Estimate) -> None:
         self.csv.fixed(estimate.stamp, 6)
@@ -114,5 +116,8 @@ class RowWriter:
         self.csv.fixed(estimate.twist[0], 6)
         self.csv.fixed(estimate.twist[1], 6)
         self.csv.fixed(estimate.twist[5], 6)
+        if self.spatial:
+            for axis in range(2, 5):
+                self.csv.scientific(estimate.covariance[axis * 6 + axis])
         self.write_csv(self.csv.finish())
         self.write_tum(self.tum.finish())

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from kbf_localization.fusion.diagnostics import Diagnostics
+from kbf_localization.fusion.diagnostics import SensorDiagnostics
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.smoother import Smoother
 from kbf_localization.fusion.truth import TruthMonitor
@@ -16,20 +16,20 @@ from kbf_localization.models.settings import Settings
 
 
 class RememberingPipeline(Pipeline):
-    """Keeps, by the number of the tick, the ground truth that came before it and the diagnostics of each second."""
+    """Keeps, by the number of the tick, the ground truth that came before it and the sensors' counts each second."""
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         super().__init__(settings, landmarks)
         self.smoother = Smoother(self.localizer)
         self.truths: dict[int, list[Measurement]] = {}
-        self.reports: dict[int, Diagnostics] = {}
+        self.reports: dict[int, list[SensorDiagnostics]] = {}
 
     def tick(self, now: float) -> Estimate | None:
         estimate = super().tick(now)
         if not (estimate or self.tick_locally()):  # time has not moved on
             return None
         if self.smoother.ticks % math.ceil(self.settings.rate) == 0:
-            self.reports[self.smoother.ticks] = self.diagnostics(now)
+            self.reports[self.smoother.ticks] = self.localizer.describe_sensors()
         self.smoother.tick()
         return estimate
 
@@ -46,7 +46,7 @@ class RememberingPipeline(Pipeline):
                 if observer is not None:
                     observer.add(estimate, truth)
                     if tick in self.reports:
-                        observer.add_diagnostics(estimate.stamp, self.reports[tick])
+                        observer.add_sensors(self.reports[tick])
         if self.truth is None:
             return replace(run, rows=rows)
         live = self.truth.findings()

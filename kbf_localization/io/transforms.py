@@ -75,3 +75,8 @@ class StaticTree:
             frame, link = self._links[frame]
             transform = ancestry[frame] = link @ transform
         return ancestry
+
+
+def frame_aliases(ids: Sequence[str]) -> dict[str, str]:
+    """The id that each frame stands for. To TF, `/A1` and `A1` are one frame, but an id that is listed is itself."""
+    return {frame: name for name in ids for frame in (name.lstrip("/"), f"/{name}")} | {name: name for name in ids}

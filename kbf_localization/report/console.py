@@ -5,6 +5,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from kbf_localization.fusion.estimate import LOST
+from kbf_localization.report.findings import Told, of_run
 from kbf_localization.report.tables import (
     BAG_COLUMNS,
     LANDMARK_COLUMNS,
@@ -16,6 +18,7 @@ from kbf_localization.report.tables import (
     landmark_rows,
     scores,
     sensor_rows,
+    statuses,
 )
 
 COLOURS = ("cyan", "yellow", "red")
@@ -24,7 +27,10 @@ SHOWN = 7  # the columns that fit a terminal; the report has them all
 
 def print_summary(summary: Summary) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
-    console.print(f"{summary['duration']:.1f} s; {summary['status'].replace('_', ' ')} at the end\n")
+    console.print(f"{summary['duration']:.1f} s; {summary['status'].replace('_', ' ')} at the end")
+    if spent := [Text(text, "red" if status == LOST else "") for status, text in statuses(summary).items()]:
+        console.print(Text("Time spent: ") + Text(", ").join(spent), soft_wrap=True)
+    console.print()
     headline = Table.grid(Column(), Column(justify="right", style="bold"), Column(style="dim"), padding=(0, 2))
     for score in scores(summary):
         headline.add_row(*map(plain, score))
@@ -33,9 +39,14 @@ def print_summary(summary: Summary) -> None:
     console.print(_table(SENSOR_COLUMNS[:SHOWN], sensor_rows(summary)))
     for line in drops(summary):
         console.print(plain(line), style="dim", soft_wrap=True)
-    for finding in summary["findings"]:
-        level = Text(f"{LEVELS[finding['level']]}: ", COLOURS[finding["level"]])
-        console.print(level + plain(f"{finding['source']}: {finding['message']}"), soft_wrap=True)
+    for finding in of_run(summary):
+        console.print(finding_line(finding, finding.when), soft_wrap=True)
+
+
+def finding_line(finding: Told, *remarks: str) -> Text:
+    aside = f" [{', '.join(filter(None, remarks))}]" if any(remarks) else ""
+    level = Text.assemble((f"{LEVELS[finding.level]}: ", COLOURS[finding.level]))
+    return level + plain(f"{finding.sources}{aside}: {finding.message}")
 
 
 def print_section(title: str, text: str) -> None:

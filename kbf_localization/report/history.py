@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.thinning import Thinned, at_most
-from kbf_localization.fusion.diagnostics import Diagnostics
+from kbf_localization.fusion.diagnostics import SensorDiagnostics
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.truth import TruthMonitor
 from kbf_localization.models.landmarks import Landmarks
@@ -67,11 +67,11 @@ class History:
         if (cloud := particles()) is not None:
             self.clouds.append((self.now, at_most(CLOUD_SIZE, cloud)))
 
-    def add_diagnostics(self, stamp: float, diagnostics: Diagnostics) -> None:
-        """They are placed at the newest estimate, as `stamp` may be on another clock."""
+    def add_sensors(self, sensors: list[SensorDiagnostics]) -> None:
+        """They are placed at the newest estimate."""
         self._last_totals = {
             s.name: Totals(self.now, s.fused, sum(s.dropped.values()), s.residuals, s.residuals * (s.nis or 0.0))
-            for s in diagnostics.sensors
+            for s in sensors
         }
         if self._totals.due():
             self._totals.keep(self._last_totals)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kbf_localization.report import cloud_plot, path_plot, tables, time_plots
+from kbf_localization.report import cloud_plot, findings, path_plot, tables, time_plots
 from kbf_localization.report.history import History
 from kbf_localization.report.style import svg
 
@@ -22,6 +22,8 @@ def render(history: History, summary: tables.Summary, title: str) -> str:
         title=title,
         summary=summary,
         scores=tables.scores(summary),
+        statuses=tables.statuses(summary),
+        findings=findings.of_run(summary),
         number=tables.number,
         levels=tables.LEVELS,
         sensor_columns=tables.SENSOR_COLUMNS,

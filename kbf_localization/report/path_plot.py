@@ -1,5 +1,7 @@
 """The map: the path, its uncertainty and the landmarks."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,12 +9,14 @@ from matplotlib.patches import Ellipse
 
 from kbf_localization.filters.consistency import ELLIPSE_95
 from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.report.findings import listed
 from kbf_localization.report.history import History
 from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, PALE, label, legend
 
 SHAPE = 1.45  # width over height
 ELLIPSES = 60
 NAMED_LANDMARKS = 40
+NEAR = 0.03  # of the view's height: that of a label
 
 
 def path(figure: Figure, history: History) -> None:
@@ -26,6 +30,8 @@ def path(figure: Figure, history: History) -> None:
     (left, bottom), (right, top) = axes.dataLim.get_points()
     height = 1.14 * max(top - bottom, (right - left) / SHAPE, 1.0)
     _ellipses(axes, estimates[:: max(1, len(estimates) // ELLIPSES)], height)
+    if len(history.landmarks) <= NAMED_LANDMARKS:
+        _names(axes, history.landmarks, height)
     sides = np.array([-height, height]) / 2
     axes.set(xlim=(left + right) / 2 + SHAPE * sides, ylim=(bottom + top) / 2 + sides)
     axes.set(aspect="equal", xlabel="x, m", ylabel="y, m")
@@ -42,8 +48,16 @@ def _landmarks(axes: Axes, landmarks: Landmarks) -> None:
         if stddev > 0.0:
             diameter = 2 * np.sqrt(ELLIPSE_95) * stddev
             axes.add_patch(Ellipse(tuple(place), diameter, diameter, facecolor=AMBER + "20", edgecolor=AMBER + "80"))
-    for name, *place in zip(landmarks.ids if few else (), x, y, strict=False):
-        text = axes.annotate(label(name), tuple(place), (6, 3), textcoords="offset points", color=MUTED, size=8)
+
+
+def _names(axes: Axes, landmarks: Landmarks, view: float) -> None:
+    """Landmarks above one another, or too near to tell apart in this view, share a label."""
+    labels: dict[tuple[float, float], list[str]] = {}
+    for name, (x, y, _) in zip(landmarks.ids, landmarks.positions, strict=True):
+        place = next((each for each in labels if math.dist(each, (x, y)) < NEAR * view), (x, y))
+        labels.setdefault(place, []).append(label(name))
+    for place, names in labels.items():
+        text = axes.annotate(listed(names, 3), place, (6, 3), textcoords="offset points", color=MUTED, size=8)
         text.set_in_layout(False)
 
 

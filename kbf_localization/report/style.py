@@ -15,6 +15,7 @@ from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST,
 INK, MUTED, RULE = "#1b2533", "#667385", "#e6eaf0"
 PALE = "#c3cad5"
 BLUE, GREEN, AMBER, RED = "#2563eb", "#12a079", "#e8960c", "#dc3545"
+FUSED, DROPPED = "#a9c1f7", "#7c3aed"  # apart from the statuses, whose legend they share
 STATUS_COLOURS = {TRACKING: GREEN, DEAD_RECKONING: AMBER, LOST: RED, INITIALIZING: MUTED}
 
 STYLE: dict[Any, Any] = {

@@ -3,12 +3,14 @@
 from math import degrees, isnan
 from typing import Any, NamedTuple
 
+from kbf_localization.fusion.estimate import LOST
 from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.report.findings import of_run
 
 Summary = dict[str, Any]
 
 LEVELS = ("note", "warning", "error")
-BAG_COLUMNS = ("Bag", "Status", "Time, s", "RMSE, m", "NEES", "Fused", "Faults")
+BAG_COLUMNS = ("Bag", "Status", "Time, s", "Lost, s", "RMSE, m", "NEES", "Fused", "Faults")
 LANDMARK_COLUMNS = ("Landmark", "x, m", "y, m", "z, m", "σ, m")
 SENSOR_COLUMNS = ("Sensor", "Rate, Hz", "Delay, ms", "Received", "Fused", "Dropped", "NIS", "Within 3σ", "Log-lik.")
 
@@ -44,6 +46,14 @@ def scores(summary: Summary) -> list[Score]:
     return [*result, used]
 
 
+def statuses(summary: Summary) -> dict[str, str]:
+    """The time spent in each."""
+    return {
+        status: f"{status.replace('_', ' ')} {seconds:.1f} s ({seconds / summary['duration']:.0%})"
+        for status, seconds in summary["statuses"].items()
+    }
+
+
 def bag_row(summary: Summary | None) -> tuple[str, ...]:
     """One line for a whole replay. None is one that failed."""
     if summary is None:
@@ -52,10 +62,11 @@ def bag_row(summary: Summary | None) -> tuple[str, ...]:
     return (
         summary["status"].replace("_", " "),
         number(summary["duration"], ".0f"),
+        number(summary["statuses"].get(LOST, 0.0), ".0f"),
         number(truth.get("rmse"), ".3f"),
         number(truth.get("nees"), ".2f"),
         next(score.value for score in scores(summary) if score.name == "Fused"),
-        str(sum(finding["level"] > 0 for finding in summary["findings"])),
+        str(sum(finding.level > 0 for finding in of_run(summary))),
     )
 
 

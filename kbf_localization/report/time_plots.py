@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 
 from kbf_localization.filters.consistency import chi_square_band
 from kbf_localization.report.history import AXES, History
-from kbf_localization.report.style import BLUE, GREEN, INK, PALE, RED, STATUS_COLOURS, label, legend
+from kbf_localization.report.style import BLUE, DROPPED, FUSED, GREEN, INK, PALE, STATUS_COLOURS, label, legend
 
 BAND: dict[str, Any] = {"color": GREEN, "alpha": 0.16, "linewidth": 0}
 LEVEL: dict[str, Any] = {"rotation": 0, "ha": "right", "va": "center"}  # a name may be longer than its row is high
@@ -78,11 +78,11 @@ def timeline(figure: Figure, history: History) -> None:
     status.set_ylabel("status", **LEVEL)
     for axes, (name, (edges, grown)) in zip(rows, intervals.items(), strict=True):
         if len(grown):
-            axes.stairs((grown.fused + grown.dropped) / grown.t, edges, fill=True, color=RED)
-            axes.stairs(grown.fused / grown.t, edges, fill=True, color="#a9c1f7")
+            axes.stairs((grown.fused + grown.dropped) / grown.t, edges, fill=True, color=DROPPED)
+            axes.stairs(grown.fused / grown.t, edges, fill=True, color=FUSED)
         axes.set_ylabel(label(name), **LEVEL)
         axes.locator_params(axis="y", nbins=2)
-    colours = {"fused": "#a9c1f7", "dropped": RED} | {name: STATUS_COLOURS[name] for _, name in history.statuses}
+    colours = {"fused": FUSED, "dropped": DROPPED} | {name: STATUS_COLOURS[name] for _, name in history.statuses}
     handles = [Patch(color=colour, label=name.replace("_", " ")) for name, colour in colours.items()]
     legend(status, handles=handles)
     figure.align_ylabels()
