@@ -18,7 +18,7 @@ class Told(NamedTuple):
 
 def of_run(summary: dict[str, Any]) -> list[Told]:
     """What stands at the end, and what was there, or worse, before."""
-    spells = {(each["source"], each["code"]): each for each in summary["spells"]}
+    spells = {(each["source"], each["code"]): each for each in summary.get("spells", ())}
     entries = [spells.get((each["source"], each["code"]), {}) | each for each in summary["findings"]]
     standing = {(each["source"], each["code"], each["level"]) for each in entries}
     return told([spell for key, spell in spells.items() if (*key, spell["level"]) not in standing] + entries)

@@ -50,7 +50,7 @@ def statuses(summary: Summary) -> dict[str, str]:
     """The time spent in each."""
     return {
         status: f"{status.replace('_', ' ')} {seconds:.1f} s ({seconds / summary['duration']:.0%})"
-        for status, seconds in summary["statuses"].items()
+        for status, seconds in summary.get("statuses", {}).items()
     }
 
 
