@@ -224,7 +224,7 @@ class Localizer:
 
     def findings(self, now: float) -> list[Finding]:
         self.rewinder.settle()
-        self.started_at = min(self.started_at, now, *(h.first_heard for h in self.health if h.heard))
+        self.started_at = min(self.started_at, now, *[h.first_heard for h in self.health if h.heard])
         findings = self.geometry + self.clock.findings() + self.engine.finder.findings()
         findings += [*z_axis_findings(self.settings, self.z_axis), *(self.trial.findings if self.trial else ())]
         for sensor, health in zip(self.engine.sensors, self.health, strict=True):

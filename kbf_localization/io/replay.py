@@ -23,7 +23,7 @@ from kbf_localization.io.transforms import STATIC_TOPIC
 from kbf_localization.models.landmarks import Landmarks
 
 LOOK_PERIOD = 2.0  # s of bag time
-LOOKS_A_SAMPLE = 15
+LOOKS_A_SAMPLE = 30
 
 
 class Observer(Protocol):

@@ -3,7 +3,7 @@
 from math import degrees, isnan
 from typing import Any, NamedTuple
 
-from kbf_localization.fusion.estimate import LOST
+from kbf_localization.fusion.estimate import INITIALIZING, LOST
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.report.findings import of_run
 
@@ -47,10 +47,11 @@ def scores(summary: Summary) -> list[Score]:
 
 
 def statuses(summary: Summary) -> dict[str, str]:
-    """The time spent in each."""
+    """The time spent in each, but for a start that took none to speak of."""
     return {
         status: f"{status.replace('_', ' ')} {seconds:.1f} s ({seconds / summary['duration']:.0%})"
         for status, seconds in summary.get("statuses", {}).items()
+        if status != INITIALIZING or seconds >= 0.05
     }
 
 
