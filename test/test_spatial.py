@@ -9,6 +9,7 @@ from drives import assert_sound, drive, every_kalman_filter, needs_logs, run
 from benchmarks.finding import start
 from benchmarks.flights import measure
 from benchmarks.spatial import RULES, load, online, others, rmse, score, smoothed
+from benchmarks.spatial_logs import LOGS
 from kbf_localization.simulation import simulate
 from kbf_localization.simulation.scenarios import SCENARIOS
 
@@ -77,8 +78,14 @@ def test_late_messages_give_the_same_flight():
 
 
 @needs_logs
-@pytest.mark.parametrize("name", ["isas", "iasl", "hanyang-A1-planar", "hanyang-B3-planar"])
+@pytest.mark.parametrize("name", LOGS)
 def test_real_logs_beat_the_other_methods(name):
     recording = load(name)
     best_other = min(rmse(recording, rows, RULES[name][0]) for rows in others(name).values())
     assert score(name, online(recording, 20.0)) < best_other
+
+
+@needs_logs
+def test_a_handheld_rig_among_anchors_whose_z_points_down():
+    assert score("isas", online(load("isas"), 20.0)) <= 0.18
+    assert score("isas", smoothed(load("isas"), 20.0)) <= 0.12

@@ -65,10 +65,10 @@ class Rehearsal:
         self.stamps, self.levels = stamps[1:], _looking_ahead(np.array(levels))
 
     def brief(self, offline: Offline) -> None:
-        """Tell a fresh engine how often each sensor's paths were blocked, and by how much."""
+        """Tell a fresh engine how often each sensor's paths were blocked."""
         for fresh, seasoned in zip(offline.engine.sensors, self.offline.engine.sensors, strict=True):
             if isinstance(fresh, Ranging) and isinstance(seasoned, Ranging):
-                fresh.blocking.share, fresh.blocking.detour = seasoned.blocking.share, seasoned.blocking.detour
+                fresh.blocking.share = seasoned.blocking.share
 
     def _moment(self, stamp: float, fitted: bool) -> Moment:
         return Moment(stamp, fitted, self.motion.local_pose(), self.motion.distance)

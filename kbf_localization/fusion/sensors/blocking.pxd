@@ -2,14 +2,14 @@ cimport cython
 
 from kbf_localization.filters.tape cimport Tape
 
-cdef double BLOCKED_TIME, MEAN_DETOUR, SHORTEST_DETOUR, ONSET, FREEDOM, SHARE_GAIN, DETOUR_GAIN, LEAST_MEAN_DETOUR
+cdef double BLOCKED_TIME, MEAN_DETOUR, SHORTEST_DETOUR, ONSET, FREEDOM, SHARE_GAIN
 
 
 @cython.final
 cdef class Blocking:
-    cdef public double share, detour
+    cdef public double share
     cdef double density
     cdef double predict(self, double chance, double elapsed) noexcept
     cdef double weigh(self, double prior, double residual, double variance) noexcept
-    cdef void count(self, double chance, double residual) noexcept
+    cdef void count(self, double chance) noexcept
     cdef void remember(self, Tape tape) noexcept

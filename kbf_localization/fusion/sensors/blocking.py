@@ -8,18 +8,15 @@ from kbf_localization.models.sighting import MEAN_DETOUR
 BLOCKED_TIME = 3.0  # s that a path tends to stay blocked, or clear
 SHORTEST_DETOUR = 0.05  # m beyond the noise
 ONSET = 1.5  # standard deviations; a shorter detour passes for noise
-LEAST_MEAN_DETOUR = 0.4  # m
-SHARE_GAIN, DETOUR_GAIN = 0.002, 0.03
+SHARE_GAIN = 0.002
 FREEDOM = 30.0  # of the Student's t that a clear path's residual follows
 
 
 class Blocking:
-    """A two-state hidden Markov model for each path. `share` is how many are blocked in the long run, and
-    `detour` how much they add on average.
-    """
+    """A two-state hidden Markov model for each path. `share` is how many are blocked in the long run."""
 
     def __init__(self) -> None:
-        self.share, self.detour = 0.05, MEAN_DETOUR
+        self.share = 0.05
 
     def predict(self, chance: float, elapsed: float) -> float:
         return chance + (self.share - chance) * max(1.0 - exp(-elapsed / BLOCKED_TIME), 0.02)
@@ -29,7 +26,7 @@ class Blocking:
 
         Leaves the residual's probability density in `density`.
         """
-        stddev, detour = sqrt(variance), sqrt(self.detour * self.detour + variance)
+        stddev, detour = sqrt(variance), sqrt(MEAN_DETOUR * MEAN_DETOUR + variance)
         clear = (1.0 + residual * residual / (variance * FREEDOM)) ** (-0.5 * (FREEDOM + 1.0))
         clear = clear / (sqrt(2.0 * M_PI) * stddev) + 1e-4 / detour
         onset = 0.5 * erfc((ONSET * stddev + SHORTEST_DETOUR - residual) / (stddev * sqrt(2.0)))
@@ -37,11 +34,8 @@ class Blocking:
         self.density = prior * blocked + (1.0 - prior) * clear
         return prior * blocked / self.density
 
-    def count(self, chance: float, residual: float) -> None:
+    def count(self, chance: float) -> None:
         self.share = min(max(self.share + (chance - self.share) * SHARE_GAIN, 0.002), 0.4)
-        excess = min(max(residual, 0.0), 3.0 * MEAN_DETOUR)
-        self.detour = max(self.detour + (excess - self.detour) * chance * DETOUR_GAIN, LEAST_MEAN_DETOUR)
 
     def remember(self, tape: Tape) -> None:
         self.share = tape.number(self.share)
-        self.detour = tape.number(self.detour)

@@ -201,7 +201,7 @@ class Ranging(Sighter):
             return DISTRUSTED
         self.motion.follower.observe(model, self.range, noise, slot.blocked)
         slot.blocked = blocked
-        self.blocking.count(blocked, residual)
+        self.blocking.count(blocked)
         if slot.blocked > 0.5:
             self.residuals.add(residual * residual / variance, variance, False)
             return BLOCKED
