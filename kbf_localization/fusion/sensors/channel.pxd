@@ -9,7 +9,7 @@ from kbf_localization.fusion.sensors.sensor cimport Sensor, stated
 from kbf_localization.fusion.sensors.signal cimport Signal
 from kbf_localization.models.rate cimport RATE_BIAS, RATE_SCALE, RATE_VEER, TRAVEL, Rate
 
-cdef double CLASH, SKEW, REST_VARIANCE, USUAL_VEER, STRAIGHT, DIFFERENCE_TIME, SHORTEST_INTERVAL
+cdef double CLASH, SKEW, REST_VARIANCE, USUAL_VEER, STRAIGHT, DIFFERENCE_TIME, BRIEF_CLASH, SHORTEST_INTERVAL
 
 
 @cython.final

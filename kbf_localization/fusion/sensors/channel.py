@@ -23,6 +23,7 @@ SKEW = 0.015  # s by which two sensors' clocks and smoothing may differ with nei
 REST_VARIANCE = 1e-9
 USUAL_VEER = 0.005  # rad/m
 STRAIGHT, DIFFERENCE_TIME = 0.05, 15.0  # rad/s, s
+BRIEF_CLASH = 0.4  # s by which a gyro may feel a start before the wheels show it
 SHORTEST_INTERVAL = 1e-4  # s
 
 
@@ -143,9 +144,8 @@ class Channel:
             variance += (self.signal.slope() * SKEW) ** 2 * (not at_rest)
             self.clashes = self.clashes + 1 if residual * residual > CLASH * variance else 0
             if self.clashes >= 3:  # a slipping wheel is not a little wrong, so it is given no weight at all
-                if at_rest and (reading - model.value[0]) ** 2 < CLASH * noise:
-                    return True  # a gyro feels the start of a turn before it stands out from the wheels' noise
-                self.clashed_at = self.motion.time
+                if self.clashes * sensor.period > BRIEF_CLASH:
+                    self.clashed_at = self.motion.time
                 return False
             if planar and self.withholds(residual, interval, speed, turn_rate, at_rest):
                 return True

@@ -30,6 +30,7 @@ cdef class Ranging(Sighter):
     @cython.locals(landmark=Py_ssize_t, best=Py_ssize_t)
     cdef Py_ssize_t identify(self) except -2
     cdef void judge(self, Slot slot)
+    cdef bint breaks_a_tie(self, Slot slot, double lately) except -1
     @cython.locals(cleared=bint)
     cdef void revise_bias(self, Slot slot, double bias, double lately)
     cdef void wonder(self, double square)

@@ -136,7 +136,7 @@ class Ranging(Sighter):
                 self.terms.reopen()
             for axis in range(2):
                 self.state.widen(self.motion.pose_index[axis], 4.0 * LEAST_MISFIT**2)
-        if conduct.misfits >= 2 and self.slots.at_odds(lately, now):
+        if conduct.misfits >= 2 and (self.slots.at_odds(lately, now) or self.breaks_a_tie(slot, lately)):
             self.finder.doubt()
         if self.residuals.counting and (conduct.distrust > 0.2 or abs(bias) > 0.2):
             model = self.ranges.model
@@ -145,6 +145,11 @@ class Ranging(Sighter):
             self.suspects.note(slot.landmark, (now, *sensor, corrected))
         if self.learn:
             self.revise_bias(slot, bias, lately)
+
+    def breaks_a_tie(self, slot: Slot, lately: float) -> bool:
+        """In space three ranges fit two places, so a fourth that stays off may be the one that is right."""
+        free = self.motion.spatial and not self.finder.needs_heading
+        return free and slot.conduct.lasting(self.motion.time) and len(self.slots.seen_since(lately)) <= 4
 
     def revise_bias(self, slot: Slot, bias: float, lately: float) -> None:
         """Take a lasting offset for the landmark's bias, or drop a bias so taken once the offset has gone."""

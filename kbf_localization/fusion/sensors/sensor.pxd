@@ -12,7 +12,7 @@ from kbf_localization.fusion.terms cimport Terms
 from kbf_localization.models.measurement cimport Measurement
 from kbf_localization.models.rotations cimport exponential
 
-cdef double FULL_WEIGHT, UNMEASURED, LOG_TWO_PI
+cdef double FULL_WEIGHT, LARGEST_SQUARE, UNMEASURED, LOG_TWO_PI
 
 
 @cython.final

@@ -25,6 +25,7 @@ WRONG_UNITS = "wrong units"
 
 
 FULL_WEIGHT = 3.0  # squared standard deviations; a larger residual counts for less the larger it is
+LARGEST_SQUARE = 16.0  # that counts towards the recent mean, so that a few outliers raise no alarm
 UNMEASURED = 1e3  # drivers mark an axis that they do not measure with a variance of at least this
 LOG_TWO_PI = log(2.0 * M_PI)
 
@@ -53,7 +54,7 @@ class Residuals:
             self.count += 1
             self.squares += square
             self.log_likelihood -= 0.5 * (square + log(variance) + LOG_TWO_PI)
-            self.recent_square += (square - self.recent_square) / min(self.count, 200)
+            self.recent_square += (min(square, LARGEST_SQUARE) - self.recent_square) / min(self.count, 200)
 
 
 class Sensor:
