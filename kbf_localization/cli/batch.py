@@ -25,6 +25,7 @@ class Outcome(NamedTuple):
 
 def run_batch(job: Job, bags: Sequence[Path], out: Path) -> Iterator[Outcome]:
     """Calls `job(bag, folder)`, with a folder under `out` for each bag. The outcomes come in the bags' order."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # or an uncompiled checkout in the working folder would hide this package
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["kbf_localization.cli.replay", "rosbags.rosbag2"])
 

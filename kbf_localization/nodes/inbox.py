@@ -41,7 +41,7 @@ class Inbox:
         self._subscription = node.create_subscription(
             message_type,
             topic,
-            lambda _: None,
+            id,  # never called. rclpy inspects it, and a lambda has no signature once Cython 3.0 has compiled it
             qos,
             raw=True,
             callback_group=_Unattended(),
