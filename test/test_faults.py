@@ -1,13 +1,15 @@
 """A faulty sensor or landmark is named, and costs little accuracy."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 from drives import assert_sound, drive, edited, every_filter, run, with_sensor
 
 from benchmarks.finding import start, ticks
+from kbf_localization.fusion.handedness import MirrorTrial
+from kbf_localization.fusion.offline import Offline
 from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, RANGE
 
 YAW_RATE = ANGULAR + 2
@@ -244,3 +246,15 @@ def with_two_anchors_after(recording, seconds):
     end = recording.truth[0, 0] + seconds
     heard = [m for m in recording.measurements if m.stamp < end or m.landmark in (None, "A1", "A2")]
     return replace(recording, measurements=heard)
+
+
+def test_the_trial_of_a_mirrored_map_keeps_no_growing_journal():
+    recording = drive("ekf", duration=200.0, speed=0.0)
+    localizer = start(recording)
+    trial = MirrorTrial(partial(localizer.new_engine, recording.settings), recording.landmarks, np.inf)
+    untrimmed = localizer.new_engine(recording.settings)
+    trial.runs[1] = Offline(localizer.new_engine(recording.settings))  # an equal rival, so that it goes on
+    for measurement in recording.measurements:
+        trial.add(measurement)
+        untrimmed.fuse(measurement)
+    assert trial.runs[0].engine.journal.length < 0.2 * untrimmed.journal.length

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from kbf_localization.fusion.diagnostics import ERROR, Finding
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.geometry import SOURCE
+from kbf_localization.fusion.offline import Offline
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 
@@ -21,15 +22,16 @@ class MirrorTrial:
 
     def __init__(self, new_engine: Callable[[Landmarks], Engine], landmarks: Landmarks, now: float) -> None:
         mirrored = Landmarks(landmarks.ids, landmarks.positions * [1.0, -1.0, 1.0])
-        self.engines = [new_engine(landmarks), new_engine(mirrored)]
+        self.runs = [Offline(new_engine(landmarks)), Offline(new_engine(mirrored))]
         self.findings: list[Finding] = []
         self._end = now + LONGEST
 
     def add(self, measurement: Measurement) -> None:
-        for engine in self.engines:
-            engine.fuse(measurement)
-        straight, mirrored = (engine.evidence() for engine in self.engines)
-        doubts, mirrored_doubts = (engine.finder.doubts for engine in self.engines)
+        for run in self.runs:
+            run.engine.fuse(measurement)
+            run.trim_journal()
+        straight, mirrored = (run.engine.evidence() for run in self.runs)
+        doubts, mirrored_doubts = (run.engine.finder.doubts for run in self.runs)
         if mirrored - straight > CONVICTED and doubts >= LEAST_DOUBTS and not mirrored_doubts:
             message = (
                 "The drive fits their mirror image far better. In the landmark file, x and y are swapped, one is "
@@ -37,4 +39,4 @@ class MirrorTrial:
             )
             self.findings = [Finding(ERROR, SOURCE, "landmarks_mirrored", message)]
         if self.findings or mirrored_doubts or mirrored - straight < CLEARED or measurement.stamp > self._end:
-            self.engines = []
+            self.runs = []

@@ -18,7 +18,7 @@ cdef class Localizer:
     cdef Rewinder rewinder
     cdef Contest contest
     cdef object trial
-    cdef bint inertial, trying
+    cdef bint inertial, may_try
     cdef Py_ssize_t z_trials
     cdef readonly Py_ssize_t resets
     cdef readonly dict seeds

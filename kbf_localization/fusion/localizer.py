@@ -30,7 +30,6 @@ if not cython.compiled:
 TOO_LATE = "older than the rewind window"
 NO_TIME = "no usable time"
 MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estimate
-
 Z_TRIALS = 3  # contests in which the landmarks' z axis is doubted, unless one settles it
 
 
@@ -64,7 +63,7 @@ class Localizer:
         self.latest = -INFINITY
         self.contest: Contest | None = None
         self.trial: MirrorTrial | None = None
-        self.trying = False
+        self.may_try = self.settings.could_be_mirrored
         self.seeds: dict[float, float] = {}
         self.z_trials = Z_TRIALS * self.settings.doubts_z_axis
         self.resets += 1
@@ -112,19 +111,18 @@ class Localizer:
             return False
         if self.contest is not None:
             self.contest.insert(measurement)
-        if self.trying and self.trial is not None:
+        if self.trial is not None and self.trial.runs:
             self.trial.add(measurement)
-            self.trying = bool(self.trial.engines)
         if self.witness is not None:
             self.witness(measurement)
         return True
 
     def catch_up(self) -> None:
-        """Fuse what waits. A base with only an IMU and ranges may also begin a contest, or carry it on."""
+        """Fuse what waits, and begin or carry on what is tried beside the engine."""
         self.rewinder.settle()
-        if self.trial is None and self.engine.finder.doubts and self.settings.could_be_mirrored:
+        if self.may_try and self.engine.finder.doubts:
             new_engine = partial(self.new_engine, replace(self.settings, filter="ekf", initial_pose=None))
-            self.trial, self.trying = MirrorTrial(new_engine, self.landmarks, self.rewinder.newest), True
+            self.trial, self.may_try = MirrorTrial(new_engine, self.landmarks, self.rewinder.newest), False
         contest = self.contest
         if contest is not None:
             contest.weigh()

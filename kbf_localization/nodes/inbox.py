@@ -23,6 +23,8 @@ STREAM = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)  # ma
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ALL_LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
+NO_CALLBACK: Any = id  # rclpy inspects a callback, and a lambda has no signature once Cython 3.0 has compiled it
+
 by_time = itemgetter(0)
 
 
@@ -41,7 +43,7 @@ class Inbox:
         self._subscription = node.create_subscription(
             message_type,
             topic,
-            id,  # never called. rclpy inspects it, and a lambda has no signature once Cython 3.0 has compiled it
+            NO_CALLBACK,
             qos,
             raw=True,
             callback_group=_Unattended(),

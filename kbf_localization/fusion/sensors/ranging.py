@@ -9,7 +9,7 @@ from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.finding.finder import Finder
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.sensor import IMPOSSIBLE, NOT_FINITE, OUTLIER, WRONG_UNITS
-from kbf_localization.fusion.sensors.sighter import Sighter
+from kbf_localization.fusion.sensors.sighter import Sighter, one_tag
 from kbf_localization.fusion.sensors.slip import SlipWatch
 from kbf_localization.fusion.sensors.slots import Slot
 from kbf_localization.fusion.sensors.suspects import Suspects
@@ -293,9 +293,3 @@ class Ranging(Sighter):
         self.units.remember(tape)
         self.strangers = tape.number(self.strangers)
         self.typical_square = tape.number(self.typical_square)
-
-
-def one_tag(first: SensorSettings, second: SensorSettings) -> bool:
-    """Whether two sensors are the same device's topics for two landmarks."""
-    alike = all(getattr(first, key) == getattr(second, key) for key in ("type", "frame", "mount", "scale", "delay"))
-    return alike and all(each.landmark and each.learn and not each.has_bearings for each in (first, second))

@@ -235,3 +235,9 @@ class Sighter(Sensor):
         self.slots.remember(tape)
         self.blocking.remember(tape)
         tape.numbers(self.ranges.model.rates, AXES)
+
+
+def one_tag(first: SensorSettings, second: SensorSettings) -> bool:
+    """Whether two sensors are the same device's topics for two landmarks."""
+    alike = all(getattr(first, key) == getattr(second, key) for key in ("type", "frame", "mount", "scale", "delay"))
+    return alike and all(each.landmark and each.learn and not each.has_bearings for each in (first, second))
