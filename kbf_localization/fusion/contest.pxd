@@ -13,7 +13,7 @@ cdef class Entrant:
     cdef Rewinder rewinder
     cdef Engine engine
     cdef readonly object seed, position
-    cdef readonly double handicap, before, score, yaw
+    cdef readonly double handicap, caution, before, score, yaw
 
 
 @cython.final

@@ -15,6 +15,7 @@ from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.health import Health
 from kbf_localization.fusion.rewinder import Rewinder
+from kbf_localization.fusion.sensors.ranging import Ranging
 from kbf_localization.models.measurement import Measurement
 
 if not cython.compiled:
@@ -26,6 +27,7 @@ INTERVAL, LONGEST = 0.1, 90.0  # s
 ALIKE, UNSETTLED = 0.15, 0.5**2  # rad, rad²
 # In log-likelihood. The model is not exact, so a lead counts for far less than it would in theory.
 TEMPER, CHALLENGE, UPSIDE_DOWN, HOPELESS = 15.0, 10.0, 110.0, 130.0
+USUAL_BLOCKED = 0.07  # share of the ranges; with more, luck in telling which are blocked gives larger leads
 
 
 class Entrant:
@@ -42,9 +44,11 @@ class Entrant:
         self.rewinder.settle()
         self.score, self.yaw = self.engine.evidence() - self.before, self.engine.motion.guess()[0][2]
         self.position = self.engine.state.x[:3].copy()
+        shares = [sensor.blocking.share for sensor in self.engine.sensors if isinstance(sensor, Ranging)]
+        self.caution = max(1.0, max(shares) / USUAL_BLOCKED)
 
     def merit(self) -> float:
-        return self.score - self.handicap
+        return self.score - self.handicap * self.caution
 
     def repeats(self, other: "Entrant") -> bool:
         return self.handicap == other.handicap and abs(wrap(self.yaw - other.yaw)) < ALIKE
