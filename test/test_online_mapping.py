@@ -17,7 +17,6 @@ from kbf_localization.fusion.charting.atlas import MOST_MAPPED
 from kbf_localization.io.bag_writer import write_recording
 from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
 from kbf_localization.io.parameters import load_settings
-from kbf_localization.io.saved_map import save_map
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import ANGULAR, RANGE
 from kbf_localization.simulation import simulate
@@ -152,18 +151,6 @@ def test_the_limit_is_kept_and_reported():
     result = run(unmapped(drive("ekf", duration=7.0, anchors=MOST_MAPPED + 5, bearings=True, **LEVEL)))
     assert len(result.localizer.chart().landmarks) == MOST_MAPPED
     assert "map_full" in codes(result)
-
-
-def test_saving_loses_no_file(tmp_path):
-    path, landmarks = tmp_path / "map.csv", Landmarks(("a",), np.ones((1, 3)), stddevs=np.array([0.25]))
-    for original in (b"first \xff", b"second"):
-        path.write_bytes(original)
-        assert save_map(path, landmarks).read_bytes() == original
-    assert save_map(path, landmarks) is None
-    with pytest.raises(InputError, match="no landmark is placed"):
-        save_map(path, Landmarks())
-    assert list(load_landmarks(path).stddevs) == [0.25]
-    assert len(list(tmp_path.iterdir())) == 3
 
 
 @pytest.mark.parametrize("options", [(), ("--smooth", "--no-report")])

@@ -9,7 +9,6 @@ from rosbags.highlevel import AnyReader
 
 from benchmarks.accuracy import read_estimates, score
 from kbf_localization.cli import main
-from kbf_localization.errors import InputError
 from kbf_localization.io.bag_writer import write_recording
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import load_settings
@@ -62,23 +61,26 @@ def test_the_same_seed_writes_the_same_bag_over_an_earlier_one(tmp_path):
     assert run("1") != run("2") == run("2")
 
 
-@pytest.mark.parametrize("name", ["landmarks.csv", "params.yaml"])
-def test_a_users_own_files_are_not_written_over(tmp_path, name):
-    (tmp_path / name).write_text("mine")
-    with pytest.raises(InputError, match=name):
-        write_recording(simulate(Scenario(duration=1.0)), tmp_path)
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
+def test_a_robots_own_bag_is_kept_whole(tmp_path, capsys):
+    real = {"metadata.yaml": "mine", "run_0.mcap": "a day's driving"}
+    (tmp_path / "bag").mkdir()
+    for name, text in real.items():
+        (tmp_path / "bag" / name).write_text(text)
+    write_recording(simulate(Scenario(duration=1.0)), tmp_path)
+    assert {path.name: path.read_text() for path in (tmp_path / "bag.1.bak").iterdir()} == real
+    assert sorted(path.name for path in (tmp_path / "bag").iterdir()) == ["bag.mcap", "metadata.yaml"]
+    assert str(tmp_path / "bag.1.bak") in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("name", ["landmarks.csv", "params.yaml", "bag/metadata.yaml"])
-def test_an_edited_simulation_is_not_written_over(tmp_path, name):
+@pytest.mark.parametrize("name", ["landmarks.csv", "params.yaml", "bag/metadata.yaml", "bag/bag.mcap"])
+def test_only_the_edited_part_of_a_simulation_is_kept(tmp_path, name):
     for seed, scenario in enumerate(["hall", "dead-reckoning", "flight"]):  # the second leaves the landmarks be
         write_recording(simulate(replace(SCENARIOS[scenario], duration=1.0), seed), tmp_path)
-    edited = (tmp_path / name).read_text() + "# mine\n"
-    (tmp_path / name).write_text(edited)
-    with pytest.raises(InputError, match=f"{name}: has been edited"):
-        write_recording(simulate(Scenario(duration=1.0)), tmp_path)
-    assert (tmp_path / name).read_text() == edited
+    edited = (tmp_path / name).read_bytes() + b"# mine\n"
+    (tmp_path / name).write_bytes(edited)
+    write_recording(simulate(Scenario(duration=1.0)), tmp_path)
+    (kept,) = tmp_path.glob("*.bak")
+    assert (kept / name.partition("/")[2]).read_bytes() == edited
 
 
 def test_the_next_command_can_be_pasted(tmp_path):

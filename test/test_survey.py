@@ -202,8 +202,8 @@ def test_the_command_writes_a_map_that_localizes(hall, tmp_path):
         assert json.loads((tmp_path / folder / "summary.json").read_text())["truth"]["rmse"] < 0.4
 
     measured = (tmp_path / LANDMARKS).read_bytes()
-    for parameters, out in (PARAMETERS, "."), ("bare.yaml", "."), ("site/params.yaml", "site"):
-        assert "would be written over" in kbf("survey", parameters, out).output
+    for parameters, out in (PARAMETERS, "."), ("site/params.yaml", "site"):
+        assert "is not written over" in kbf("survey", parameters, out).output
     assert (tmp_path / LANDMARKS).read_bytes() == measured
 
 

@@ -11,22 +11,20 @@ import click
 
 from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
-from kbf_localization.io.atomic import staged_folder
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.discovery import discover
-from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
+from kbf_localization.io.outputs import is_same_file, is_unedited, output_folder
 from kbf_localization.io.parameters import dump_settings, load_settings
 from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io.replay import replay
 from kbf_localization.io.results import row_files, summarize, write_summary
-from kbf_localization.io.saved_map import save_map
 from kbf_localization.io.smoothing import RememberingPipeline
-from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
 from kbf_localization.report.console import plain, print_comparison, print_section, print_summary
 from kbf_localization.report.history import History
 
-SAVED_MARK = "# The settings that kbf replay used. The next replay into this folder writes over this file.\n"
+HEADING = "# The settings that kbf replay used.\n"
 
 
 @click.command("replay")
@@ -52,7 +50,9 @@ def command(
     """
     overrides = {"landmarks": landmarks, "filter": filter_name}
     settings = load_settings(params, overrides=overrides) if params else None
-    job = partial(_replay_one, settings=settings, overrides=overrides, report=not no_report, smooth=smooth)
+    job = partial(
+        _replay_one, params=params, settings=settings, overrides=overrides, report=not no_report, smooth=smooth
+    )
     if len(bags) == 1:
         job(bags[0], out)
         return
@@ -68,24 +68,37 @@ def command(
 
 
 def _replay_one(
-    bag: Path, out: Path, settings: Settings | None, overrides: dict[str, Any], report: bool, smooth: bool
+    bag: Path,
+    out: Path,
+    params: Path | None,
+    settings: Settings | None,
+    overrides: dict[str, Any],
+    report: bool,
+    smooth: bool,
 ) -> dict[str, Any]:
     with Bag(bag) as source:
         if settings is None:
             settings, notes = discover(source, overrides)
             click.echo("\n  ".join(["No --params given, so the sensors are found by type:", *notes]))
-        return run_replay(source, settings, out, report, smooth)
+        return run_replay(source, settings, out, report, smooth, params)
 
 
 def run_replay(
-    bag: Bag | Path, settings: Settings, out: Path, report: bool = True, smooth: bool = False
+    bag: Bag | Path,
+    settings: Settings,
+    out: Path,
+    report: bool = True,
+    smooth: bool = False,
+    params: Path | None = None,
 ) -> dict[str, Any]:
-    """Write the result files into `out`, print the scores, and return the summary."""
+    """Write the result files into `out`, print the scores, and return the summary. `params` gave `settings`."""
     landmarks = load_landmarks(settings.landmarks, settings.datum)
     spatial = settings.motion == "spatial"
     history = History(landmarks, spatial) if report else None
-    with staged_folder(out) as stage:
-        _save_settings(settings, stage, out)
+    taken = is_same_file(out / "landmarks.csv", settings.landmarks)
+    mapped = out / ("landmarks.mapped.csv" if taken else "landmarks.csv")
+    with output_folder(out, "replay") as stage:
+        _save_settings(settings, params, stage, out / "params.yaml")
         with row_files(stage, spatial) as write, _progress_bar() as progress:
             if smooth:
                 remembering = RememberingPipeline(settings, landmarks)
@@ -94,37 +107,31 @@ def run_replay(
                 run = replay(Pipeline(settings, landmarks), bag, progress, write, history)
         summary = summarize(run, settings) | {"smoothed": smooth}
         write_summary(stage, summary)
+        if settings.map_landmarks and len(run.landmarks):
+            (stage / mapped.name).write_text(dump_landmarks(run.landmarks), encoding="utf-8")
         if history is not None:
             from kbf_localization.report.page import write_report
 
             history.landmarks = run.landmarks
             write_report(stage, history, summary, bag.path if isinstance(bag, Bag) else bag)
     print_summary(summary)
-    if settings.map_landmarks:
-        _save_map(run.landmarks, settings, out / "landmarks.csv")
+    if settings.map_landmarks and len(run.landmarks):
+        click.echo(f"Wrote {len(run.landmarks)} landmarks to {mapped}.")
+    elif settings.map_landmarks:
+        click.echo(f"No landmark could be placed, so {mapped} was not written.")
     click.echo(f"Wrote {out / ('report.html' if report else 'estimate.csv')} and the files beside it.")
     if not report and (out / "report.html").exists():
         click.echo(f"{out / 'report.html'} is from an earlier run.")
     return summary
 
 
-def _save_map(landmarks: Landmarks, settings: Settings, path: Path) -> None:
-    if not len(landmarks):
-        click.echo(f"No landmark could be placed, so {path} was not written.")
-        return
-    if settings.landmarks and Path(settings.landmarks).resolve() == path.resolve():
-        path = path.with_stem("landmarks.mapped")  # or the same command would give another result next time
-    copy = save_map(path, landmarks)
-    click.echo(f"Wrote {len(landmarks)} landmarks to {path}." + (f" The earlier file is now {copy}." if copy else ""))
-
-
-def _save_settings(settings: Settings, stage: Path, out: Path) -> None:
-    """Only an earlier replay's `params.yaml` is written over; the user's own stays, if it says the same."""
-    existing = out / "params.yaml"
-    if not existing.is_file() or existing.read_bytes().startswith(SAVED_MARK.encode()):
-        (stage / "params.yaml").write_text(SAVED_MARK + dump_settings(settings), encoding="utf-8")
-    elif load_settings(existing) != settings:
-        raise InputError(f"{existing}: would be written over with other settings. Choose another --out.")
+def _save_settings(settings: Settings, params: Path | None, stage: Path, saved: Path) -> None:
+    """The user's own parameter file may stand where the settings are saved. It stays, and must then say the same."""
+    if is_same_file(saved, params) and not is_unedited(saved, "replay"):
+        if load_settings(saved) != settings:
+            raise InputError(f"{saved}: would be written over with other settings. Choose another --out.")
+    else:
+        (stage / saved.name).write_text(HEADING + dump_settings(settings), encoding="utf-8")
 
 
 @contextmanager

@@ -7,26 +7,24 @@ import click
 from rich.console import Console
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.errors import InputError
 from kbf_localization.fusion.truth import TruthMonitor
-from kbf_localization.io.atomic import staged_folder
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.drive import Drive, on_one_clock, read_drive
 from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
+from kbf_localization.io.outputs import check_not_inputs, output_folder
 from kbf_localization.io.parameters import dump_settings, load_settings
 from kbf_localization.io.replay import Run
 from kbf_localization.io.results import row_files, summarize, write_summary
 from kbf_localization.io.text import located
 from kbf_localization.mapping.path import estimates
 from kbf_localization.mapping.survey import Survey
-from kbf_localization.models.settings import Settings
 from kbf_localization.report.console import print_landmarks, print_summary
 from kbf_localization.report.history import History
 from kbf_localization.report.page import write_report
 from kbf_localization.report.tables import landmark_entries
 
 MAP, PARAMETERS = "landmarks.csv", "params.yaml"
-MARK = "# Localizes on the map beside it. The next kbf survey into this folder writes over both.\n"
+HEADING = "# Localizes on the map that kbf survey wrote beside it.\n"
 
 
 @click.command("survey")
@@ -38,36 +36,25 @@ def command(bag: Path, params: Path, landmarks: str | None, out: Path) -> None:
     """Measure the landmarks from the drive in BAG, and check those that are already listed."""
     settings = load_settings(params, overrides={"landmarks": landmarks, "map_landmarks": True, "filter": "ekf"})
     file = load_landmarks(settings.landmarks, settings.datum)
-    _check_free(out, settings)
+    check_not_inputs([out / MAP, out / PARAMETERS], [params, settings.landmarks])
     with Bag(bag) as source:
         drive = read_drive(source, settings, file)
     with located(bag), Console(stderr=True).status("Surveying"):
         aligned = [each for _, each in on_one_clock(drive.measurements, settings)]
         survey = Survey(aligned, settings, drive.mounts, file)
     history = History(survey.landmarks)
-    with staged_folder(out) as stage:
+    with output_folder(out, "survey") as stage:
         run = _write_path(survey, drive, stage, history)
         summary = summarize(run, settings) | {"filter": "survey", "landmarks": landmark_entries(survey.landmarks)}
         write_summary(stage, summary)
         write_report(stage, history, summary, bag)
         (stage / MAP).write_text(dump_landmarks(survey.landmarks), encoding="utf-8")
         datum = settings.datum or (file.datum and tuple(each for each in file.datum[:3] if each is not None))
-        ready = replace(settings, landmarks=str((out / MAP).resolve()), map_landmarks=False, datum=datum)
-        (stage / PARAMETERS).write_text(MARK + dump_settings(replace(ready, initial_pose=None)), encoding="utf-8")
+        ready = replace(settings, landmarks=str(out.resolve() / MAP), map_landmarks=False, datum=datum)
+        (stage / PARAMETERS).write_text(HEADING + dump_settings(replace(ready, initial_pose=None)), encoding="utf-8")
     print_landmarks(summary)
     print_summary(summary)
     click.echo(f"Wrote {out / MAP} and the files beside it.")
-
-
-def _check_free(out: Path, settings: Settings) -> None:
-    """Only an earlier survey's results are written over, and never the file that is being checked."""
-    with located(out):
-        ours = (out / PARAMETERS).is_file() and (out / PARAMETERS).read_bytes().startswith(MARK.encode())
-        for name in MAP, PARAMETERS:
-            if (out / name).exists() and (
-                not ours or (settings.landmarks and (out / name).samefile(settings.landmarks))
-            ):
-                raise InputError(f"its {name} would be written over. Choose another --out.")
 
 
 def _write_path(survey: Survey, drive: Drive, folder: Path, history: History) -> Run:

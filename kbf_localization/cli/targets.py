@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from kbf_localization.cli.saving import save
 from kbf_localization.errors import InputError
 from kbf_localization.io.detections import load_detections
+from kbf_localization.io.outputs import check_not_inputs, write_outputs
 from kbf_localization.io.parameters import load_plain
 from kbf_localization.io.target_files import dump_as_landmarks, dumper
 from kbf_localization.mapping.targets import Fit, TargetWorker
@@ -41,7 +41,8 @@ def command(
     for path, suffix in (landmarks, ".csv"), (plot, ".svg"):
         if path and path.suffix.lower() != suffix:
             raise InputError(f"{path}: must end in {suffix}. Rename it.")
-    paths = [each.resolve() for each in (detections, out, landmarks, plot) if each]
+    check_not_inputs([out, landmarks, plot], [detections, params])
+    paths = [each.resolve() for each in (out, landmarks, plot) if each]
     if len(set(paths)) < len(paths):
         raise InputError("one file is named twice, and would be written over. Give each result a name of its own.")
     worker = TargetWorker(settings)
@@ -55,7 +56,7 @@ def command(
         from kbf_localization.report.target_plot import target_plot
 
         texts[plot] = target_plot(fit)
-    save(texts)
+    write_outputs(texts, "targets")
     click.echo(f"Wrote {', '.join(map(str, texts))}.")
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.cli.saving import save
 from kbf_localization.errors import InputError
 from kbf_localization.io.mot import dump_tracks, load_detections
+from kbf_localization.io.outputs import check_not_inputs, write_outputs
 from kbf_localization.io.parameter_values import scalar
 from kbf_localization.io.parameters import load_plain
 from kbf_localization.io.text import located
@@ -32,12 +32,11 @@ def command(detections: Path, out: Path, rate: float, full_score: float, params:
     if rate * settings.timeout < 1.0:
         raise InputError(f"at --rate {rate:g}, every track would end between two frames. Raise `timeout`.")
     frames = load_detections(detections, full_score)
-    if out.exists() and any(out.samefile(source) for source in (detections, params) if source):
-        raise InputError(f"{out}: is an input, and is not written over. Give --out another name.")
+    check_not_inputs([out], [detections, params])
     tracker = Tracker("corners", settings)
     with located(detections):
         text = "".join(dump_tracks(frame, tracks) for frame, tracks in follow(tracker, frames, rate))
-    save({out: text})
+    write_outputs({out: text}, "track")
     click.echo(f"Wrote {out}: {tracker.confirmed} tracks from {sum(map(len, frames.values()))} detections.")
     if tracker.detections.invalid:
         click.echo(f"Ignored {tracker.detections.invalid} boxes with no area or a value over 1e9.", err=True)

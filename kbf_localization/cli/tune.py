@@ -9,17 +9,16 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import OK, SensorDiagnostics
-from kbf_localization.io.atomic import write_file
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.drive import read_drive
 from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import MAX_MEGABYTES, load_layers
-from kbf_localization.io.text import located, read_text
+from kbf_localization.io.outputs import check_not_inputs, write_outputs
+from kbf_localization.io.parameters import load_layers
+from kbf_localization.io.text import located
 from kbf_localization.report.console import plain
 from kbf_localization.tuning.tuner import Tuning, tune
-from kbf_localization.tuning.writing import MARK, clock_note, parameter_file
+from kbf_localization.tuning.writing import clock_note, parameter_file
 
 WORSE = 0.05  # fall in log-likelihood a residual, or in the share fused, that is worth a warning
 
@@ -32,7 +31,7 @@ WORSE = 0.05  # fall in log-likelihood a residual, or in the share fused, that i
 def command(bag: Path, params: Path, reference: str | None, out: Path) -> None:
     """Find each sensor's noise, calibration and delay from BAG. It needs no ground truth."""
     settings, ros_values = load_layers([params])
-    _check_free(out, params)
+    check_not_inputs([out], [bag, params, settings.landmarks])
     with Bag(bag) as source:
         drive = read_drive(source, settings, load_landmarks(settings.landmarks, settings.datum))
     console = Console(highlight=False, soft_wrap=True)
@@ -41,17 +40,11 @@ def command(bag: Path, params: Path, reference: str | None, out: Path) -> None:
             console.print(plain(f"Warning: {finding.source}: {finding.message}"))
     with located(bag), console.status("Fitting"):
         tuning = tune(drive, settings, reference)
-    write_file(out, parameter_file(tuning, ros_values))
+    write_outputs({out: parameter_file(tuning, ros_values)}, "tune")
     console.print(f"Fitted to the first {tuning.fitted:.0f} s. Before → after on the last {tuning.held_out:.0f} s:")
     console.print(_comparison(tuning))
     for line in (*_remarks(tuning), f"Wrote {out}."):
         console.print(plain(line))
-
-
-def _check_free(out: Path, params: Path) -> None:
-    with located(out):
-        if out.exists() and (out.samefile(params) or not read_text(out, MAX_MEGABYTES).startswith(MARK)):
-            raise InputError("would be written over. Choose another --out.")
 
 
 def _comparison(tuning: Tuning) -> Table:

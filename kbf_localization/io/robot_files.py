@@ -10,8 +10,8 @@ from kbf_localization.simulation.recording import Recording
 PARAMETERS, LANDMARKS = "params.yaml", "landmarks.csv"
 
 
-def write_robot_files(recording: Recording, folder: Path, heading: str = "") -> None:
+def write_robot_files(recording: Recording, folder: Path) -> None:
     settings = replace(recording.settings, landmarks=LANDMARKS if recording.landmarks else None)
-    (folder / PARAMETERS).write_text(heading + dump_settings(settings), encoding="utf-8")
+    (folder / PARAMETERS).write_text(dump_settings(settings), encoding="utf-8")
     if recording.landmarks:
         (folder / LANDMARKS).write_text(dump_landmarks(recording.landmarks), encoding="utf-8")

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 from geometry_msgs.msg import PointStamped, Pose, PoseArray
 from rclpy.exceptions import InvalidTopicNameException
@@ -15,7 +16,7 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.saved_map import write_with_backup
+from kbf_localization.io.outputs import write_outputs
 from kbf_localization.io.target_files import dumper
 from kbf_localization.io.text import shown
 from kbf_localization.mapping.targets import Fit, TargetWorker
@@ -49,7 +50,8 @@ class TargetsNode(Node):
         self._fitting: Future[Fit] | None = None
         self._fit = Fit([], {}, None, [])
         self._fitted, self._due = 0, 0.0
-        self._reported = self._written = ""
+        self._reported = ""
+        self._author = f"save_targets {uuid4()}"  # an earlier run's targets cannot be made again, so they are kept
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
@@ -129,10 +131,9 @@ class TargetsNode(Node):
                 raise InputError("There is no file to write. Set the parameter `save_targets` to its path.")
             if not targets:
                 raise InputError(f"{path}: not written, since no target is found yet.")
-            text = dumper(Path(path))(targets)
-            copy, self._written = write_with_backup(Path(path), text, self._written), text
-            earlier = f" The earlier file is now {copy}." if copy else ""
-            response.message, response.success = f"Wrote {len(targets)} target(s) to {path}.{earlier}", True
+            told = [f"Wrote {len(targets)} target(s) to {path}."]
+            write_outputs({Path(path): dumper(Path(path))(targets)}, self._author, told.append)
+            response.message, response.success = " ".join(told), True
         except InputError as error:
             response.message = str(error)
         self.get_logger().info(f"save: {response.message}")

@@ -11,7 +11,7 @@ from kbf_localization.io.parameters import SENSOR_FIELDS, dump_settings
 from kbf_localization.report.console import plain
 from kbf_localization.tuning.tuner import Tuning
 
-MARK = "# Written by kbf tune. Delete this line to stop a later run from writing over this file.\n"
+MARK = "# Written by kbf tune.\n"
 WIDTH = 110
 
 
