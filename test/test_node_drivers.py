@@ -4,7 +4,7 @@ import math
 
 from nav_msgs.msg import Odometry
 from range_drivers import LANDMARKS, POSE, drivers
-from wire import odometry
+from wire import header, odometry, xyz
 
 from kbf_localization.io.definitions import from_class, message_class
 from kbf_localization.io.parameters import dump_settings
@@ -50,3 +50,20 @@ def test_a_node_reads_every_layout(probe):
         assert sensor.name == "tag_frame" or report["fused"] == report["received"], (sensor.name, report)
     position = poses[-1].pose.pose.position
     assert math.dist((position.x, position.y), POSE[:2]) < 0.03
+
+
+def test_a_node_follows_a_tags_points(probe):
+    (probe.folder / "params.yaml").write_text("/**: {ros__parameters: {sensors: {tag: {kind: pose, topic: tag}}}}")
+    poses = probe.listen(Odometry, "odometry/filtered")
+    probe.start("ekf_node", "--params-file", probe.folder / "params.yaml")
+    kind = "geometry_msgs/msg/PointStamped"
+    publisher = probe.node.create_publisher(message_class(kind), "tag", 10)
+
+    def publish():
+        now = probe.node.get_clock().now().nanoseconds / 1e9
+        publisher.publish(build(kind, {"header": header(now, "map"), "point": xyz(3.0, -2.0, 0.0)}))
+
+    probe.node.create_timer(0.05, publish)
+    probe.until(lambda: poses and int(probe.report("tag").get("fused", 0)) >= 4)
+    position = poses[-1].pose.pose.position
+    assert math.dist((position.x, position.y), (3, -2)) < 0.01

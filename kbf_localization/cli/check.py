@@ -14,17 +14,19 @@ from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING
 from kbf_localization.io.atomic import write_file
 from kbf_localization.io.bags import Bag
-from kbf_localization.io.commented import commented_settings
+from kbf_localization.io.commented import Prompt, commented_settings
 from kbf_localization.io.inspection import Inspection, inspect
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.parameters import load_settings
 from kbf_localization.io.proposal import Proposal, propose
+from kbf_localization.models.settings import Settings
 from kbf_localization.report.console import finding_line, plain
 from kbf_localization.report.findings import listed, told
 from kbf_localization.report.tables import LEVELS
 
 MAPPING_KEYS = ("items", "id", "landmark", "range", "bearing", "position")
 CURED_BY_A_MOUNT = ("imu_tilted", "unknown_frame", "gyro_disagrees", "wrong_sign", "dropping")
+NO_MOUNT = ("unknown_frame", "no_frame")
 
 
 @click.command("check")
@@ -75,6 +77,8 @@ def _sensor_lines(proposal: Proposal, inspection: Inspection) -> Iterator[str]:
     if settings.ground_truth:
         yield f"  ground truth on {settings.ground_truth}"
     yield from (f"  {line}" for line in proposal.unused)
+    for each in proposal.prompts:
+        yield f"{f'sensors.{each.sensor}.' if each.sensor else ''}{each.key}: {each.value}. {each.remark}"
 
 
 def _finding_lines(inspection: Inspection) -> Iterator[Text | str]:
@@ -86,16 +90,40 @@ def _finding_lines(inspection: Inspection) -> Iterator[Text | str]:
 
 def _parameter_file(proposal: Proposal, inspection: Inspection, folder: Path) -> str:
     remarks = {name: list(lines) for name, lines in proposal.remarks.items()}
-    for name in inspection.mounts:
-        remarks.setdefault(name, []).append("The mount's roll and pitch are from gravity. Fill in its place and yaw.")
+    remarks["bag"] = list(proposal.unused)
     for name, ids in inspection.ids.items():
         remarks.setdefault(name, []).append(f"Ids seen: {listed(sorted(ids)) or 'none'}.")
     for (source, code), spell in inspection.spells.items():
         cured = source in inspection.mounts and code in CURED_BY_A_MOUNT
         if spell.finding.level > OK and not cured and code != "no_landmarks":
             remarks.setdefault(source, []).append(f"{LEVELS[spell.finding.level]}: {spell.finding.message}")
-    sensors = (replace(each, mount=inspection.mounts.get(each.name, each.mount)) for each in proposal.settings.sensors)
     landmarks = proposal.settings.landmarks
     if landmarks and Path(landmarks).is_relative_to(folder):  # so that the two can move to the robot together
         landmarks = str(Path(landmarks).relative_to(folder))
-    return commented_settings(replace(proposal.settings, sensors=tuple(sensors), landmarks=landmarks), remarks)
+    prompts = [*proposal.prompts, *_mounts(proposal.settings, inspection), *_datum(proposal.settings, inspection)]
+    return commented_settings(replace(proposal.settings, landmarks=landmarks), remarks, prompts=prompts)
+
+
+def _mounts(settings: Settings, inspection: Inspection) -> Iterator[Prompt]:
+    """One that is not known stays commented out, so that the robot's own /tf_static can still give it."""
+    fill = f"Fill in: its place on {settings.base_frame}, as x y z (m) and roll pitch yaw (rad)."
+    for sensor in settings.sensors:
+        spells = [spell for code in NO_MOUNT if (spell := inspection.spells.get((sensor.name, code)))]
+        if mount := inspection.mounts.get(sensor.name):
+            yield Prompt("mount", mount, f"{fill} Only the roll and pitch are known, from gravity.", sensor.name)
+        elif sensor.kind != "command" and any(spell.lasting for spell in spells):
+            why = "The bag does not give it, so it is taken to be at the origin until this line is uncommented."
+            yield Prompt("mount", (0.0,) * 6, f"{fill} {why}", sensor.name, example=True)
+
+
+def _datum(settings: Settings, inspection: Inspection) -> Iterator[Prompt]:
+    if settings.datum or (datum := inspection.datum) is None:
+        return
+    if any(each.ties_to_map and each.kind != "gnss" for each in settings.sensors):
+        why = (
+            "Fill in: the latitude, longitude and altitude of the origin of the landmarks' or the tag's frame, and the "
+            "yaw of its x from east. The fixes do not agree with that frame until then. This is the bag's first fix."
+        )
+    else:
+        why = "The map's origin is each run's first fix. Uncomment this, the bag's own, to keep it in one place."
+    yield Prompt("datum", tuple(round(each or 0.0, 8) for each in datum), why, example=True)

@@ -8,14 +8,24 @@ from typing import Any
 
 from kbf_localization.errors import InputError
 from kbf_localization.io.bags import Bag, Topic, absolute
-from kbf_localization.io.layouts import BLOCKS, TRUTH, default_type
+from kbf_localization.io.layouts import BLOCKS, ODOMETRY, POINT, TRUTH, default_type
 from kbf_localization.io.parameters import parse_settings
-from kbf_localization.models.settings import Settings
+from kbf_localization.models.settings import POSE_AXES, Settings
 
 SELF_EVIDENT = ("imu", "odometry", "range", "gnss")  # a pose or a twist could as well be a goal or an output
 TRUTH_NAME = re.compile(r"(?<![a-z])(gt|(ground)?truth|mocap|vicon|optitrack)(?![a-z])", re.IGNORECASE)
+# A UWB system's own fix is known by its name. A bare `tag` could be a camera's marker, but that is a whole pose.
+UWB_NAME = re.compile(r"uwb|dwm|decawave|pozyx|linktrack|marvelmind|hedge|rtls", re.IGNORECASE)
+POINT_NAME = re.compile(r"(?<![a-z])(tag|position)(?![a-z])", re.IGNORECASE)
+NOT_A_FIX = re.compile(r"anchor|beacon|goal|target|setpoint|clicked|initial|vel|acc|gyr|mag|euler|rpy", re.IGNORECASE)
 # What a filter publishes repeats its inputs, so fusing it would count them twice.
 FILTER_OUTPUT = re.compile(r"filtered|odometry/(local|global|gps)|odom_combined")
+# Why a tag's position is passed over, by the kind of sensor that is beside it.
+RIVALS = {
+    "range": "it repeats the ranges. To fuse it in their place, add it as `kind: pose`",
+    "gnss": "its frame is not the fixes'. To fuse both, add it as `kind: pose`, and set `datum`",
+    "pose": "another topic may be of the same tag. If not, add it as `kind: pose`",
+}
 
 
 def discover(bag: Bag, overrides: Mapping[str, Any]) -> tuple[Settings, list[str]]:
@@ -41,7 +51,7 @@ def standard_sensors(
     kinds = {default_type(kind): kind for kind in SELF_EVIDENT}
     truths = [name for name, topic in topics.items() if topic.type in BLOCKS[TRUTH] and TRUTH_NAME.search(name)]
     sensors: dict[str, dict[str, Any]] = {}
-    notes = {}
+    notes, tags = {}, []
     for name, topic in topics.items():
         kind = kinds.get(topic.type)
         if name in truths:
@@ -51,6 +61,14 @@ def standard_sensors(
         elif kind:
             sensors[sensor_name(name, sensors)] = {"kind": kind, "topic": name}
             notes[name] = f"{name}: {kind}"
+        elif _is_tag(name, topic.type) and not name.startswith(other_robots(topics)):
+            tags.append(name)
+    for name in tags:
+        if rival := next((RIVALS[keys["kind"]] for keys in sensors.values() if keys["kind"] in RIVALS), None):
+            notes[name] = f"{name}: not used; {rival}"
+        else:
+            sensors[sensor_name(name, sensors)] = {"kind": "pose", "topic": name, "use": POSE_AXES[:3]}
+            notes[name] = f"{name}: pose"
     return sensors, truths[0] if len(truths) == 1 else None, notes
 
 
@@ -65,6 +83,12 @@ def no_sensor_found(bag: Bag, notes: Collection[str]) -> InputError:
     topics = [f"{name} ({topic.type})" for name, topic in sorted(bag.topics.items()) if topic.count]
     listing, passed_over = ", ".join(topics[:20]) or "no messages", "".join(f"\n{note}" for note in notes)
     return InputError(f"{bag.path}: no sensor found. It has {listing}. Name the sensors with --params.{passed_over}")
+
+
+def _is_tag(name: str, type_name: str) -> bool:
+    if type_name not in BLOCKS["pose"] or type_name == ODOMETRY or NOT_A_FIX.search(name):
+        return False
+    return bool(UWB_NAME.search(name) or (type_name == POINT and POINT_NAME.search(name)))
 
 
 def _reason_to_skip(name: str, kind: str, topics: Mapping[str, Topic], overrides: Mapping[str, Any]) -> str | None:

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 from kbf_localization.io.definitions import Definitions
 from kbf_localization.io.plan import Names, Type
 
-RANGE = re.compile(r"(raw_)?(dis|dist|distance|range)s?(_arr|_raw)?(_(m|cm|mm))?", re.IGNORECASE)
-ID = re.compile(
-    r"(anchor|beacon|landmark|marker|fiducial|destination|responder)_?(id|address)s?|address_beacon|ids?|address",
-    re.IGNORECASE,
-)
-OWN_ID = re.compile(r"tag_?id|origin_?id|address_hedge", re.IGNORECASE)
-BEARING = re.compile(r"yaw|bearing|azimuth")
+# These match a `Leaf.word`.
+LANDMARK = "(anchor|beacon|landmark|marker|fiducial|destination|responder)"
+RANGE = re.compile(f"(raw|measured|{LANDMARK})?(dis|dist|distance|range)s?(arr|raw)?(?P<unit>m|cm|mm)?")
+ID = re.compile(f"{LANDMARK}?(id|address|addr)s?|(id|address){LANDMARK}")
+OWN_ID = re.compile("tagid|originid|addresshedge")
+BEARING = re.compile("yaw|bearing|azimuth")
 # Where the fields' names say nothing, the topic's or the type's must.
 RANGE_TOPIC = re.compile(r"(?<![a-z])(range|dist|anchor|beacon)", re.IGNORECASE)
 MARKER_TYPE = re.compile(r"marker|aruco|landmark|fiducial", re.IGNORECASE)
@@ -27,6 +26,11 @@ class Leaf(NamedTuple):
     path: Names
     type: Type
     items: Names
+
+    @property
+    def word(self) -> str:
+        """Its name, the same for `anchor_id`, `anchorId` and `AnchorID`."""
+        return self.path[-1].replace("_", "").lower()
 
     @property
     def is_integer(self) -> bool:
@@ -42,19 +46,20 @@ class Guess:
     tag: str | None = None
     flags: list[str] = field(default_factory=list)
     is_integer: bool = False
+    unit: str | None = None
 
 
 def guess_mapping(topic: str, type_name: str, definitions: Definitions) -> Guess | None:
     leaves = list(_leaves(definitions, type_name, (), ()))
     numbers = [leaf for leaf in leaves if leaf.type.base.startswith(("float", "int", "uint"))]
-    found = [leaf for leaf in numbers if RANGE.fullmatch(leaf.path[-1])]
+    found = [leaf for leaf in numbers if RANGE.fullmatch(leaf.word)]
     if type_name.startswith("std_msgs/") and RANGE_TOPIC.search(topic):
         found = [leaf for leaf in numbers if leaf.path == ("data",)]
     if found:
         length = max(found, key=lambda leaf: len(leaf.items))
         keys = {"range": _relative(length, length.items)}
         beside = [leaf for leaf in numbers if leaf.path[:-1] == length.path[:-1] and leaf.items == length.items]
-        if bearings := [leaf for leaf in beside if BEARING.fullmatch(leaf.path[-1])]:
+        if bearings := [leaf for leaf in beside if BEARING.fullmatch(leaf.word)]:
             keys["bearing"] = _relative(bearings[0], length.items)
     else:
         found = [leaf for leaf in numbers if leaf.items and leaf.path[-2:] == ("position", "x")]
@@ -70,8 +75,8 @@ def guess_mapping(topic: str, type_name: str, definitions: Definitions) -> Guess
         keys["id"] = "index"
     elif "position" in keys:
         return None
-    tags = [leaf for leaf in leaves if OWN_ID.fullmatch(leaf.path[-1]) and leaf.items in ((), items)]
-    tags += [leaf for leaf in leaves if leaf.path[-1] == "id" and () != leaf.items == items[:-1]]
+    tags = [leaf for leaf in leaves if OWN_ID.fullmatch(leaf.word) and leaf.items in ((), items)]
+    tags += [leaf for leaf in leaves if leaf.word == "id" and () != leaf.items == items[:-1]]
     flags = [leaf for leaf in leaves if leaf.is_integer and leaf.path[:-1] == items == leaf.items]
     return Guess(
         keys=({"items": ".".join(items)} if items else {}) | keys,
@@ -79,6 +84,7 @@ def guess_mapping(topic: str, type_name: str, definitions: Definitions) -> Guess
         tag=".".join(tags[0].path) if tags else None,
         flags=[leaf.path[-1] for leaf in flags if leaf.path[-1] != landmark and leaf not in tags][:16],
         is_integer=length.is_integer,
+        unit=named["unit"] if (named := RANGE.fullmatch(length.word)) else None,
     )
 
 
@@ -86,7 +92,7 @@ def _id(leaves: list[Leaf], length: Leaf) -> str | None:
     """In the item, else in an array beside the items. The longest name is the most specific."""
     items = length.items
     for leaf in sorted(leaves, key=lambda leaf: -len(leaf.path[-1])):
-        if not ID.fullmatch(leaf.path[-1]):
+        if not ID.fullmatch(leaf.word):
             continue
         if leaf.path[:-1] == items:
             return leaf.path[-1] + ("" if leaf.type.count is None else "[0]")

@@ -2,9 +2,12 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from kbf_localization.fusion.contents import level_mount, upward
+import numpy as np
+
+from kbf_localization.fusion.contents import check_upright, level_mount, upward
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Finding, SensorDiagnostics
 from kbf_localization.io import tf_ownership
 from kbf_localization.io.bag_types import definitions_of
@@ -13,9 +16,10 @@ from kbf_localization.io.pipeline import Feed, Pipeline
 from kbf_localization.io.replay import connect
 from kbf_localization.io.spells import START_UP, Spells
 from kbf_localization.io.transforms import transform_reader
+from kbf_localization.models.earth import Datum
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
-from kbf_localization.models.settings import Settings
+from kbf_localization.models.settings import SensorSettings, Settings
 
 TICK = 0.1  # s
 TICKS_A_LOOK = 5
@@ -27,13 +31,17 @@ NEED_NO_LANDMARKS = ("stamps_", "unknown_frame", "no_frame", "several_frames", "
 
 @dataclass
 class Inspection:
-    """`ids` counts the sightings of each landmark, and `mounts` has those that gravity suggests, by sensor."""
+    """`ids` counts the sightings of each landmark, and `mounts` has those that gravity suggests, by sensor.
+
+    `datum` is the one that the fixes were placed by, unless the landmarks gave it.
+    """
 
     spells: Spells = field(default_factory=Spells)
     sensors: list[SensorDiagnostics] = field(default_factory=list)
     ids: dict[str, Counter[str]] = field(default_factory=dict)
     mounts: dict[str, tuple[float, ...]] = field(default_factory=dict)
     duration: float = 0.0
+    datum: Datum | None = None
 
     @property
     def has_errors(self) -> bool:
@@ -62,6 +70,8 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
     localizer, sensors = pipeline.localizer, pipeline.settings.sensors
     inspection.ids = {sensor.name: Counter() for sensor in sensors if sensor.kind == "range"}
     unjudged = {"filter", *inspection.ids} if pipeline.settings.lacks_landmarks else set()
+    spatial = pipeline.settings.motion == "spatial"
+    free_imus = [number for number, sensor in enumerate(sensors) if spatial and sensor.kind == "imu"]
 
     def take(measurement: Measurement) -> None:
         if measurement.landmark is not None and len(ids := inspection.ids[sensors[measurement.sensor].name]) < MOST_IDS:
@@ -78,6 +88,10 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
             and (each.source, "missing_topic") not in inspection.spells
         ]
         inspection.spells.look(findings, max(now - start, 0.0))
+        for number in [each for each in free_imus if upward(localizer.health[each].samples) is not None]:
+            free_imus.remove(number)
+            if number not in localizer.mounts:
+                _level(sensors[number], localizer.health[number].samples, inspection)
 
     pipeline.take_measurement = take
     feeds, findings = connect(pipeline, bag)
@@ -95,12 +109,20 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
                 look(received)
         feeds[topic](data, received)
     look(received)
+    inspection.datum = None if localizer.landmarks.datum else localizer.engine.earth.datum
     inspection.duration = max(received - start, 0.0)
     inspection.spells.note(_clock_findings(localizer.clock.stamp(received) - received))
     for number, sensor in enumerate(sensors):
         spell, up = inspection.spells.get((sensor.name, "imu_tilted")), upward(localizer.health[number].samples)
-        if spell and spell.lasting and up is not None and number not in localizer.mounts:
+        if spell and spell.lasting and up is not None and number not in localizer.mounts and not spatial:
             inspection.mounts[sensor.name] = level_mount(up)
+
+
+def _level(imu: SensorSettings, samples: Collection[Measurement], inspection: Inspection) -> None:
+    """A spatial base may turn any way later, but it starts level."""
+    if (tilted := list(check_upright(imu, samples, np.eye(3)))) and (up := upward(samples)) is not None:
+        inspection.spells.note(tilted)
+        inspection.mounts[imu.name] = level_mount(up)
 
 
 def _tf_feed(bag: Bag, topic: str, parents: dict[str, set[str]]) -> Feed:

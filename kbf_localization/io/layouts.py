@@ -60,6 +60,13 @@ POSES = {
         Block(ORIENTATION, "transform.rotation"),
     ],
 }
+POINT = "geometry_msgs/msg/PointStamped"
+POINTS = {
+    POINT: [Block(POSITION, "point")],
+    "geometry_msgs/msg/Vector3Stamped": [Block(POSITION, "vector")],
+    **{f"geometry_msgs/msg/{name}": [Block(POSITION, "")] for name in ("Point", "Point32", "Vector3")},
+}
+BARE_POSES = {"geometry_msgs/msg/Pose": _pose(""), "geometry_msgs/msg/PoseWithCovariance": _pose("pose", "covariance")}
 STAMPED_TWIST = {"geometry_msgs/msg/TwistStamped": _twist("twist")}
 BARE_TWIST = {"geometry_msgs/msg/Twist": [Block(LINEAR, "linear"), Block(ANGULAR, "angular")]}
 
@@ -74,7 +81,7 @@ BLOCKS: dict[str, dict[str, list[Block]]] = {
     },
     "odometry": {ODOMETRY: _twist("twist.twist", "twist.covariance") + _pose("pose.pose", "pose.covariance")},
     "range": {RANGE_MESSAGE: []},
-    "pose": POSES,
+    "pose": POSES | BARE_POSES | POINTS,
     "twist": {
         "geometry_msgs/msg/TwistWithCovarianceStamped": _twist("twist.twist", "twist.covariance"),
         **STAMPED_TWIST,
@@ -113,6 +120,7 @@ class Layout:
 def lay_out(sensor: SensorSettings, type_name: str, definitions: Definitions, ros1: bool = False) -> Layout:
     plan = Plan(type_name, definitions, ros1, sensor.items)
     layout = Layout(plan, where=[_condition(plan, path, value) for path, value in sensor.where])
+    layout.scales[POSITION : POSITION + 3] = [sensor.scale] * 3
     if plan.type_of("header.stamp.nanosec"):
         layout.stamp = (plan.number("header.stamp.sec", False), plan.number("header.stamp.nanosec", False))
         layout.frame = plan.text("header.frame_id", False)
@@ -155,7 +163,6 @@ def _map_range(layout: Layout, sensor: SensorSettings) -> None:
     plan = layout.plan
     if sensor.position:
         _map_block(layout, Block(POSITION, sensor.position))
-        layout.scales[POSITION : POSITION + 3] = [sensor.scale] * 3
         return
     item = plan.type_of(".")
     is_number = item is not None and "/" not in item.base

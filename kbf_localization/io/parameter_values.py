@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import Field
 from pathlib import Path
@@ -12,6 +13,7 @@ from kbf_localization.errors import InputError
 from kbf_localization.io.text import nearest, shown
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+SUBSTITUTION = re.compile(r"\$\([^)]*\)|\$\{[^}]*\}|<\w*namespace>")  # of launch files, xacro and shells, and Nav2
 
 
 def value_type(field: Field) -> tuple[Any, bool]:
@@ -28,6 +30,11 @@ def is_mapping(field: Field) -> bool:
 
 def convert(field: Field, value: Any, origin: Path | None, kind: str | None = None) -> Any:
     """`origin` is the file that the value came from, and `kind` that of the sensor it belongs to."""
+    if found := SUBSTITUTION.search(str(value)):
+        raise InputError(
+            f"{shown(found[0])} is a launch substitution that nothing has filled in. Write its value in its place, or "
+            "have a launch file fill it in: `$(var name)` needs `allow_substs` on the parameter file."
+        )
     about = dict(field.metadata)
     if "kind_choices" in about:
         about["choices"] = about["kind_choices"].get(kind, about["choices"])

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,29 +14,44 @@ import numpy as np
 from kbf_localization.errors import InputError
 from kbf_localization.io.bag_types import definitions_of
 from kbf_localization.io.bags import Bag
+from kbf_localization.io.commented import Prompt
 from kbf_localization.io.definitions import Definitions
-from kbf_localization.io.discovery import no_sensor_found, other_robots, sensor_name, standard_sensors
+from kbf_localization.io.discovery import (
+    NOT_A_FIX,
+    RIVALS,
+    no_sensor_found,
+    other_robots,
+    sensor_name,
+    standard_sensors,
+)
+from kbf_localization.io.evidence import Evidence, gather_evidence, motion_of
 from kbf_localization.io.guessing import Guess, guess_mapping
-from kbf_localization.io.layouts import RANGE_MESSAGE
+from kbf_localization.io.layouts import BLOCKS, RANGE_MESSAGE
 from kbf_localization.io.plan import Plan
 from kbf_localization.io.transforms import frame_aliases
 from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.models.measurement import POSITION
+from kbf_localization.models.settings import TWIST_AXES, SensorSettings, Settings
 
 # Their `ranges` and `markers` are not of landmarks.
 UNRELATED = ("sensor_msgs/", "visualization_msgs/", "geometry_msgs/", "nav_msgs/", "rcl_interfaces/", "rosgraph_msgs/")
+BASE_NAME = re.compile(r"(?<![a-z])(base|body|chassis)(_link|_footprint)?$")
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 SAMPLED = 500  # messages
+LEAST_STREAM = 10  # messages
 USUAL_RANGE = 5.0  # m, where no landmarks give the size of the place
+FASTEST_TAG = 20.0  # m/s
+FARTHEST_TAG = 500.0  # m from the origin
 
 
 @dataclass
 class Proposal:
-    """`remarks` say what was guessed, by sensor. `unused` has a line on each topic that was passed over."""
+    """`remarks` say what was guessed, by sensor, and `prompts` by key. `unused` has a line for each idle topic."""
 
     settings: Settings
     remarks: dict[str, list[str]] = field(default_factory=dict)
     unused: list[str] = field(default_factory=list)
+    prompts: list[Prompt] = field(default_factory=list)
 
 
 def propose(bag: Bag, landmark_file: Path | None, landmarks: Landmarks) -> Proposal:
@@ -43,6 +59,8 @@ def propose(bag: Bag, landmark_file: Path | None, landmarks: Landmarks) -> Propo
     sensors = {name: SensorSettings(name=name, **keys) for name, keys in standard.items()}
     remarks, others = {}, other_robots(bag.topics)
     for name, topic in sorted(bag.topics.items()):
+        if topic.count >= LEAST_STREAM and topic.type in BLOCKS["pose"] and not NOT_A_FIX.search(name):
+            notes.setdefault(name, f"{name}: not used. If it is the robot's place in the map, add it as `kind: pose`.")
         if not topic.count or (topic.type.startswith(UNRELATED) and topic.type != RANGE_MESSAGE):
             continue
         if name.startswith(others):
@@ -59,10 +77,53 @@ def propose(bag: Bag, landmark_file: Path | None, landmarks: Landmarks) -> Propo
             sensors[sensor] = SensorSettings(name=sensor, kind="range", topic=name, **keys)
     if not sensors:
         raise no_sensor_found(bag, notes.values())
+    if any(each.kind == "range" and (landmark_file or each.id) for each in sensors.values()):
+        for tag in [each for each in sensors.values() if each.kind == "pose"]:
+            notes[tag.topic] = f"{sensors.pop(tag.name).topic}: not used; {RIVALS['range']}"
     used = {truth, *(sensor.topic for sensor in sensors.values())}
     path = None if landmark_file is None else str(landmark_file.resolve())
     settings = Settings(sensors=tuple(sensors.values()), ground_truth=truth, landmarks=path)
-    return Proposal(settings, remarks, [note for topic, note in notes.items() if topic not in used])
+    evidence = gather_evidence(bag, settings, landmarks)
+    prompts = [*_frames(settings, evidence), *_tag_units(settings, evidence)]
+    settings = _answered(settings, prompts)
+    motion, why = motion_of(bag, settings, landmarks, evidence)
+    prompts.append(Prompt("motion", motion, why))
+    if motion == "spatial" and all(each.kind != "imu" for each in settings.sensors):
+        why = "There is no IMU to give the rates of roll and pitch."
+        prompts += [Prompt("use", TWIST_AXES, why, each.name) for each in settings.sensors if each.kind == "odometry"]
+    unused = [note for topic, note in notes.items() if topic not in used]
+    return Proposal(_answered(settings, prompts), remarks, unused, prompts)
+
+
+def _answered(settings: Settings, prompts: list[Prompt]) -> Settings:
+    def keys(sensor: str | None) -> dict[str, Any]:
+        return {each.key: each.value for each in prompts if each.sensor == sensor}
+
+    return replace(settings, sensors=tuple(replace(each, **keys(each.name)) for each in settings.sensors), **keys(None))
+
+
+def _frames(settings: Settings, evidence: Evidence) -> Iterator[Prompt]:
+    """The robot's own names, where they are not the usual ones."""
+    odom, child = evidence.odometry_frames
+    bases = [frame for frame in (child, *sorted(evidence.tree.frames)) if BASE_NAME.search(frame)]
+    if bases and evidence.tree.lookup(settings.base_frame, bases[0]) is None:
+        yield Prompt("base_frame", bases[0], f"The bag has this frame, and does not join it to {settings.base_frame}.")
+    if "odom" in odom and odom != settings.odom_frame and child in bases and odom != child:
+        yield Prompt("odom_frame", odom, "As the odometry names it.")
+
+
+def _tag_units(settings: Settings, evidence: Evidence) -> Iterator[Prompt]:
+    for sensor in (each for each in settings.sensors if each.kind == "pose"):
+        places = evidence.block(sensor, POSITION)
+        size = float(np.median(np.linalg.norm(places, axis=1))) if len(places) else 0.0
+        speed = np.percentile(np.linalg.norm(np.diff(places, axis=0), axis=1), 75) if len(places) > 1 else 0.0
+        if size and speed > FASTEST_TAG:
+            unit = _nearest_unit(size, USUAL_RANGE)
+            why = f"Check: it is typically {size:.0f} from the origin, so its positions are taken to be in {unit}."
+            yield Prompt("scale", UNITS[unit], why, sensor.name)
+        elif size > FARTHEST_TAG:
+            why = f"Fill in: it is typically {size:.0f} from the origin. Give 0.001 if that is in mm, or 0.01 if in cm."
+            yield Prompt("scale", 1.0, why, sensor.name)
 
 
 def _map(bag: Bag, topic: str, landmarks: Landmarks) -> tuple[dict[str, Any], list[str]] | None:
@@ -128,10 +189,13 @@ def _landmark_in(topic: str, landmarks: Landmarks) -> str:
 
 
 def _unit(guess: Guess, typical: float, landmarks: Landmarks) -> str:
-    named = guess.length.rpartition("_")[2].lower()
-    if named in UNITS:
-        return named
+    if guess.unit:
+        return guess.unit
     usual = max(USUAL_RANGE, float(np.ptp(landmarks.positions[:, :2], axis=0).max()) / 2 if len(landmarks) else 0.0)
     if typical < 20 * usual and not guess.is_integer:
         return "m"
+    return _nearest_unit(typical, usual)
+
+
+def _nearest_unit(typical: float, usual: float) -> str:
     return min(UNITS, key=lambda unit: abs(math.log(typical * UNITS[unit] / usual)))

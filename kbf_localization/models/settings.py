@@ -105,7 +105,9 @@ class SensorSettings:
     position: str | None = parameter(
         None, "Path of a point that gives range and bearing.", kinds=RANGE_ONLY, excludes=("range", "bearing")
     )
-    scale: float = parameter(1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=RANGE_ONLY)
+    scale: float = parameter(
+        1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=("range", "pose")
+    )
 
     @property
     def has_bearings(self) -> bool:
