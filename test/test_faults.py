@@ -1,15 +1,13 @@
 """A faulty sensor or landmark is named, and costs little accuracy."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pytest
 from drives import assert_sound, drive, edited, every_filter, run, with_sensor
 
 from benchmarks.finding import start, ticks
-from kbf_localization.fusion.handedness import MirrorTrial
-from kbf_localization.fusion.offline import Offline
 from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, RANGE
 
 YAW_RATE = ANGULAR + 2
@@ -176,16 +174,30 @@ def test_a_sensor_that_stops_mid_turn_coasts_only_so_far_and_resumes():
     assert np.linalg.norm(result.poses[-1, :2] - result.poses[silent][-1, :2]) > 1.0
 
 
-def test_a_topic_for_each_anchor_does_as_well_as_one_for_all():
-    recording = drive("ekf", initial_pose=False, carried_at=30.0)
+def with_a_topic_for_each_anchor(recording):
     *others, uwb = recording.settings.sensors
     ids = recording.landmarks.ids
     sensors = (*others, *(replace(uwb, name=name, topic=name, landmark=name) for name in ids))
     measurements = [each.copy() for each in recording.measurements]
     for each in measurements:
         each.sensor += ids.index(each.landmark) if each.landmark else 0
-    split = run(replace(recording, measurements=measurements).with_settings(sensors=sensors))
+    return replace(recording, measurements=measurements).with_settings(sensors=sensors)
+
+
+def test_a_topic_for_each_anchor_does_as_well_as_one_for_all():
+    recording = drive("ekf", initial_pose=False, carried_at=30.0)
+    split = run(with_a_topic_for_each_anchor(recording))
     assert split.rmse(after=36.0) < 1.3 * run(recording).rmse(after=36.0)
+
+
+@pytest.mark.parametrize("speed", [0.0, 1.2])
+def test_more_range_sensors_do_not_inflate_the_covariance(speed):
+    recording = drive("ekf", speed=speed, initial_pose=False, range_noise=0.2, covariances=False)
+    recording = with_sensor(recording, "uwb", learn=False, stddev=0.1)
+    one, many = run(recording, 1.0), run(with_a_topic_for_each_anchor(recording), 1.0)
+    assert_sound(one.estimates + many.estimates)
+    inflation = [each.covariances[-1, 0, 0] / each.localizer.engine.state.P[0, 0] for each in (one, many)]
+    assert 1.0 < inflation[1] < 1.2 * inflation[0]
 
 
 def with_x_and_y_swapped(recording):
@@ -249,12 +261,10 @@ def with_two_anchors_after(recording, seconds):
 
 
 def test_the_trial_of_a_mirrored_map_keeps_no_growing_journal():
-    recording = drive("ekf", duration=200.0, speed=0.0)
-    localizer = start(recording)
-    trial = MirrorTrial(partial(localizer.new_engine, recording.settings), recording.landmarks, np.inf)
+    recording = drive("ekf", duration=200.0, speed=0.0, carried_at=5.0)  # parked, so that the trial goes on
+    localizer = run(recording).localizer
     untrimmed = localizer.new_engine(recording.settings)
-    trial.runs[1] = Offline(localizer.new_engine(recording.settings))  # an equal rival, so that it goes on
     for measurement in recording.measurements:
-        trial.add(measurement)
         untrimmed.fuse(measurement)
-    assert trial.runs[0].engine.journal.length < 0.2 * untrimmed.journal.length
+    assert len(localizer.bank.engines) == 3
+    assert all(each.journal.length < 0.2 * untrimmed.journal.length for each in localizer.bank.engines)

@@ -5,8 +5,10 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 from drives import drive, edited, every_filter, numbers, run
+from test_absolute import base, with_fixes
 
 from benchmarks import finding, textbook
+from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import RANGE
 from kbf_localization.simulation.simulator import START
 
@@ -42,8 +44,49 @@ def test_being_carried_is_reported_and_keeps_the_calibration(filter):
 def test_a_parked_start_has_a_position_and_no_heading(filter):
     result = run(drive(filter, duration=15.0, speed=0.0, initial_pose=False))
     assert worst(result, 3.0) < 0.5
-    assert result.estimates[-1].status == "tracking"
+    assert statuses(result) == {"initializing"}
     assert result.covariances[:, 2, 2].min() > 1.0
+
+
+@every_filter
+@pytest.mark.parametrize("fixes", [False, True])
+def test_it_is_not_tracking_until_the_heading_is_known(filter, fixes):
+    recording = with_fixes(base(filter, turn=2.0, duration=30.0)) if fixes else drive(filter, initial_pose=False)
+    result = run(recording, rate=10.0)
+    tracking = np.array([each.status == "tracking" for each in result.estimates])
+    assert not tracking[0] and tracking[-1]
+    assert abs(result.errors[tracking, 2]).max() < 0.7
+
+
+@pytest.mark.parametrize(("stddev", "status"), [(0.5, "tracking"), (2.0, "initializing")])
+def test_a_given_heading_counts_unless_it_could_be_any(stddev, status):
+    result = run(drive("ekf", duration=10.0, speed=0.0, initial_pose_stddev=(0.1, 0.1, stddev)))
+    assert result.estimates[-1].status == status
+
+
+@pytest.mark.parametrize("imu_rate", [0.0, 40.0])
+def test_a_lone_tag_tracks_with_no_heading(imu_rate):
+    result = run(drive("ekf", duration=10.0, speed=0.0, initial_pose=False, odometry_rate=0.0, imu_rate=imu_rate))
+    assert result.estimates[-1].status == "tracking"
+
+
+@pytest.mark.parametrize("start", ["fixes", "search"])
+@pytest.mark.parametrize("bearings", [False, True])
+def test_sightings_with_no_id_are_safe_while_the_map_is_empty(start, bearings):
+    recording = drive("ekf", duration=20.0, ids=False, bearings=bearings, initial_pose=False)
+    recording = replace(with_fixes(recording, shift=lambda t: np.nan if t < 3 else 0.0), landmarks=Landmarks())
+    result = run(recording.with_settings(map_landmarks=start == "fixes"))
+    assert result.rmse() < 1.0
+
+
+@pytest.mark.parametrize("motion", ["planar", "spatial"])
+def test_a_pose_may_be_set_in_six_axes(motion):
+    recording = drive("ekf", duration=2.0, speed=0.0, imu_rate=0.0).with_settings(motion=motion)
+    localizer, pose = run(recording).localizer, np.array([3.0, 4.0, 1.5, 0.2, -0.3, 1.0])
+    localizer.set_pose(pose, 0.01 * np.eye(6))
+    estimate = localizer.estimate(recording.measurements[-1].stamp)
+    expected = pose if motion == "spatial" else pose * [1, 1, 0, 0, 0, 1]
+    assert [*estimate.pose[:3], *estimate.angles] == pytest.approx(expected, abs=0.02)
 
 
 @every_filter

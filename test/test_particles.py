@@ -28,7 +28,9 @@ def test_every_scheme_tracks_with_a_fixed_count_of_distinct_particles(scheme):
     result = run(drive("particle", duration=30.0).with_settings(resampling=scheme, particles=500))
     particles = result.localizer.particles()
     assert result.rmse() < 0.1
-    assert len(np.unique(particles, axis=0)) == len(particles) == 500
+    assert len(particles) == 500
+    assert len(np.unique(follower(result.localizer).cloud.table[:3].T, axis=0)) == 500  # `particles` adds noise anew
+    assert follower(result.localizer).redraws == 0
     assert np.linalg.norm(particles[:, :2].mean(axis=0) - result.true_poses[-1, :2]) < 0.4
 
 

@@ -2,13 +2,19 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
-from drives import drive, edited, empty_twist, every_filter, numbers, run, with_sensor
+from drives import FILTERS, drive, edited, empty_twist, every_filter, numbers, run, with_second, with_sensor
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from test_absolute import added, alone, base, twists, with_fixes, with_poses
+from test_contest import untold, upside_down
+from test_faults import YAW_RATE, changed, with_x_and_y_swapped
 
+from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.settings import SensorSettings
 from kbf_localization.simulation.recording import in_arrival_order
 
 ROBOTS = {
@@ -24,6 +30,45 @@ ROBOTS = {
 }
 
 
+def commanded():
+    recording = base("ekf", duration=15.0)
+    return with_fixes(added(alone(recording), "command", twists(recording)))
+
+
+def with_twists():
+    recording = base("ekf", duration=15.0, dropouts=(("wheels", 5.0, 9.0),))
+    return added(recording, "twist", twists(base("ekf", duration=15.0, odometry_rate=13.0)))
+
+
+def with_two_odometries():
+    dropouts = tuple(("wheels", start, start + 1.0) for start in (2.0, 5.0, 8.0, 11.0))
+    return with_second(drive("ekf", duration=15.0, dropouts=dropouts), drive("ekf", duration=15.0), "wheels")
+
+
+def mapping(**scenario):
+    recording = drive("ekf", duration=25.0, **scenario).with_settings(map_landmarks=True)
+    return replace(recording, landmarks=Landmarks())
+
+
+OTHERS = {
+    "poses": lambda _: with_poses(base("ekf", duration=15.0)),
+    "differential-poses": lambda _: with_poses(base("ekf", duration=15.0), noise=1e-3, differential=True),
+    "fixes": lambda _: with_fixes(base("ekf", duration=15.0, turn=2.0), shift=lambda t: 20.0 * (t > 9)),
+    "spatial-fixes": lambda _: with_fixes(base("ekf", duration=15.0).with_settings(motion="spatial")),
+    "commands": lambda _: commanded(),
+    "twists": lambda _: with_twists(),
+    "two-odometries": lambda _: with_two_odometries(),
+    "garbage-speeds": lambda _: changed(with_two_odometries(), "wheels2", 0, lambda v: v if v * 1e4 % 1 < 0.9 else 99),
+    "wrong-sign": lambda _: changed(drive("ekf", duration=15.0), "imu", YAW_RATE, np.negative),
+    "flight": lambda _: upside_down(untold(duration=15.0)),
+    "mirrored-map": lambda _: with_x_and_y_swapped(drive("ekf", duration=40.0, initial_pose=False)),
+    "mapping-by-ranges": lambda _: mapping(),
+    "mapping-by-bearings": lambda _: mapping(bearings=True),
+    "mapping-without-ids": lambda _: mapping(bearings=True, ids=False),
+}
+every_robot = pytest.mark.parametrize(("filter", "robot"), [*product(FILTERS, ROBOTS), *product(["ekf"], OTHERS)])
+
+
 def arriving(recording, latencies):
     measurements = [each.copy() for each in recording.measurements]
     for each, latency in zip(measurements, latencies, strict=True):
@@ -37,17 +82,17 @@ def ending(result):
     estimate = localizer.estimate(result.recording.truth[-1, 0] + 2.0)
     assert estimate is not None, localizer.status
     learned = [(each.noise, each.calibration) for each in localizer.diagnostics(estimate.stamp).sensors]
-    return numbers(estimate).tolist(), localizer.engine.state.x.tolist(), localizer.engine.state.P.tolist(), learned
+    states = [(each.state.x.tolist(), each.state.P.tolist()) for each in localizer.bank.engines]
+    return numbers(estimate).tolist(), states, learned
 
 
 @cache
 def in_order(robot, filter):
-    recording = ROBOTS[robot](filter)
+    recording = (ROBOTS | OTHERS)[robot](filter)
     return recording, ending(run(arriving(recording, np.zeros(len(recording.measurements)))))
 
 
-@every_filter
-@pytest.mark.parametrize("robot", ROBOTS)
+@every_robot
 @settings(max_examples=4, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 @given(seed=st.integers(0, 2**32), latest=st.floats(0.05, 1.9), share=st.sampled_from([0.3, 0.02, 1.0]))
 def test_shuffled_arrival_ends_in_the_state_of_arrival_in_order(filter, robot, seed, latest, share):
@@ -78,8 +123,12 @@ def test_a_measurement_that_is_fused_again_is_counted_once(filter):
         assert sensor.received == sensor.fused + sum(sensor.dropped.values()) == sent
 
 
-@every_filter
-@pytest.mark.parametrize("robot", ROBOTS)
+def test_the_robots_have_every_kind_of_sensor():
+    kinds = {each.kind for robot in OTHERS for each in in_order(robot, "ekf")[0].settings.sensors}
+    assert kinds == set(SensorSettings.__dataclass_fields__["kind"].metadata["choices"])
+
+
+@every_robot
 def test_asking_for_estimates_changes_nothing(filter, robot):
     recording, _ = in_order(robot, filter)
     same = ending(run(recording, rate=47.0)) == ending(run(recording, rate=1e-3))

@@ -7,7 +7,7 @@ from kbf_localization.filters.learning cimport Learner
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport DOUBTING, FOUND, SEARCHING, Finder
-from kbf_localization.fusion.motion cimport FIX_LIFE, Motion
+from kbf_localization.fusion.motion cimport FIX_LIFE, YAW_AXIS, Motion
 from kbf_localization.fusion.sensors.sensor cimport Sensor
 from kbf_localization.models.measurement cimport Measurement
 
@@ -23,7 +23,7 @@ cdef class Engine:
     cdef readonly Motion motion
     cdef readonly list sensors, ranks
     cdef readonly object earth, atlas
-    cdef bint only_landmarks
+    cdef bint only_landmarks, awaits_heading
     cdef Tape present
     cdef double started_at, lesson_at, lesson_from
     cdef Py_ssize_t fixes, proven_fixes
@@ -37,7 +37,7 @@ cdef class Engine:
     cdef void follow_search(self)
     cdef bint is_shaken(self) noexcept
     @cython.locals(tape=Tape)
-    cdef void copy(self, Engine other)
+    cpdef void copy(self, Engine other)
     cpdef str status(self, double time)
     @cython.locals(unplaced=bint)
     cpdef Estimate estimate(self, double time)

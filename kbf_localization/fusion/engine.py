@@ -15,12 +15,13 @@ from kbf_localization.filters.unscented import Unscented
 from kbf_localization.fusion.charting.atlas import Atlas
 from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING, Estimate
 from kbf_localization.fusion.finding.finder import Finder
+from kbf_localization.fusion.finding.search import KNOWN_HEADING
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.particles import Particles
 from kbf_localization.fusion.planar import Planar
 from kbf_localization.fusion.sensors.building import build_sensors, ranks
 from kbf_localization.fusion.spatial import Spatial
-from kbf_localization.models.axes import PLANAR_AXES
+from kbf_localization.models.axes import PLANAR_BLOCK
 from kbf_localization.models.earth import Earth
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
@@ -29,13 +30,14 @@ from kbf_localization.models.settings import Settings
 if not cython.compiled:
     from kbf_localization.filters.arrays import doubles
     from kbf_localization.fusion.finding.finder import DOUBTING, FOUND, SEARCHING
-    from kbf_localization.fusion.motion import FIX_LIFE
+    from kbf_localization.fusion.motion import FIX_LIFE, YAW_AXIS
 
 SHORTEST_LESSON, LONGEST_LESSON = 2.0, 10.0  # s between steps of noise learning, at first and later
 LESSON_FIXES = 30  # readings of the pose that a lesson waits for
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
 ON_THE_FLOOR = 0.2**2  # m² about z = 0, where wheels start unless the ranges refute it
 GUESSED_HEADING = 0.45**2  # rad²
+VAGUEST_HEADING = 1.0  # rad²; a heading that is given with more doubt than this says nothing
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 LESSON_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
@@ -51,6 +53,7 @@ class Engine:
     fixes: int
     lesson_from: float
     proven_fixes: int
+    awaits_heading: bool
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         settings = settings.with_axes()
@@ -71,9 +74,11 @@ class Engine:
         self.present = Tape()
         self.lesson_at = self.started_at = INFINITY
         if settings.initial_pose is not None:
-            self.start_at(np.array(settings.initial_pose), np.square(settings.initial_pose_stddev))
+            variances = np.square(settings.initial_pose_stddev)
+            variances = variances if len(variances) == 6 else variances[[0, 1, 1, 2, 2, 2]]
+            self.start_at(np.array(settings.initial_pose), np.diag(variances))
         elif self.has_no_map():
-            self.start_at(np.zeros(3), np.full(3, 1e-8))
+            self.start_at(np.zeros(3), 1e-8 * np.eye(3))
         if self.atlas is not None and len(self.atlas) < 2 and self.only_landmarks:
             self.hold_one_scale()
             self.atlas.origin = self.state.x[:2].copy()
@@ -88,13 +93,12 @@ class Engine:
         """Whether mapping has yet to give anything to find the pose by."""
         return self.atlas is not None and not len(self.atlas) and self.only_landmarks
 
-    def start_at(self, pose: Array, variances: Array) -> None:
-        """From x y yaw, or x y z roll pitch yaw. Three variances serve for six."""
-        variances = variances if len(variances) == 6 else variances[[0, 1, 1, 2, 2, 2]]
-        self.place(pose[[0, 1, len(pose) - 1]], np.diag(variances[PLANAR_AXES]))
+    def start_at(self, pose: Array, covariance: Array) -> None:
+        """From x y yaw, or x y z roll pitch yaw."""
+        self.place(pose[[0, 1, len(pose) - 1]], covariance[PLANAR_BLOCK] if len(covariance) == 6 else covariance)
         if len(pose) == 6:
-            self.motion.lift(pose[2], variances[2])
-            self.motion.tilt(pose[3], pose[4], max(variances[3], variances[4]))
+            self.motion.lift(pose[2], covariance[2, 2])
+            self.motion.tilt(pose[3], pose[4], max(covariance[3, 3], covariance[4, 4]))
 
     def fuse(self, measurement: Measurement) -> str | None:
         """Returns the reason if the measurement was not fused."""
@@ -104,6 +108,8 @@ class Engine:
         self.motion.follower.settle()
         if self.finder.phase != FOUND:
             self.follow_search()
+        if self.awaits_heading:
+            self.awaits_heading = self.state.variance(self.motion.pose_index[YAW_AXIS]) > KNOWN_HEADING
         self.learn_if_due(measurement.stamp)
         return reason
 
@@ -149,6 +155,7 @@ class Engine:
     def place(self, pose: Array, covariance: Array, trusted: bool = True) -> None:
         """Start from x, y, yaw. The first sightings check it, and until then only a `trusted` pose is `tracking`."""
         self.move_to(pose, covariance, None)
+        self.awaits_heading &= covariance[2][2] > VAGUEST_HEADING
         if self.has_no_map():
             self.finder.ever_found = True
             self.finder.enter(FOUND)
@@ -169,9 +176,10 @@ class Engine:
     def is_shaken(self) -> bool:
         return self.finder.phase == FOUND and self.motion.is_shaken()
 
+    @property
     def evidence(self) -> float:
         """How well the ranges so far were foreseen, as a log-likelihood."""
-        return sum(sensor.residuals.evidence for sensor in self.sensors)
+        return sum([sensor.evidence for sensor in self.sensors])
 
     def copy(self, other: "Engine") -> None:
         """Take the whole state of an engine with the same sensors."""
@@ -196,6 +204,7 @@ class Engine:
         pose, covariance = np.array(pose, np.float64), np.array(covariance, np.float64, order="C")
         self.motion.place(doubles(pose), doubles(covariance))
         self.motion.follower.start(particles)
+        self.awaits_heading = self.finder.needs_heading and self.motion.tied_to_map
         self.learner.block_start = self.journal.end()  # residuals against a wrong pose say nothing of the noise
         for sensor in self.sensors:
             sensor.displaced()
@@ -204,8 +213,12 @@ class Engine:
         finder = self.finder
         if self.motion.time == -INFINITY or (finder.phase == DOUBTING and not finder.ever_found):
             return INITIALIZING
+        if finder.phase == SEARCHING and finder.agreeing < 2:
+            return LOST if finder.ever_found else INITIALIZING
         if finder.phase == SEARCHING:
-            return TRACKING if finder.agreeing >= 2 else LOST if finder.ever_found else INITIALIZING
+            return INITIALIZING if finder.lacks_heading() else TRACKING
+        if self.awaits_heading:
+            return INITIALIZING
         return TRACKING if time - self.motion.fixed_at <= FIX_LIFE else DEAD_RECKONING
 
     def estimate(self, time: float) -> Estimate | None:
@@ -249,5 +262,6 @@ class Engine:
         self.proven_fixes = tape.count(self.proven_fixes)
         self.lesson_from = tape.number(self.lesson_from)
         self.fixes = tape.count(self.fixes)
+        self.awaits_heading = tape.flag(self.awaits_heading)
         self.finder.remember(tape)
         self.motion.follower.remember(tape)

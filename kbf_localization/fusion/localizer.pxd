@@ -1,7 +1,7 @@
 cimport cython
 
+from kbf_localization.fusion.bank cimport Bank
 from kbf_localization.fusion.clock cimport JUMPED, Clock
-from kbf_localization.fusion.contest cimport Contest
 from kbf_localization.fusion.engine cimport Engine
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.health cimport Health
@@ -14,12 +14,8 @@ cdef Py_ssize_t MOST_WAITING
 cdef class Localizer:
     cdef readonly object settings, landmarks
     cdef readonly Clock clock
-    cdef readonly Engine engine
+    cdef readonly Bank bank
     cdef Rewinder rewinder
-    cdef Contest contest
-    cdef object trial
-    cdef bint inertial, may_try
-    cdef Py_ssize_t z_trials
     cdef readonly Py_ssize_t resets
     cdef readonly dict seeds
     cdef readonly list health
@@ -33,5 +29,3 @@ cdef class Localizer:
     @cython.locals(health=Health)
     cpdef void drop(self, Py_ssize_t sensor, str reason)
     cpdef Estimate estimate(self, double now)
-    @cython.locals(contest=Contest)
-    cdef void catch_up(self)

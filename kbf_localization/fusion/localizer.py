@@ -1,22 +1,20 @@
 """The Localizer: measurements go in as they arrive, and estimates come out."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import INFINITY, isfinite
 
 from kbf_localization.filters.arrays import Array
+from kbf_localization.fusion.bank import Bank
 from kbf_localization.fusion.charting.atlas import Chart
 from kbf_localization.fusion.checks import check, check_contents, describe, patience
 from kbf_localization.fusion.clock import Clock
-from kbf_localization.fusion.contest import Contest
 from kbf_localization.fusion.diagnostics import Diagnostics, Finding, SensorDiagnostics
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.geometry import geometry_findings, z_axis_findings
-from kbf_localization.fusion.handedness import MirrorTrial
 from kbf_localization.fusion.health import Health
 from kbf_localization.fusion.resume import Keepsake, keep, preset, resume
 from kbf_localization.fusion.rewinder import Rewinder
@@ -30,7 +28,6 @@ if not cython.compiled:
 TOO_LATE = "older than the rewind window"
 NO_TIME = "no usable time"
 MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estimate
-Z_TRIALS = 3  # contests in which the landmarks' z axis is doubted, unless one settles it
 
 
 class Localizer:
@@ -41,7 +38,7 @@ class Localizer:
     """
 
     latest: float
-    engine: Engine
+    bank: Bank
     resets: int
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
@@ -53,25 +50,24 @@ class Localizer:
         self.mounts: dict[int, Array] = {}
         self.witness: Callable[[Measurement], None] | None = None
         self.started_at = INFINITY
-        self.inertial = settings.is_inertial
         self.reset()
 
     def reset(self) -> None:
         """Forget the pose and all that was learned. Mounts, counts and the datum stay."""
-        self.engine = self.new_engine(self.settings)
-        self.rewinder = Rewinder(self.engine, self.health, self.settings.rewind_window)
+        self.bank = Bank(self.new_engine, self.settings, self.landmarks)
+        self.rewinder = Rewinder(self.bank, self.health, self.settings.rewind_window)
         self.latest = -INFINITY
-        self.contest: Contest | None = None
-        self.trial: MirrorTrial | None = None
-        self.may_try = self.settings.could_be_mirrored
         self.seeds: dict[float, float] = {}
-        self.z_trials = Z_TRIALS * self.settings.doubts_z_axis
         self.resets += 1
+
+    @property
+    def engine(self) -> Engine:
+        return self.bank.engine
 
     def new_engine(self, settings: Settings, landmarks: Landmarks | None = None) -> Engine:
         """One that has fused nothing, with the mounts and the datum known so far."""
         engine = Engine(settings, self.landmarks if landmarks is None else landmarks)
-        engine.earth.adopt(None if self.engine is None else self.engine.earth.datum)
+        engine.earth.adopt(None if self.bank is None else self.engine.earth.datum)
         preset(engine)
         for sensor, mount in self.mounts.items():
             engine.sensors[sensor].set_mount(mount)
@@ -104,35 +100,14 @@ class Localizer:
         elif not self.insert(measurement):
             health.judge(TOO_LATE)
         if len(self.rewinder.history) - self.rewinder.done >= MOST_WAITING:
-            self.catch_up()
+            self.rewinder.settle()
 
     def insert(self, measurement: Measurement) -> bool:
         if not self.rewinder.insert(measurement):
             return False
-        if self.contest is not None:
-            self.contest.insert(measurement)
-        if self.trial is not None and self.trial.runs:
-            self.trial.add(measurement)
         if self.witness is not None:
             self.witness(measurement)
         return True
-
-    def catch_up(self) -> None:
-        """Fuse what waits, and begin or carry on what is tried beside the engine."""
-        self.rewinder.settle()
-        if self.may_try and self.engine.finder.doubts:
-            new_engine = partial(self.new_engine, replace(self.settings, filter="ekf", initial_pose=None))
-            self.trial, self.may_try = MirrorTrial(new_engine, self.landmarks, self.rewinder.newest), False
-        contest = self.contest
-        if contest is not None:
-            contest.weigh()
-            self.rewinder, self.engine = contest.leader.rewinder, contest.leader.engine
-            if contest.leader.seed is not None:
-                self.seeds[contest.began_at] = contest.leader.seed
-            if not contest.rivals:
-                self.contest, self.z_trials = None, max(self.z_trials - 1, 0) * contest.undecided
-        elif self.inertial and self.engine.is_shaken() and (self.z_trials or self.engine.motion.lacks_heading()):
-            self.contest = Contest(self.rewinder, partial(self.new_engine, self.settings), self.z_trials > 0)
 
     def drop(self, sensor: int, reason: str) -> None:
         """Count a message that never became a measurement."""
@@ -140,11 +115,14 @@ class Localizer:
         health.judge(reason)
 
     def estimate(self, now: float) -> Estimate | None:
-        self.catch_up()
+        self.rewinder.settle()
+        if self.bank.seeds != self.seeds:
+            self.seeds.clear()
+            self.seeds.update(self.bank.seeds)
         self.latest = max(self.clock.stamp(now), self.rewinder.newest)
-        estimate = self.engine.estimate(self.latest)
-        if self.contest is not None and estimate is not None:
-            self.contest.blend(estimate)
+        estimate = self.bank.engine.estimate(self.latest)
+        if self.bank.contest is not None and estimate is not None:
+            self.bank.contest.blend(estimate)
         return estimate
 
     def local_estimate(self) -> Estimate | None:
@@ -162,17 +140,19 @@ class Localizer:
 
     def commit(self) -> None:
         """The engine has been changed from outside. Neither a rewind nor a rival may undo that."""
+        self.bank.end_contest()
         self.rewinder.forget()
-        self.contest = None
 
     def set_mount(self, sensor: int, base_T_sensor: Array) -> None:
-        self.mounts[sensor], self.contest = base_T_sensor, None
-        self.engine.sensors[sensor].set_mount(base_T_sensor)
+        self.rewinder.settle()
+        self.mounts[sensor] = base_T_sensor
+        for engine in self.rewinder.engines():
+            engine.sensors[sensor].set_mount(base_T_sensor)
 
     def set_pose(self, pose: Array, covariance: Array) -> None:
-        """Put the base at x, y, yaw, with this 3 × 3 covariance."""
+        """Put the base at x y yaw, or at x y z roll pitch yaw, with a covariance to match."""
         self.rewinder.settle()
-        self.engine.place(pose, covariance)
+        self.engine.start_at(np.asarray(pose, float), np.asarray(covariance, float))
         self.commit()
 
     def search(self) -> None:
@@ -208,7 +188,7 @@ class Localizer:
             sensor.gate = settings.gate
             if new != old:
                 sensor.configure(new)
-        self.settings = settings
+        self.settings = self.bank.settings = settings
         self.commit()
 
     def diagnostics(self, now: float) -> Diagnostics:
@@ -223,8 +203,9 @@ class Localizer:
     def findings(self, now: float) -> list[Finding]:
         self.rewinder.settle()
         self.started_at = min(self.started_at, now, *[h.first_heard for h in self.health if h.heard])
+        trial = self.bank.trial
         findings = self.geometry + self.clock.findings() + self.engine.finder.findings()
-        findings += [*z_axis_findings(self.settings, self.z_axis), *(self.trial.findings if self.trial else ())]
+        findings += [*z_axis_findings(self.settings, self.z_axis), *(trial.findings if trial else ())]
         for sensor, health in zip(self.engine.sensors, self.health, strict=True):
             findings += check(sensor, health, now, now - self.started_at)
         return findings

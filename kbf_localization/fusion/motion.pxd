@@ -29,7 +29,7 @@ cdef class Motion(Arena):
     cdef readonly bint tied_to_map, spatial
     cdef Py_ssize_t[6] pose_index
     cdef Py_ssize_t[9] velocity_index, leader
-    cdef double[9] led_until, agility, plateau
+    cdef double[9] led_until, measured_until, agility, plateau
     cdef double[9] reference
     cdef Py_ssize_t travels
     cdef Py_ssize_t* travel_index
@@ -43,7 +43,7 @@ cdef class Motion(Arena):
     cdef void add_up(self, Py_ssize_t travel, Py_ssize_t velocity, double dt) noexcept
     cdef void cap_angle(self, Py_ssize_t index) noexcept
     cdef void level(self, double* force)
-    cdef bint lacks_heading(self) noexcept
+    cpdef bint lacks_heading(self) noexcept
     cdef bint is_shaken(self) noexcept
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)

@@ -45,6 +45,7 @@ class Motion(Arena):
     velocity_index: list[int]
     leader: list[int]
     led_until: list[float]
+    measured_until: list[float]
     agility: list[float]
     plateau: list[float]
     reference: list[float]
@@ -71,7 +72,7 @@ class Motion(Arena):
             self.pose_index[axis] = FIXED
         for axis in range(RATES):
             self.velocity_index[axis] = FIXED
-            self.led_until[axis] = -INFINITY
+            self.led_until[axis] = self.measured_until[axis] = -INFINITY
 
     def add_travel(self, axis: int) -> int:
         self.travel_axis[self.travels] = axis
@@ -203,6 +204,7 @@ class Motion(Arena):
         self.distance = tape.number(self.distance)
         self.up = tape.number(self.up)
         tape.numbers(self.led_until, RATES)
+        tape.numbers(self.measured_until, RATES)
         tape.numbers(self.agility, RATES)
         tape.numbers(self.plateau, RATES)
         for axis in range(RATES):

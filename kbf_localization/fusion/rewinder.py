@@ -3,7 +3,7 @@
 from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.filters.tape import Tape
-from kbf_localization.fusion.engine import Engine
+from kbf_localization.fusion.bank import Bank
 from kbf_localization.fusion.health import Health
 from kbf_localization.models.measurement import Measurement
 
@@ -15,10 +15,11 @@ JOURNAL_ROOM = 3 << 20  # numbers; they take no memory until they are written
 
 
 class Checkpoint:
-    """The engine as it was before the measurement at `position`, when it had reached `stamp`."""
+    """The `engines` as they were before the measurement at `position`, when they had reached `stamp`."""
 
     position: int
-    journal_start: int
+    engines: tuple
+    journal_starts: list[int]
     stamp: float
 
     def __init__(self) -> None:
@@ -34,9 +35,9 @@ class Rewinder:
     done: int
     earliest_new: int
 
-    def __init__(self, engine: Engine, health: list[Health], window: float) -> None:
-        self.engine = engine
-        self.engine.journal.reserve(JOURNAL_ROOM)  # at 1 kHz, moving it to grow would hold up several ticks
+    def __init__(self, bank: Bank, health: list[Health], window: float) -> None:
+        self.bank = bank
+        self.bank.engine.journal.reserve(JOURNAL_ROOM)  # at 1 kHz, moving it to grow would hold up several ticks
         self.health = health
         self.window = window
         self.history: list[Measurement] = []
@@ -64,7 +65,7 @@ class Rewinder:
         if first.stamp != second.stamp:
             return first.stamp < second.stamp
         if first.sensor != second.sensor:
-            return self.engine.ranks[first.sensor] < self.engine.ranks[second.sensor]
+            return self.bank.engine.ranks[first.sensor] < self.bank.engine.ranks[second.sensor]
         if first.landmark != second.landmark:
             return (first.landmark or "") < (second.landmark or "")
         return first.landmark is None and first.values[0] < second.values[0]
@@ -74,8 +75,9 @@ class Rewinder:
             self.rewind(self.earliest_new)
         while self.done < len(self.history):
             measurement = self.history[self.done]
-            rounds, lesson_at = self.engine.finder.rounds, self.engine.lesson_at
-            reason = self.engine.fuse(measurement)
+            engine = self.bank.engine
+            rounds, lesson_at = engine.finder.rounds, engine.lesson_at
+            reason = self.bank.fuse(measurement)
             if not measurement.judged:
                 measurement.judged = True
                 health = self.health[measurement.sensor]
@@ -85,7 +87,7 @@ class Rewinder:
             self.in_order += 1
             spacing = SPACING if self.in_order < CALM else CALM_SPACING
             # A search or a lesson is not to be repeated for every late message.
-            costly = self.engine.finder.rounds != rounds or self.engine.lesson_at != lesson_at
+            costly = engine.finder.rounds != rounds or engine.lesson_at != lesson_at
             if costly or self.done - last.position >= max(spacing, last.tape.length // NUMBERS_PER_MEASUREMENT):
                 self.save(measurement.stamp)
         self.earliest_new = self.done
@@ -97,15 +99,17 @@ class Rewinder:
             self.spares.append(self.checkpoints.pop())
             checkpoint = self.checkpoints[len(self.checkpoints) - 1]
         checkpoint.tape.play()
-        self.engine.remember(checkpoint.tape)
+        self.bank.remember(checkpoint.tape)
         self.done, self.in_order = checkpoint.position, 0
 
     def save(self, stamp: float) -> None:
         checkpoint = self.spares.pop() if self.spares else Checkpoint()
         checkpoint.position, checkpoint.stamp = self.done, stamp
-        checkpoint.journal_start = self.engine.learner.block_start
+        checkpoint.engines, checkpoint.journal_starts = self.bank.engines, []
+        for engine in checkpoint.engines:
+            checkpoint.journal_starts.append(engine.learner.block_start)
         checkpoint.tape.record()
-        self.engine.remember(checkpoint.tape)
+        self.bank.remember(checkpoint.tape)
         self.checkpoints.append(checkpoint)
 
     def expire(self) -> None:
@@ -115,7 +119,8 @@ class Rewinder:
             if checkpoint.stamp >= self.newest - self.window and self.done - checkpoint.position < LONGEST_HISTORY:
                 break
             self.spares.append(self.checkpoints.pop(0))
-            self.engine.journal.discard_before(checkpoint.journal_start)
+            for k, engine in enumerate(checkpoint.engines):
+                engine.journal.discard_before(checkpoint.journal_starts[k])
         checkpoint = self.checkpoints[0]
         stale = checkpoint.position
         if stale > 64 + len(self.history) // 4:
@@ -123,6 +128,10 @@ class Rewinder:
             self.done = self.earliest_new = self.done - stale
             for checkpoint in self.checkpoints:
                 checkpoint.position -= stale
+
+    def engines(self) -> set:
+        """All that a rewind could bring back."""
+        return set(self.bank.engines).union(*[checkpoint.engines for checkpoint in self.checkpoints])
 
     def forget(self) -> None:
         """Start the history here: the engine has been changed from outside, and a rewind would undo that."""

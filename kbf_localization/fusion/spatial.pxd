@@ -18,7 +18,7 @@ cdef class Spatial(Motion):
     cdef double local_yaw, gyro_yaw, shaken_at
     cdef Alignment alignment
     cdef void level(self, double* force)
-    cdef bint lacks_heading(self) noexcept
+    cpdef bint lacks_heading(self) noexcept
     cdef bint is_shaken(self) noexcept
     cdef void orient(self, double roll, double pitch, double yaw) noexcept
     cdef void fold(self) noexcept

@@ -72,6 +72,8 @@ class Finder:
             self.enter(SEARCHING)
 
     def note(self, clue: Clue) -> None:
+        if not len(self.landmarks):  # a map that is yet to be made has nothing to search by
+            return
         trail = self.trail
         if len(trail) >= LONGEST_TRAIL:  # thin out the older ones
             trail = tuple(c for c in trail[:-RECENT:2] if clue.distance - c.distance < LOOK_BACK) + trail[-RECENT:]
@@ -116,6 +118,10 @@ class Finder:
         if self.odometry and (found.straddles or earlier is None or earlier.straddles):
             return False
         return found.heading_known or not self.needs_heading or not moved or not self.odometry
+
+    def lacks_heading(self) -> bool:
+        """Whether the search has yet to find a heading, for a base that can have one."""
+        return self.needs_heading and not (self.found is not None and self.found.heading_known)
 
     def hand_over(self, found: Found) -> None:
         if found.heading_known or not self.odometry:

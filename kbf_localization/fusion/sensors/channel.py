@@ -189,6 +189,8 @@ class Channel:
         if self.gyro and self.referee is not None:
             self.referee.remember(tape)
         self.clashes = tape.count(self.clashes)
+        self.leads = tape.flag(self.leads)
+        self.stated_variance = tape.number(self.stated_variance)
         self.has_say = tape.flag(self.has_say)
         self.difference = tape.number(self.difference)
         self.clashed_at = tape.number(self.clashed_at)

@@ -38,5 +38,6 @@ cdef class Ranging(Sighter):
     cdef str fuse_bearing(self, Slot slot)
     cdef void watch_for_slip(self, double residual, double variance)
     cdef void displaced(self)
+    @cython.locals(share=double)
     cdef void add_unseen(self, Estimate estimate)
     cdef void remember(self, Tape tape)

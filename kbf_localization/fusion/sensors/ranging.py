@@ -201,7 +201,7 @@ class Ranging(Sighter):
         slot.conduct.too_short = residual < 0.0
         slot.conduct.follow_offset(residual, variance, self.motion.time, self.motion.distance)
         blocked = self.blocking.weigh(slot.blocked, residual, variance)
-        self.residuals.evidence += log1p(self.blocking.density * RANDOM_RANGE) * self.residuals.counting
+        self.evidence += log1p(self.blocking.density * RANDOM_RANGE)
         if slot.conduct.distrusted():
             return DISTRUSTED
         self.motion.follower.observe(model, self.range, noise, slot.blocked)
@@ -253,10 +253,16 @@ class Ranging(Sighter):
         self.strangers = 0.0
 
     def add_unseen(self, estimate: Estimate) -> None:
-        """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do."""
-        factor = max(1.0, self.misfit_factor - 0.1) ** 2  # tails that are heavier than the model's
-        for i in range(AXES * AXES - self.heading_is_vague()):
-            estimate.covariance[i] *= factor
+        """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do.
+
+        There is one such allowance, however many range sensors there are, and each has its share in it.
+        """
+        share = self.slots.share()
+        factor = max(1.0, self.misfit_factor - 0.1) ** share  # tails that are heavier than the model's
+        for i in range(AXES - self.heading_is_vague()):
+            for j in range(AXES):
+                estimate.covariance[AXES * i + j] *= factor
+                estimate.covariance[AXES * j + i] *= factor
         variance = 0.0
         if self.learn:
             variance = UNSEEN_DRIFT * self.ranges.drift.level
@@ -269,14 +275,15 @@ class Ranging(Sighter):
             variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
         remoteness = max(self.typical_square / self.extent**2 - 2.0, 0.0)  # far from the map, the biases are held
         variance += 0.5 * self.ranges.bias_variance * remoteness
-        estimate.covariance[0] += variance
-        estimate.covariance[AXES + 1] += variance
+        estimate.covariance[0] += share * variance
+        estimate.covariance[AXES + 1] += share * variance
         lag = self.ranges.model.index[LAG]
         if lag != FIXED:  # two clocks disagree, and either could be the wrong one
             rates = cython.address(self.ranges.model.rates[0])
+            variance = share * UNSEEN_LAG * self.state.mean[lag] ** 2
             for i in range(AXES):
                 for j in range(AXES):
-                    estimate.covariance[AXES * i + j] += UNSEEN_LAG * self.state.mean[lag] ** 2 * rates[i] * rates[j]
+                    estimate.covariance[AXES * i + j] += variance * rates[i] * rates[j]
 
     def findings(self) -> list[Finding]:
         now = self.motion.time

@@ -19,7 +19,7 @@ cdef double FULL_WEIGHT, LARGEST_SQUARE, UNMEASURED, LOG_TWO_PI
 cdef class Residuals:
     cdef bint counting
     cdef readonly Py_ssize_t judged, count, within_3_sigma
-    cdef readonly double squares, recent_square, log_likelihood, evidence
+    cdef readonly double squares, recent_square, log_likelihood
     cdef void add(self, double square, double variance, bint fused) noexcept
 
 
@@ -28,7 +28,7 @@ cdef class Sensor:
     cdef readonly Terms terms
     cdef readonly Residuals residuals
     cdef public double gate
-    cdef readonly double heard_at, period, misfit_factor
+    cdef readonly double heard_at, period, misfit_factor, evidence
     cdef readonly bint learn
     cdef readonly Motion motion
     cdef Gaussian state

@@ -33,7 +33,7 @@ LOG_TWO_PI = log(2.0 * M_PI)
 class Residuals:
     """Running sums over a sensor's residuals. Each is counted once, however often it is fused again.
 
-    `log_likelihood` is of those that were fused. `evidence` is of all ranges, beyond that of a range taken at random.
+    `log_likelihood` is of those that were fused.
     """
 
     counting: bool
@@ -43,7 +43,6 @@ class Residuals:
     squares: float
     recent_square: float
     log_likelihood: float
-    evidence: float
 
     def add(self, square: float, variance: float, fused: bool) -> None:
         if not self.counting:
@@ -60,13 +59,15 @@ class Residuals:
 class Sensor:
     """Fuses one sensor's measurements, in time order. It sits at `offset` on the base, turned by `base_R_sensor`.
 
-    `misfit_factor` is the recent mean of its squared, normalised residuals.
+    `misfit_factor` is the recent mean of its squared, normalised residuals. `evidence` is the log-likelihood of all
+    its ranges, beyond that of ranges taken at random.
     """
 
     offset: list[float]
     base_R_sensor: list[float]
     gate: float
     period: float
+    evidence: float
 
     def __init__(self, settings: SensorSettings, motion: Motion) -> None:
         self.settings = settings
@@ -158,6 +159,7 @@ class Sensor:
         self.heard_at = tape.number(self.heard_at)
         self.misfit_factor = tape.number(self.misfit_factor)
         self.period = tape.number(self.period)
+        self.evidence = tape.number(self.evidence)
 
 
 def stated(variance: float) -> float:

@@ -48,7 +48,7 @@ class Sighter(Sensor):
         self.landmarks = landmarks
         self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
         self.numbers[None] = UNIDENTIFIED
-        self.map = np.ascontiguousarray(landmarks.positions, np.float64)
+        self.map = np.vstack([landmarks.positions, np.full(3, np.nan)])  # an empty map has a first row too
         self.positions = doubles(self.map)
         self.has_bearings = settings.has_bearings
         learner, learn, terms = self.learner, self.learn, self.terms
@@ -61,7 +61,7 @@ class Sighter(Sensor):
         if twin is not None:
             self.borrow(twin)
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
-        self.extent = np.ptp(self.map[:, :2], axis=0).max() if len(self.map) and not timed else INFINITY
+        self.extent = np.ptp(self.map[:-1, :2], axis=0).max() if len(landmarks) and not timed else INFINITY
         ranges[SCALE] = terms.add("range_scale", 1.0, 0.04 if timed else 0.01, 0.0)
         ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
         if self.has_bearings:

@@ -47,3 +47,5 @@ cdef class Slots:
     cpdef dict biases(self)
     @cython.locals(slot=Slot)
     cdef void remember(self, Tape tape)
+    @cython.locals(slots=Slots, seeing=Py_ssize_t)
+    cdef double share(self) except -1

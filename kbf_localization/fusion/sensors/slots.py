@@ -92,6 +92,13 @@ class Slots:
                     seen.append(slot)
         return seen
 
+    def share(self) -> float:
+        """An equal one among the range sensors that have seen a landmark."""
+        seeing = 0
+        for slots in self.jury:
+            seeing += slots.count > 0
+        return (self.count > 0) / cython.cast(cython.double, seeing) if seeing else 1.0 / len(self.jury)
+
     def at_odds(self, since: float, now: float) -> bool:
         """Whether more of the landmarks seen lately disagree with the pose than blocked paths would explain."""
         seen = off = too_short = outlasting = lasting = 0
