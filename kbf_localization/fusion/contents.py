@@ -8,23 +8,29 @@ import numpy as np
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import WARNING, Finding
 from kbf_localization.fusion.sensors.sensor import marks_unmeasured
-from kbf_localization.models.measurement import ANGULAR, LINEAR, Measurement
+from kbf_localization.models.measurement import ANGULAR, LINEAR, ORIENTATION, Measurement
 from kbf_localization.models.settings import SensorSettings
 
 # The block and row of each of the base's axes. A huge variance on `vy` is how drivers say that it is zero.
 RATES = {"vx": (LINEAR, 0), "vyaw": (ANGULAR, 2)}
+IMU_AXES = {"vyaw": (ANGULAR, 2), "ax": (LINEAR, 0), "roll": (ORIENTATION, 0), "yaw": (ORIENTATION, 2)}
 USUAL_FORCE = (8.0, 12.0)  # m/s²
 LEAST_SAMPLES = 5
 
 
 def check_covariance(sensor: SensorSettings, newest: Measurement, base_R_sensor: Array) -> Iterator[Finding]:
-    for axis in (axis for axis in sensor.axes if axis in RATES):
-        block, row = RATES[axis]
+    places = IMU_AXES if sensor.kind == "imu" else RATES
+    for axis in (axis for axis in sensor.axes if axis in places):
+        block, row = places[axis]
         variance = newest.variances[block + int(np.abs(base_R_sensor[row]).argmax())]
         key = "yaw_rate_stddev" if sensor.kind != "imu" and axis == "vyaw" else "stddev"
         if marks_unmeasured(variance) or (sensor.kind == "imu" and newest.variances[block] == -1):
             code = "unmeasured_axis"
-            fault = f"marks {axis} as not measured, so it is not fused. Correct the driver's covariance, or set `use`"
+            fate = "serves only while no other sensor gives it" if sensor.kind == "odometry" else "is not fused"
+            cure = "Correct the driver's covariance, or leave the axis out of `use`"
+            fault = f"marks {axis} as not measured, so it {fate}. {cure}"
+        elif axis not in RATES:
+            continue
         elif variance < 0:
             code, fault = "bad_covariance", f"gives {axis} a variance of {variance:g}, which is ignored. Fix the driver"
         elif variance == 0 and not sensor.learn and getattr(sensor, key) is None:

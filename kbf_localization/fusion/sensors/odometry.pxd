@@ -14,6 +14,8 @@ cdef class Odometry(RateSensor):
     cdef double[7] baseline
     cdef Py_ssize_t twists
     cdef bint differenced
+    cdef double[6] moved
+    cdef bint stands_in(self, Py_ssize_t axis) noexcept
     @cython.locals(filled=bint)
     cdef str fuse(self, Measurement measurement)
     cdef str fuse_difference(self, Measurement measurement)

@@ -20,6 +20,9 @@ TRUSTED_TWISTS = 3  # one stray value in an empty twist does not make it a fille
 
 
 class Odometry(RateSensor):
+    """`moved` says which axes of the twist have ever been other than zero, in the message's own frame."""
+
+    moved: list[float]
     baseline: list[float]
     twists: int
     differenced: bool
@@ -28,7 +31,8 @@ class Odometry(RateSensor):
         values, variances = cython.address(measurement.values[0]), cython.address(measurement.variances[0])
         filled = False
         for axis in range(AXES):
-            filled = filled or (values[axis] != 0.0 and isfinite(values[axis]))
+            if values[axis] != 0.0 and isfinite(values[axis]):
+                filled, self.moved[axis] = True, 1.0
         if self.twists < TRUSTED_TWISTS:
             self.twists = self.twists + 1 if filled else 0
         if filled or self.twists >= TRUSTED_TWISTS or (isnan(values[POSITION]) and not self.differenced):
@@ -37,6 +41,14 @@ class Odometry(RateSensor):
                 self.take_baseline(measurement)
             return self.fuse_twist(measurement.stamp, False)
         return self.fuse_difference(measurement)
+
+    def stands_in(self, axis: int) -> bool:
+        """Wheel drivers mark the sideways and upward speeds that their base cannot have, and leave them at zero. Many
+        also mark a yaw rate that they do fill in, so that a gyro is preferred.
+        """
+        if not self.wheeled:
+            return False
+        return not (self.moved[1] or self.moved[axis]) if 1 <= axis <= 2 else self.moved[axis] != 0.0
 
     def fuse_difference(self, measurement: Measurement) -> str | None:
         pose = cython.address(measurement.values[POSITION])
@@ -82,6 +94,7 @@ class Odometry(RateSensor):
     def remember(self, tape: Tape) -> None:
         RateSensor.remember(self, tape)
         tape.numbers(self.baseline, 7)
+        tape.numbers(self.moved, AXES)
         self.twists = tape.count(self.twists)
         self.differenced = tape.flag(self.differenced)
 

@@ -1,7 +1,7 @@
 """A sensor that reports some axes of a twist."""
 
 import cython
-from cython.cimports.libc.math import fabs, isfinite, sqrt
+from cython.cimports.libc.math import INFINITY, fabs, isfinite, sqrt
 
 from kbf_localization.filters.arrays import Doubles
 from kbf_localization.filters.learning import Noise
@@ -21,6 +21,7 @@ if not cython.compiled:
 DISAGREES = "disagrees with the other sensors"
 HELD_OUT = "held out"
 NOT_MEASURED = "marked as not measured"
+NOT_PROVIDED = -1.0  # the first variance of a block that an IMU's message does not fill
 
 
 class RateSensor(Sensor):
@@ -34,7 +35,7 @@ class RateSensor(Sensor):
 
     def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
         super().__init__(settings, motion)
-        self.gyro = settings.kind == "imu"
+        self.gyro, self.wheeled = settings.kind == "imu", settings.kind == "odometry"
         self.channels = [
             Channel(self, axis, rank, self.gyro, name not in defined)
             for axis, name in enumerate(AXIS_NAMES)
@@ -52,7 +53,8 @@ class RateSensor(Sensor):
     def to_base(self, values: Doubles, variances: Doubles, first: int) -> None:
         """Turn three axes into the base frame. What an axis does not depend on cannot spoil it."""
         for i in range(3):
-            self.twist[first + i] = self.twist_variance[first + i] = 0.0
+            self.twist[first + i] = 0.0
+            self.twist_variance[first + i] = INFINITY if self.gyro and variances[0] == NOT_PROVIDED else 0.0
             for j in range(3):
                 weight = self.base_R_sensor[3 * i + j]
                 if fabs(weight) > 1e-3:
@@ -70,9 +72,9 @@ class RateSensor(Sensor):
         for channel in self.channels:
             channel.heard = False
             reading, variance = self.twist[channel.axis], self.twist_variance[channel.axis]
-            if variance >= UNMEASURED and 1 <= channel.axis <= 2:  # how a driver says that the base cannot go that way
-                reading = 0.0
-            elif variance >= UNMEASURED:
+            if not variance >= UNMEASURED:
+                self.motion.measured_until[channel.axis] = self.overdue_at()
+            elif stamp <= self.motion.measured_until[channel.axis] or not self.stands_in(channel.axis):
                 continue
             if not isfinite(reading):
                 reason = NOT_FINITE
@@ -91,6 +93,10 @@ class RateSensor(Sensor):
         for channel in self.channels:
             channel.restart()
         return reason
+
+    def stands_in(self, axis: int) -> bool:
+        """Whether an axis that the message marks as not measured may serve while no sensor does measure it."""
+        return False
 
     def fuse_channels(self, interval: float, at_rest: bool) -> str | None:
         trends = cython.declare(cython.double[9])  # smoothed, or noise would pass for motion and be charged for slip
