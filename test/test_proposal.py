@@ -191,6 +191,17 @@ def test_fields_are_known_in_any_case_style(tmp_path, encoding, name, length, va
     assert estimates(file, path)[0][-1].pose[:2] == pytest.approx([1, 1], abs=0.05)
 
 
+@pytest.mark.parametrize("keys", [None, "id: last_reading.anchor_id, range: last_reading.range"])
+def test_an_id_beside_a_nested_range_is_found_and_keys_need_not_match_its_case_style(tmp_path, keys):
+    wire = Wire(types={"uwb/msg/One": "uint16 anchorId\nfloat32 Range", "uwb/msg/Outer": "uwb/One lastReading"})
+    readings = [{"lastReading": {"anchorId": each, "Range": 3.0}} for each in (1, 2, 3)]
+    path = wire.write_bag(tmp_path / "bag", [("/uwb", "uwb/msg/Outer", at, each) for at in TIMES for each in readings])
+    (tmp_path / "map.csv").write_text("id,x,y\n1,4,1\n2,1,4\n3,-2,1\n")
+    given = ["--params", params(tmp_path, f"uwb: {{kind: range, topic: uwb, {keys}}}")] if keys else []
+    file = propose(tmp_path, path, "--landmarks", tmp_path / "map.csv", *given)
+    assert estimates(file, path)[0][-1].pose[:2] == pytest.approx([1, 1], abs=0.05)
+
+
 @pytest.mark.parametrize(
     ("sensor", "more", "key", "left"),
     [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kbf_localization.io.definitions import Definitions
-from kbf_localization.io.plan import Names, Type
+from kbf_localization.io.plan import Names, Type, word
 
 # These match a `Leaf.word`.
 LANDMARK = "(anchor|beacon|landmark|marker|fiducial|destination|responder)"
@@ -29,8 +29,7 @@ class Leaf(NamedTuple):
 
     @property
     def word(self) -> str:
-        """Its name, the same for `anchor_id`, `anchorId` and `AnchorID`."""
-        return self.path[-1].replace("_", "").lower()
+        return word(self.path[-1])
 
     @property
     def is_integer(self) -> bool:
@@ -89,13 +88,13 @@ def guess_mapping(topic: str, type_name: str, definitions: Definitions) -> Guess
 
 
 def _id(leaves: list[Leaf], length: Leaf) -> str | None:
-    """In the item, else in an array beside the items. The longest name is the most specific."""
+    """In the item or beside its range, else in an array beside the items. The longest name is the most specific."""
     items = length.items
     for leaf in sorted(leaves, key=lambda leaf: -len(leaf.path[-1])):
         if not ID.fullmatch(leaf.word):
             continue
-        if leaf.path[:-1] == items:
-            return leaf.path[-1] + ("" if leaf.type.count is None else "[0]")
+        if leaf.path[:-1] in (items, length.path[:-1] if length.path != items else items):
+            return _relative(leaf, items) + ("" if leaf.type.count is None else "[0]")
         if items and leaf.path[:-1] == items[:-1] and leaf.type.count is not None:
             return ".".join(leaf.path)
     return None

@@ -43,7 +43,7 @@ class Plan:
         self._ros1 = ros1
         self._fields: list[dict[str, int]] = []
         self._marks: dict[Names, int] = {}
-        self._items = _split(items or "")
+        self._items = self._spelt(_split(items or ""))
         self._lists = [prefix for prefix in _prefixes(self._items) if self._declared(prefix).count is not None]
         if items and self._items not in self._lists:
             raise InputError(f"`{items}` in {type_name} is not a list. Leave `items` out for one range a message.")
@@ -132,7 +132,7 @@ class Plan:
         relative = _split(indexed[1] if indexed else path)
         errors = []
         for start in (self._items, ()) if item_first else ((), self._items):
-            names = start + relative
+            names = self._spelt(start + relative)
             try:
                 found = self._declared(names)
             except InputError as error:
@@ -147,6 +147,16 @@ class Plan:
                 raise InputError(f"`{indexed[1]}` in {self.type_name} has no element {indexed[2]}.")
             return names, found, int(indexed[2]) if indexed else None
         raise errors[0]
+
+    def _spelt(self, names: Names) -> Names:
+        """As the message spells them, since a driver's ROS 1 and ROS 2 versions differ in case style."""
+        spelt, base = [], self.type_name
+        for name in names:
+            members = dict(self._definitions.get(base, ()))
+            alike = (each for each in members if word(each) == word(name))
+            spelt.append(name if name in members else next(alike, name))
+            base = Type.parse(members.get(spelt[-1], "")).base
+        return tuple(spelt)
 
     def _declared(self, names: Names) -> Type:
         found = Type(self.type_name, None)
@@ -167,6 +177,11 @@ class Plan:
 
     def _listing(self, type_name: str) -> str:
         return ", ".join(name + "[]" * kind.endswith("]") for name, kind in self._members(type_name)) or "no fields"
+
+
+def word(name: str) -> str:
+    """The same for `anchor_id`, `anchorId` and `AnchorID`."""
+    return name.replace("_", "").lower()
 
 
 def _split(path: str) -> Names:
