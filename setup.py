@@ -69,6 +69,7 @@ setup(
         *shared_files("launch", "config", "worlds"),
     ],
     install_requires=[
+        "beautifulsoup4>=4.10",
         "click",
         "defusedxml",
         "jinja2",

@@ -38,7 +38,7 @@ def test_the_plane_agrees_with_the_geodesic(latitude, longitude, yaw, azimuth):
 )
 def test_landmarks_by_latitude_and_longitude(tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    assert load_landmarks(tmp_path / name).datum == (48.0, 11.0, 502.0, 0.0)
+    assert load_landmarks(tmp_path / name, motion="spatial").datum == (48.0, 11.0, 502.0, 0.0)
     positions = load_landmarks(tmp_path / name, (48.001, 11.0, 500.0)).positions
     np.testing.assert_allclose(positions, [[0.0, -111.2, 2.0], [0.0, 0.0, np.nan]], atol=0.01)
 

@@ -16,6 +16,7 @@ from click.testing import CliRunner
 from benchmarks.targets import geodetic
 from kbf_localization.cli.targets import command
 from kbf_localization.errors import InputError
+from kbf_localization.io.kml import kml_entries
 from kbf_localization.io.landmarks import load_landmarks
 
 SITE = (-17.0, 179.99999)
@@ -54,6 +55,17 @@ def test_every_input_gives_the_same_target(run, tmp_path, name):
     assert feature["properties"]["label"] == LABEL
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_altitudes_and_accents_survive_kml(run, tmp_path, encoding):
+    rows = "".join(f"{lat},{lon},512.5,grün\n" for lat, lon in FIXES)
+    run("a.csv", f"lat (°),lon (°),alt,label\n#1,1,1,old\n{rows}".encode(encoding), "--out", "out.kml")
+    assert ElementTree.parse(tmp_path / "out.kml").findtext(".//{*}Point/{*}altitudeMode") == "absolute"
+    ((_, label, _, position, *_),) = kml_entries(tmp_path / "out.kml")
+    assert (label, position[2]) == ("grün", pytest.approx(512.5, abs=1e-3))
+    run("a.csv", CSV, "--out", "level.kml")
+    assert "altitudeMode" not in (tmp_path / "level.kml").read_text()
+
+
 def test_labels_stay_text(run, tmp_path):
     run("a.csv", CSV, "--out", "out.csv", "--landmarks", "map.csv", "--plot", "plot.svg", "--set", "datum=-17,180")
     run("a.csv", CSV, "--out", "out.kml")
@@ -81,6 +93,10 @@ REFUSED = {
     "cut.kmz": (lambda: zipped(KML)[:-30], "zip archive"),
     "other.kmz": (lambda: zipped("", "a.png"), "no .kml"),
     "headless.csv": (lambda: "1,2\n", "no header"),
+    "qgis.csv": (
+        lambda: "X,Y\n" + "".join(f"{lon},{lat}\n" for lat, lon in geodetic(np.eye(2), (48, 100))),
+        "longitude",
+    ),
     "out.kml": (lambda: KML, "written over"),
     "metres.csv": (lambda: "x,y\n" + "1,2\n" * 20, "datum"),
 }

@@ -150,7 +150,7 @@ def test_the_command_reads_files_as_people_save_them(tmp_path, text):
         ("1,-1,1,2,3,4\n2,-1,1,2,nan,4", "line 2"),
         ("1.5,-1,1,2,3,4", "not a frame number"),
         ("1,-1,1,2,3", "has 5 values"),
-        ("frame,id,x1,y1,x2,y2\n" + ROWS, "width belongs"),
+        ("frame,id,x,y,area,ratio\n" + ROWS, "no column for width"),
     ],
 )
 def test_the_command_refuses_bad_files(tmp_path, text, cause):

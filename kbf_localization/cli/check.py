@@ -39,7 +39,11 @@ def command(bag: Path | None, params: Path | None, landmarks: Path | None, write
     if write and write.exists():
         raise InputError(f"{write}: exists, and is not written over. Give --write a new name.")
     settings = load_settings(params, overrides={"landmarks": landmarks and str(landmarks)}) if params else None
-    places = load_landmarks(settings.landmarks, settings.datum) if settings else load_landmarks(landmarks)
+    places = (
+        load_landmarks(settings.landmarks, settings.datum, settings.motion)
+        if settings
+        else load_landmarks(landmarks, motion="spatial")
+    )
     with Bag(bag) if bag else nullcontext() as source:
         if settings:
             proposal = Proposal(settings)

@@ -92,7 +92,7 @@ def run_replay(
     params: Path | None = None,
 ) -> dict[str, Any]:
     """Write the result files into `out`, print the scores, and return the summary. `params` gave `settings`."""
-    landmarks = load_landmarks(settings.landmarks, settings.datum)
+    landmarks = load_landmarks(settings.landmarks, settings.datum, settings.motion)
     spatial = settings.motion == "spatial"
     history = History(landmarks, spatial) if report else None
     taken = is_same_file(out / "landmarks.csv", settings.landmarks)

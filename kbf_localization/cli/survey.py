@@ -35,7 +35,7 @@ HEADING = "# Localizes on the map that kbf survey wrote beside it.\n"
 def command(bag: Path, params: Path, landmarks: str | None, out: Path) -> None:
     """Measure the landmarks from the drive in BAG, and check those that are already listed."""
     settings = load_settings(params, overrides={"landmarks": landmarks, "map_landmarks": True, "filter": "ekf"})
-    file = load_landmarks(settings.landmarks, settings.datum)
+    file = load_landmarks(settings.landmarks, settings.datum, settings.motion)
     check_not_inputs([out / MAP, out / PARAMETERS], [params, settings.landmarks])
     with Bag(bag) as source:
         drive = read_drive(source, settings, file)

@@ -33,7 +33,7 @@ def command(bag: Path, params: Path, reference: str | None, out: Path) -> None:
     settings, ros_values = load_layers([params])
     check_not_inputs([out], [bag, params, settings.landmarks])
     with Bag(bag) as source:
-        drive = read_drive(source, settings, load_landmarks(settings.landmarks, settings.datum))
+        drive = read_drive(source, settings, load_landmarks(settings.landmarks, settings.datum, settings.motion))
     console = Console(highlight=False, soft_wrap=True)
     for finding in drive.findings:
         if finding.level > OK:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kbf_localization.errors import InputError
+from kbf_localization.io.text import read_text
 
 Fields = list[tuple[str, str]]
 Definitions = dict[str, Fields]
@@ -93,9 +94,10 @@ def from_file(path: Path, standard: Callable[[str], Fields | None]) -> Definitio
 
     def read(name: str, file: Path) -> Definitions:
         try:
-            return parse_definitions(name, file.read_text(encoding="utf-8-sig", errors="replace"))
-        except OSError as error:
-            raise InputError(f"{file}: {error.strerror}. Put the definition of {name} there.") from None
+            text = read_text(file, megabytes=1)
+        except InputError as error:
+            raise InputError(f"{file}: {error} Put the definition of {name} there.") from None
+        return parse_definitions(name, text)
 
     known = read(type_name, path)
 

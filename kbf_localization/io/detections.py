@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from kbf_localization.errors import InputError
+from kbf_localization.io.headings import GEODETIC
 from kbf_localization.io.kml import kml_entries
-from kbf_localization.io.landmarks import GEODETIC, MAX_MEGABYTES, csv_entries
+from kbf_localization.io.positions import MAX_MEGABYTES, csv_entries
 from kbf_localization.io.text import located, read_text, shown
 from kbf_localization.mapping.targets import TargetWorker
 
@@ -17,12 +18,12 @@ def load_detections(path: Path, worker: TargetWorker, column: str | None = None,
         if path.suffix.lower() in (".kml", ".kmz"):
             entries = kml_entries(path)
         else:
-            entries = list(csv_entries(read_text(path, MAX_MEGABYTES), [column.lower()] if column else LABEL_COLUMNS))
+            entries = csv_entries(read_text(path, MAX_MEGABYTES), [column.lower()] if column else LABEL_COLUMNS)
         if not entries:
             raise InputError("holds no detections. Give a row, or a placemark with a Point, for each.")
-        if column and not any(label for _, label, _, _ in entries):
+        if column and not any(entry.name for entry in entries):
             raise InputError(f"has no labels in a column {shown(column)}. Check its header.")
-        for place, label, axes, (first, second, height, *_) in entries:
+        for place, label, axes, (first, second, height), _ in entries:
             with located(place):
-                add = worker.add_fix if axes == GEODETIC else worker.add_point
+                add = worker.add_fix if axes[0] == GEODETIC[0] else worker.add_point
                 add(first, second, height, label if labelled else "")

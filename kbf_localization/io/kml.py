@@ -12,8 +12,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.landmarks import GEODETIC, MAX_MEGABYTES, Entry
+from kbf_localization.io.headings import GEODETIC
 from kbf_localization.io.parameter_values import finite_number
+from kbf_localization.io.positions import MAX_MEGABYTES, Entry, plain_name
 from kbf_localization.io.text import MAX_DEPTH, located, read_bytes, read_limited, shown
 
 MAX_ELEMENTS = 500_000
@@ -32,7 +33,9 @@ def kml_entries(path: Path) -> list[Entry]:
     except DefusedXmlException:
         raise InputError("declares a DOCTYPE or entities, which KML has no use for. Remove them.") from None
     except (ParseError, LookupError, ValueError) as error:
-        raise InputError(f"is not well-formed XML: {error}. Export it again.") from None
+        raise InputError(
+            f"is not well-formed XML: {error}. Save it in the encoding that it declares, or export it again."
+        ) from None
     return [_entry(f"point {number}", *point) for number, point in enumerate(reader.points, 1)]
 
 
@@ -96,4 +99,5 @@ def _entry(place: str, point: _Element, folders: list[_Element]) -> Entry:
         longitude, latitude, *height = map(finite_number, text.split(","))
     absolute = height and point.values.get("altitudeMode") == "absolute"  # otherwise it is on or above the ground
     label = next((each.values["name"] for each in reversed(folders) if each.values.get("name")), "")
-    return place, label, GEODETIC, [latitude, longitude, height[0] if absolute else math.nan]
+    position = [latitude, longitude, height[0] if absolute else math.nan]
+    return Entry(place, plain_name(label), GEODETIC, position)

@@ -13,7 +13,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.landmarks import AXES, GEODETIC, dump_landmarks, text_cell
+from kbf_localization.io.headings import AXES, GEODETIC
+from kbf_localization.io.landmarks import dump_landmarks, text_cell
 from kbf_localization.mapping.targets import Target
 from kbf_localization.models.landmarks import Landmarks
 
@@ -84,7 +85,9 @@ def _kml(targets: list[Target]) -> str:
             for name, value in _values(target).items():
                 if not isinstance(value, str):  # viewers show these as HTML
                     SubElement(SubElement(data, "Data", name=name), "value").text = str(value)
-            coordinates = ",".join(f"{each:.9f}" for each in _coordinates(target))
-            SubElement(SubElement(placemark, "Point"), "coordinates").text = coordinates
+            point, coordinates = SubElement(placemark, "Point"), _coordinates(target)
+            if len(coordinates) == 3:  # KML's default is on the ground
+                SubElement(point, "altitudeMode").text = "absolute"
+            SubElement(point, "coordinates").text = ",".join(f"{each:.9f}" for each in coordinates)
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode") + "\n"

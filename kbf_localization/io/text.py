@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import yaml
+from bs4.dammit import UnicodeDammit
 
 from kbf_localization.errors import InputError
 
@@ -52,10 +53,14 @@ def read_limited(file: IO[bytes], megabytes: int) -> bytes:
 
 
 def read_text(path: Path, megabytes: int) -> str:
-    try:
-        return read_bytes(path, megabytes).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).") from None
+    """By its byte order mark, else as UTF-8, else as Windows-1252. A guess by statistics garbles short files."""
+    data = read_bytes(path, megabytes)
+    text = (data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup) or ""
+    if "\0" in text:
+        raise InputError(
+            "is not plain text: it has control characters. Save it as UTF-8 (in a spreadsheet: CSV UTF-8)."
+        )
+    return text
 
 
 def parse_yaml(text: str) -> Any:

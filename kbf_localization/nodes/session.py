@@ -34,7 +34,7 @@ class Session:
         self.active = False
         self._lock = lock
         self._estimate: Estimate | None = None
-        landmarks = load_landmarks(settings.landmarks, settings.datum)
+        landmarks = load_landmarks(settings.landmarks, settings.datum, settings.motion)
         self._pipeline = pipeline = Pipeline(settings, landmarks)
         self._truth = pipeline.truth
         with ExitStack() as parts:

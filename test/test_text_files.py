@@ -1,0 +1,27 @@
+"""Every reader of typed files takes the encodings that Windows saves."""
+
+import pytest
+
+from kbf_localization.io import saved_pose
+from kbf_localization.io.definitions import from_file
+from kbf_localization.io.parameters import load_settings
+
+PARAMETERS = (
+    "# ±2°\n/**:\n  ros__parameters:\n    map_frame: Gelände\n    sensors: {wheels: {kind: odometry, topic: odom}}\n"
+)
+POSE = (
+    "format: kbf_localization saved pose\nversion: 1\nframe: Gelände\npose: [1, 2, 0]\n"
+    "covariance: [[1, 0, 0], [0, 1, 0], [0, 0, 1]]\nsensors: {}\n"
+)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_files_from_windows_give_the_same_result(tmp_path, encoding):
+    def saved(name, text):
+        (tmp_path / name).write_text(text, encoding=encoding, newline="\r\n")
+        return tmp_path / name
+
+    assert load_settings(saved("robot.yaml", PARAMETERS)).map_frame == "Gelände"
+    assert saved_pose.load(saved("pose.yaml", POSE)).frame == "Gelände"
+    (fields,) = from_file(saved("Bearing.msg", "float32 angle  # in °\n"), lambda name: None).values()
+    assert list(fields) == [("angle", "float32")]
