@@ -29,7 +29,7 @@ def mounts_of(recording: Recording) -> dict[int, Array]:
 
 
 def survey(recording: Recording, file: Landmarks | None = None) -> Survey:
-    aligned = [each for _, each in on_one_clock(recording.measurements, recording.settings)]
+    aligned = list(on_one_clock(recording.measurements, recording.settings))
     return Survey(aligned, recording.settings, mounts_of(recording), file or Landmarks())
 
 

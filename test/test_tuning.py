@@ -85,7 +85,7 @@ def test_the_last_part_is_not_fitted():
 def test_a_jump_in_time_leaves_the_longest_stretch():
     recording = simulate(SHORT)
     looped = recording.measurements + recording.measurements[:500]
-    assert [raw for raw, _ in on_one_clock(looped, recording.settings)] == recording.measurements
+    assert list(on_one_clock(looped, recording.settings).originals()) == recording.measurements
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

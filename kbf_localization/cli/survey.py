@@ -40,7 +40,7 @@ def command(bag: Path, params: Path, landmarks: str | None, out: Path) -> None:
     with Bag(bag) as source:
         drive = read_drive(source, settings, file)
     with located(bag), Console(stderr=True).status("Surveying"):
-        aligned = [each for _, each in on_one_clock(drive.measurements, settings)]
+        aligned = list(on_one_clock(drive.measurements, settings))
         survey = Survey(aligned, settings, drive.mounts, file)
     history = History(survey.landmarks)
     with output_folder(out, "survey") as stage:

@@ -7,6 +7,7 @@ from kbf_localization.fusion.engine cimport Engine
 from kbf_localization.fusion.estimate cimport Estimate
 from kbf_localization.fusion.finding.finder cimport FOUND, SEARCHING
 from kbf_localization.fusion.motion cimport AXES
+from kbf_localization.models.measurement cimport Measurement
 
 
 @cython.final
@@ -15,6 +16,8 @@ cdef class Offline:
     cdef readonly list learned, motion_states
     cpdef bint found(self)
     cpdef bint searching(self)
+    cpdef str fuse(self, Measurement measurement)
+    cpdef str fuse_again(self, Measurement measurement)
     cpdef void advance(self, double time)
     cpdef Estimate estimate(self, double time)
     @cython.locals(noise=Noise)

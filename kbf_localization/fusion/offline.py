@@ -7,6 +7,7 @@ from kbf_localization.filters.learning import Noise
 from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.models.measurement import Measurement
 
 if not cython.compiled:
     from kbf_localization.filters.model import FIXED
@@ -30,6 +31,16 @@ class Offline:
 
     def searching(self) -> bool:
         return self.engine.finder.phase == SEARCHING
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        """In a pass that is never walked back, so the journal need not grow with it."""
+        self.trim_journal()
+        return self.engine.fuse(measurement)
+
+    def fuse_again(self, measurement: Measurement) -> str | None:
+        """One that the live filter has already counted."""
+        measurement.judged = True
+        return self.engine.fuse(measurement)
 
     def advance(self, time: float) -> None:
         if self.engine.motion.time > -INFINITY:

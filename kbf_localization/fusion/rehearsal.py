@@ -11,7 +11,7 @@ import numpy as np
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.offline import Offline
 from kbf_localization.fusion.sensors.ranging import UNLISTED, Ranging
-from kbf_localization.models.measurement import Measurement
+from kbf_localization.fusion.spool import Selection
 
 LEVEL_STEP = 1.0  # s between samples of the noise levels
 LEVEL_LEAD, LEVEL_SPAN = 20, 600  # samples; a learned level trails the noise, so later samples describe it best
@@ -44,7 +44,7 @@ class Moment(NamedTuple):
 class Rehearsal:
     """Runs the filter once over measurements in time order. At the stamps of the `seeds` it takes their headings."""
 
-    def __init__(self, offline: Offline, measurements: Sequence[Measurement], seeds: Mapping[float, float]) -> None:
+    def __init__(self, offline: Offline, measurements: Selection, seeds: Mapping[float, float]) -> None:
         self.offline, self.motion = offline, offline.engine.motion
         self.unheaded: Moment | None = None
         self.placements: list[Placement] = []
@@ -55,7 +55,7 @@ class Rehearsal:
         for measurement in measurements:
             if headings and headings[0][0] < measurement.stamp and offline.found():
                 offline.engine.face(headings.popleft()[1])
-            reason = offline.engine.fuse(measurement)
+            reason = offline.fuse_again(measurement)
             if sighting[measurement.sensor] and reason != UNLISTED:
                 self._follow(self._moment(measurement.stamp, reason is None))
             if measurement.stamp >= stamps[-1] + LEVEL_STEP:

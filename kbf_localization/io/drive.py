@@ -1,15 +1,17 @@
-"""A bag decoded once and held in memory, so that it can be fused many times."""
+"""A bag decoded once and kept, so that it can be fused many times."""
 
-from collections.abc import Sequence
+from array import array
 from dataclasses import dataclass, field, replace
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.clock import JUMPED, Clock
 from kbf_localization.fusion.diagnostics import Finding
 from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.fusion.spool import Selection, Spool
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io.replay import connect
+from kbf_localization.models.earth import Datum
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
@@ -21,28 +23,41 @@ HANDED_OVER = (0.3, 0.3, 0.2)  # m, m, rad; how well a pose from another pass is
 
 @dataclass
 class Drive:
-    """`measurements` are as they arrived, with the stamps of their messages."""
+    """`measurements` are as they arrived, with the stamps of their messages. A `datum` is every pass's origin."""
 
     landmarks: Landmarks
     mounts: dict[int, Array]
-    measurements: list[Measurement]
-    truth: list[Measurement] = field(default_factory=list)
+    measurements: Spool | list[Measurement]
+    truth: Spool | list[Measurement] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    datum: Datum | None = None
 
     def localizer(self, settings: Settings, start: Pose | None = None) -> Localizer:
         if start is not None:
             settings = replace(settings, initial_pose=start, initial_pose_stddev=HANDED_OVER)
         localizer = Localizer(settings, self.landmarks)
+        localizer.engine.earth.adopt(self.datum)
         for sensor, mount in self.mounts.items():
             localizer.set_mount(sensor, mount)
         return localizer
 
+    def with_datum(self, settings: Settings) -> "Drive":
+        """That of a replay from the start, since a pass over a later part would take its own first fix as the origin."""
+        receivers = [sensor.kind == "gnss" for sensor in settings.sensors]
+        localizer = self.localizer(settings)
+        for measurement in self.measurements if any(receivers) else ():
+            if receivers[measurement.sensor]:
+                localizer.add(measurement)
+                localizer.estimate(measurement.received)
+                if (datum := localizer.engine.earth.datum) and datum.altitude is not None:
+                    break
+        return replace(self, datum=localizer.engine.earth.datum)
+
 
 def read_drive(bag: Bag, settings: Settings, landmarks: Landmarks) -> Drive:
     pipeline = Pipeline(settings, landmarks)
-    drive = Drive(landmarks, pipeline.localizer.mounts, [])
-    pipeline.take_measurement = lambda measurement: drive.measurements.append(measurement.copy())
-    pipeline.take_truth = lambda measurement: drive.truth.append(measurement.copy())
+    drive = Drive(landmarks, pipeline.localizer.mounts, Spool(Measurement), Spool(Measurement))
+    pipeline.take_measurement, pipeline.take_truth = drive.measurements.append, drive.truth.append
     feeds, findings = connect(pipeline, bag)
     for topic, received, data in bag.messages(feeds):
         feeds[topic](data, received)
@@ -50,14 +65,15 @@ def read_drive(bag: Bag, settings: Settings, landmarks: Landmarks) -> Drive:
     return drive
 
 
-def on_one_clock(measurements: Sequence[Measurement], settings: Settings) -> list[tuple[Measurement, Measurement]]:
-    """Each measurement with a copy stamped as the filter would fuse it. If time goes back, the longest stretch."""
+def on_one_clock(measurements: Spool | list[Measurement], settings: Settings) -> Selection:
+    """The measurements, stamped as the filter would fuse them. If time goes back, the longest stretch."""
     clock, oldest = Clock(settings), settings.rewind_window + LONGEST_DELAY
-    stretches: list[list[tuple[Measurement, Measurement]]] = [[]]
-    for measurement in measurements:
+    stretches = [(array("l"), array("d"))]
+    for row, measurement in enumerate(measurements):
         aligned = measurement.copy()
         if clock.align(aligned) == JUMPED:
-            stretches.append([])
+            stretches.append((array("l"), array("d")))
         if abs(clock.stamp(aligned.received) - aligned.stamp) < oldest:
-            stretches[-1].append((measurement, aligned))
-    return max(stretches, key=len)
+            stretches[-1][0].append(row)
+            stretches[-1][1].append(aligned.stamp)
+    return Selection(measurements, *max(stretches, key=lambda stretch: len(stretch[0])))

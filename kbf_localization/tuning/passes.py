@@ -9,10 +9,11 @@ from kbf_localization.filters.arrays import Array
 from kbf_localization.fusion.diagnostics import Term
 from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import INITIALIZING, LOST, planar_pose
+from kbf_localization.fusion.offline import Offline
 from kbf_localization.fusion.sensors.building import ranks
+from kbf_localization.fusion.spool import Selection
 from kbf_localization.io.drive import Drive, Pose
 from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
 
 BLOCKS = 60
@@ -58,37 +59,27 @@ class Pass:
 class Stretch:
     """Measurements on the clock that `settings` gave them. `start` replaces the settings' initial pose."""
 
-    def __init__(
-        self, drive: Drive, settings: Settings, measurements: list[Measurement], start: Pose | None = None
-    ) -> None:
+    def __init__(self, drive: Drive, settings: Settings, measurements: Selection, start: Pose | None = None) -> None:
         self.drive, self.settings, self.start = drive, settings, start
-        self.measurements = np.array([each.copy() for each in measurements], dtype=object)
-        self.sensors = np.array([each.sensor for each in measurements])
-        self.stamps = np.array([each.stamp for each in measurements])
+        self.measurements, self.stamps = measurements, measurements.stamps
+        self.sensors = np.fromiter((each.sensor for each in measurements), np.int16)
         self.edges = np.linspace(self.stamps.min(), self.stamps.max(), BLOCKS + 1)[1:-1]
 
     def within(self, first: float, last: float, start: Pose) -> "Stretch":
         inside = np.flatnonzero((first <= self.stamps) & (self.stamps <= last))
-        return Stretch(self.drive, self.settings, self.stamped(inside, self.stamps), start)
+        return Stretch(self.drive, self.settings, self.measurements.take(inside), start)
 
     def headings(self, number: int) -> tuple[Array, Array]:
         """The stamps of one sensor, and the heading that it alone adds up to at each."""
         believed: dict[str, Any] = {"learn": False, "stddev": EXACT, "yaw_rate_stddev": EXACT}
         sensors = tuple(replace(each, calibration=(), **believed) for each in self.settings.sensors)
-        engine = self.drive.localizer(replace(self.settings, sensors=sensors, filter="ekf")).engine
+        offline = Offline(self.drive.localizer(replace(self.settings, sensors=sensors, filter="ekf")).engine)
         own = np.flatnonzero(self.sensors == number)
-        own, headings = own[np.argsort(self.stamps[own], kind="stable")], []
-        for measurement in self.stamped(own, self.stamps):
-            engine.fuse(measurement)
-            headings.append(engine.motion.local_pose()[2])
-        return self.stamps[own], np.unwrap(headings)
-
-    def stamped(self, chosen: np.ndarray, stamps: Array) -> list[Measurement]:
-        """Passes restamp the measurements in place, which is far quicker than copying them."""
-        measurements = self.measurements[chosen].tolist()
-        for measurement, stamp in zip(measurements, stamps[chosen].tolist(), strict=True):
-            measurement.stamp = stamp
-        return measurements
+        ordered, headings = self.measurements.take(own[np.argsort(self.stamps[own], kind="stable")]), np.empty(len(own))
+        for k, measurement in enumerate(ordered):
+            offline.fuse(measurement)
+            headings[k] = offline.engine.motion.local_pose()[2]
+        return ordered.stamps, np.unwrap(headings)
 
     def run(self, settings: Settings) -> Pass:
         localizer = self.drive.localizer(settings, self.start)
@@ -96,9 +87,10 @@ class Stretch:
         shifts = np.array([a.delay - b.delay for a, b in zip(settings.sensors, self.settings.sensors, strict=True)])
         stamps = self.stamps - shifts[self.sensors]
         order = np.lexsort((np.array(engine.ranks)[self.sensors], stamps))
-        fuse, sums, glimpses = engine.fuse, [], []
+        shifted = Selection(self.measurements.source, self.measurements.rows, stamps)
+        fuse, sums, glimpses = Offline(engine).fuse, [], []
         for block in np.split(order, np.searchsorted(stamps[order], self.edges)):
-            for measurement in self.stamped(block, stamps):
+            for measurement in shifted.take(block):
                 fuse(measurement)
             residuals = [sensor.residuals for sensor in engine.sensors]
             sums.append([(each.log_likelihood, each.count, each.judged - each.count) for each in residuals])

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from kbf_localization.fusion.diagnostics import SensorDiagnostics
+from kbf_localization.fusion.spool import Selection
 from kbf_localization.fusion.truth import TruthMonitor
 from kbf_localization.io.drive import Drive, Pose
-from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import Settings
 
 TICK = 0.05  # s
@@ -18,16 +18,18 @@ class Trial:
     z_axis: str
 
 
-def try_out(drive: Drive, settings: Settings, measurements: list[Measurement], start: Pose | None) -> Trial:
+def try_out(drive: Drive, settings: Settings, measurements: Selection, start: Pose | None) -> Trial:
     localizer, monitor = drive.localizer(settings, start), TruthMonitor(settings.motion == "spatial")
-    due, last = measurements[0].received, measurements[-1].received
-    truths = [each for each in reversed(drive.truth) if due <= each.received <= last]
-    for measurement in measurements:
+    first, last = measurements[0].received, measurements[-1].received
+    truths = (each for each in drive.truth if first <= each.received <= last)
+    due, truth = first, next(truths, None)
+    for measurement in measurements.originals():
         if measurement.received > due:
             if estimate := localizer.estimate(measurement.received):
                 monitor.add_estimate(estimate)
-            while truths and truths[-1].received <= measurement.received:
-                monitor.add_truth(truths.pop())
+            while truth is not None and truth.received <= measurement.received:
+                monitor.add_truth(truth)
+                truth = next(truths, None)
             due = measurement.received + TICK
         localizer.add(measurement)
     return Trial(localizer.diagnostics(last).sensors, monitor.summary()["rmse"], localizer.z_axis)

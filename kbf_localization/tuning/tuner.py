@@ -36,14 +36,13 @@ def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
     names = [sensor.name for sensor in given.sensors]
     if reference is not None and reference not in names:
         raise InputError(f"there is no sensor {shown(reference)} for --reference. Give one of {', '.join(names)}.")
-    pairs = on_one_clock(drive.measurements, given)
-    if len(pairs) < FEWEST or pairs[-1][0].received - pairs[0][0].received < SHORTEST:
+    drive, aligned = drive.with_datum(given), on_one_clock(drive.measurements, given)
+    if len(aligned) < FEWEST or aligned[-1].received - aligned[0].received < SHORTEST:
         raise InputError(f"too little to tune on. Record at least {SHORTEST:.0f} s of driving, and better minutes.")
-    if given.doubts_z_axis and try_out(drive, given, [raw for raw, _ in pairs], None).z_axis == "down":
+    if given.doubts_z_axis and try_out(drive, given, aligned, None).z_axis == "down":
         given = replace(given, z_axis="down")
-    split = int(FITTED_SHARE * len(pairs))
-    stretch = Stretch(drive, given, [aligned for _, aligned in pairs[:split]])
-    held_out = [raw for raw, _ in pairs[split:]]
+    split = int(FITTED_SHARE * len(aligned))
+    stretch, held_out = Stretch(drive, given, aligned.take(slice(split))), aligned.take(slice(split, None))
 
     free = _free_to_learn(given)
     first = stretch.run(free)
@@ -68,9 +67,10 @@ def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
             lesson.values["delay"] = round(delays[number] + shift, 3) + 0.0
     tuned = replace(given, sensors=tuple(map(Lesson.applied_to, lessons, given.sensors)))
     site = replace(drive, landmarks=last.mapped or drive.landmarks)  # or the trial would be spent on mapping
-    before, after = (try_out(site, each, held_out, last.glimpses[-1].pose) for each in (given, tuned))
-    start, middle, end = (pairs[index][0].received for index in (0, split, -1))
-    unused = len(drive.measurements) - len(pairs)
+    cold = (replace(each, initial_pose=None) for each in (given, tuned))  # the base has long left it
+    before, after = (try_out(site, each, held_out, last.glimpses[-1].pose) for each in cold)
+    start, middle, end = (aligned[index].received for index in (0, split, -1))
+    unused = len(drive.measurements) - len(aligned)
     return Tuning(tuned, lessons, names[chosen], middle - start, end - middle, unused, before, after)
 
 
