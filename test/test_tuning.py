@@ -15,8 +15,12 @@ from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
 from kbf_localization.io.drive import Drive, on_one_clock
 from kbf_localization.io.parameters import flatten, load_layers, load_settings, parse_settings
 from kbf_localization.io.pipeline import Pipeline
+from kbf_localization.models.earth import Earth
 from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.models.measurement import FIX_STATUS, POSITION, Measurement
+from kbf_localization.models.settings import SensorSettings
 from kbf_localization.simulation import simulate
+from kbf_localization.simulation.recording import in_arrival_order
 from kbf_localization.tuning.passes import Pass
 from kbf_localization.tuning.tuner import tune
 
@@ -182,3 +186,30 @@ def test_with_map_landmarks_the_trial_has_the_map_of_the_fitted_part():
     ranges = tuning.after.sensors[-1]
     assert ranges.fused > 0.9 * ranges.received
     assert tuning.settings.sensors[-1].delay == pytest.approx(0.2, abs=0.03)
+
+
+def outdoors(altitude, first_status):
+    """Wheels and a receiver with no datum. The drive starts at the origin, as the first fix with a status does."""
+    recording = simulate(replace(SHORT, range_rate=0.0))
+    truth, earth = recording.truth.copy(), Earth((48.0, 11.0, 500.0))
+    truth[:, 1:3] -= truth[0, 1:3]
+    fixes, truths = [], []
+    for t, x, y, *_ in truth.tolist():
+        fixes.append(Measurement(1, t, t).put(POSITION, [*earth.from_map(x, y, 0.0)[:2], altitude], [0.01] * 3))
+        truths.append(Measurement(-1, t, t).put(POSITION, [x, y, 0.0]))
+    early = truth[0, 0] - 0.1
+    fixes.insert(0, fixes[0].copy() if first_status >= 0 else Measurement(1, early, early).put(POSITION, [47.0, 9.0]))
+    fixes[0].put(FIX_STATUS, [first_status])
+    sensors = (*recording.settings.sensors, SensorSettings(name="gps", kind="gnss", topic="fix"))
+    measurements = in_arrival_order(recording.measurements, fixes)
+    loaded = Drive(Landmarks(), start(recording).mounts | {1: np.eye(4)}, measurements, truths)
+    return loaded, replace(recording.settings, sensors=sensors, initial_pose=None, landmarks=None)
+
+
+@pytest.mark.parametrize(("altitude", "first_status"), [(500.0, 0), (np.nan, 0), (500.0, -1)])
+def test_with_no_datum_the_held_out_part_has_the_origin_of_the_first_fix(altitude, first_status):
+    loaded, settings = outdoors(altitude, first_status)
+    tuning, told = tune(loaded, settings), tune(loaded, replace(settings, datum=(48.0, 11.0, 500.0)))
+    assert tuning.before.rmse == pytest.approx(told.before.rmse, abs=0.01)
+    assert max(tuning.before.rmse, tuning.after.rmse) < 0.3
+    assert tuning.settings.datum is None

@@ -5,10 +5,12 @@ import gc
 import importlib
 import os
 import signal
+from functools import partial
 from typing import Any
 
 import click
 
+from kbf_localization.cli.capped import cap, run_capped
 from kbf_localization.errors import InputError
 
 # Each command is the function `command` in the module of its name, imported only when it runs.
@@ -23,9 +25,14 @@ COMMANDS = {
     "track": "Follow the objects in a file of detections.",
     "tune": "Find noise, calibration and delays from a bag.",
 }
+OUT_OF_MEMORY = "out of memory. Raise the cap, if `ulimit -v` or `-d` sets one, or give the command less at a time."
 
 
 class LazyGroup(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        command, limit = partial(self.main, *args, **kwargs), cap()
+        return command() if limit is None else run_capped(command, limit)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(COMMANDS)
 
@@ -44,6 +51,8 @@ class LazyGroup(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException(OUT_OF_MEMORY) from None
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -10,6 +10,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kbf_localization.cli.capped import cap, claim_blas
 from kbf_localization.errors import InputError
 
 Job = Callable[[Path, Path], dict[str, Any]]
@@ -59,6 +60,8 @@ def _captured(job: Job, bag: Path, out: Path) -> tuple[str, dict[str, Any]]:
     # Ctrl-C reaches this process through its parent alone, and so only once: unfinished files are cleared away.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if cap():
+        claim_blas()
     with redirect_stdout(io.StringIO()) as text, redirect_stderr(text):
         summary = job(bag, out)
     return text.getvalue(), summary

@@ -118,7 +118,9 @@ class Smoother:
         return _sweep(offline, between, [*every[:: 2 * math.isqrt(len(every))].tolist(), math.inf])
 
 
-def _sweep(offline: Offline, between: Callable[[float, float], list[Event]], edges: list[float]) -> Iterator[tuple[Tick, Estimate | None]]:
+def _sweep(
+    offline: Offline, between: Callable[[float, float], list[Event]], edges: list[float]
+) -> Iterator[tuple[Tick, Estimate | None]]:
     """The smoothed estimates, last first. A stretch has the events `between` one of the `edges` and the next.
 
     Only the start of each stretch is saved on the way forward. A stretch is run again just before it is walked back,

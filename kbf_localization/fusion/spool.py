@@ -33,7 +33,7 @@ class Spool:
         self.by_number: list[str | None] = []
         self.remember(kind.__new__(kind))
         self.row = self.tape.array[: self.tape.length].data
-        self.file: Any = tempfile.TemporaryFile(buffering=BUFFER)  # noqa: SIM115
+        self.file = tempfile.TemporaryFile(buffering=BUFFER)
         self.read, self.write = self.file.readinto, self.file.write
         weakref.finalize(self, lambda file: file.raw.close(), self.file)  # unflushed, since the disk may be full
 

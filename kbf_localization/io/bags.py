@@ -171,7 +171,7 @@ class Bag:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except InputError:
+        except (InputError, MemoryError):
             raise
         except ImportError:
             raise InputError(HOW_TO_GET_ROSBAGS) from None

@@ -1,5 +1,6 @@
 """A bag decoded once and kept, so that it can be fused many times."""
 
+import gc
 from array import array
 from dataclasses import dataclass, field, replace
 
@@ -33,6 +34,7 @@ class Drive:
     datum: Datum | None = None
 
     def localizer(self, settings: Settings, start: Pose | None = None) -> Localizer:
+        gc.collect(1)  # the last pass's engine is a cycle of few objects and many megabytes
         if start is not None:
             settings = replace(settings, initial_pose=start, initial_pose_stddev=HANDED_OVER)
         localizer = Localizer(settings, self.landmarks)
@@ -42,7 +44,7 @@ class Drive:
         return localizer
 
     def with_datum(self, settings: Settings) -> "Drive":
-        """That of a replay from the start, since a pass over a later part would take its own first fix as the origin."""
+        """That of a replay from the start. A pass over a later part would take its own first fix as the origin."""
         receivers = [sensor.kind == "gnss" for sensor in settings.sensors]
         localizer = self.localizer(settings)
         for measurement in self.measurements if any(receivers) else ():
