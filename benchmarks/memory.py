@@ -1,7 +1,8 @@
-"""Memory over a long run: `python -m benchmarks.memory [node | replay]`.
+"""Memory over a long run: `python -m benchmarks.memory [node | replay | offline]`.
 
 A robot circles among four anchors, with noisy odometry, gyro, ranges and ground truth. `node` feeds a node ten hours
-of that on a fast /clock. `replay` gives `kbf replay` a bag, and one ten times longer. Linux only, as it reads /proc.
+of that on a fast /clock. `replay` gives `kbf replay` a bag, and one ten times longer. `offline` gives `kbf tune` and
+`kbf replay --smooth` three hours of the simulator's hall at its usual rates. Linux only, as it reads /proc.
 """
 
 import argparse
@@ -25,7 +26,9 @@ from tf2_msgs.msg import TFMessage
 
 from benchmarks.node_load import megabytes
 from benchmarks.ros import executable, keep_traffic_local
+from kbf_localization.io import bag_writer
 from kbf_localization.nodes.inbox import Inbox
+from kbf_localization.simulation import Scenario, simulate
 
 ANCHORS = {"A": (-8.0, -5.0), "B": (8.0, -5.0), "C": (8.0, 12.0), "D": (-8.0, 12.0)}
 TOPICS = {"/odom": Odometry, "/imu": Imu, "/ranges": Range, "/truth": Odometry}
@@ -43,7 +46,7 @@ START = 1000  # s
 RADIUS, TURN_RATE = 4.0, 0.2
 BATCH = 100  # steps that the feeder sends before it waits for the node
 PATIENCE = 60.0  # s
-REPLAY = """import atexit, sys
+KBF = """import atexit, sys
 from kbf_localization.cli import main
 atexit.register(lambda: sys.stderr.write(open("/proc/self/status").read()))
 main()"""
@@ -122,6 +125,12 @@ def through_a_node(folder, options):
         process.wait()
 
 
+def peak(*arguments):
+    """The resident memory of a `kbf` command, in MB."""
+    status = subprocess.run([sys.executable, "-c", KBF, *arguments], check=True, capture_output=True, text=True).stderr
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def through_replay(folder, options):
     parameters, store = write_files(folder, options.rate), get_typestore(Stores.ROS2_JAZZY)
     print("| Bag, min | Bag, MB | Peak RSS of kbf replay, MB | With --no-report |\n|---|---|---|---|")
@@ -133,29 +142,37 @@ def through_replay(folder, options):
             for nanoseconds, messages in drive(60 * minutes, options.rate):
                 for topic, data in messages:
                     writer.write(connections[topic], nanoseconds, data)
-        command = [sys.executable, "-c", REPLAY, "replay", bag, "--params", parameters, "--out", folder / "out"]
+        command = ["replay", bag, "--params", parameters, "--out", folder / "out"]
         row = [minutes, sum(file.stat().st_size for file in bag.iterdir()) / 2**20]
-        for more in [], ["--no-report"]:
-            status = subprocess.run(command + more, check=True, capture_output=True, text=True).stderr
-            row.append(int(status.partition("VmHWM:")[2].split()[0]) / 1024)
+        row += [peak(*command), peak(*command, "--no-report")]
         print("| {} | {:.0f} | {:.1f} | {:.1f} |".format(*row), flush=True)
+
+
+def through_offline(folder):
+    bag_writer.write_recording(simulate(Scenario(duration=3 * 3600.0, range_delay=0.1, delays_given=False), 1), folder)
+    given = folder / bag_writer.BAG, "--params", folder / bag_writer.PARAMETERS
+    print("| Command | Peak RSS, MB |\n|---|---|")
+    for command, out in ("tune", "tuned.yaml"), ("replay --smooth", "smoothed"):
+        print(f"| kbf {command} | {peak(*command.split(), *given, '--out', folder / out):.0f} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", choices=("node", "replay"))
+    parser.add_argument("only", nargs="?", choices=("node", "replay", "offline"))
     parser.add_argument("--node", default="ekf_node")
     parser.add_argument("--hours", type=float, default=10.0, help="simulated time through the node")
     parser.add_argument("--minutes", type=int, default=20, help="length of the shorter bag")
     parser.add_argument("--rate", type=int, default=5, help="of each topic and of the output, in Hz")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if options.only != "replay":
+        if options.only in (None, "node"):
             keep_traffic_local()
             rclpy.init()
             through_a_node(Path(folder), options)
-        if options.only != "node":
+        if options.only in (None, "replay"):
             through_replay(Path(folder), options)
+        if options.only == "offline":
+            through_offline(Path(folder))
 
 
 if __name__ == "__main__":

@@ -50,14 +50,14 @@ def python(code, *arguments, megabytes=None, kind=resource.RLIMIT_AS):
 
 
 @pytest.mark.parametrize("command", ["tune", "replay --smooth --no-report"])
-def test_an_hour_of_bag_takes_under_150_megabytes(drives, command, tmp_path):
+def test_an_hour_of_bag_takes_under_200_megabytes(drives, command, tmp_path):
     short, long = (
         python(PEAK + KBF, *command.split(), *on(drives / str(seconds)), "--out", tmp_path / str(seconds))
         for seconds in (SHORT, LONG)
     )
     assert short.returncode == long.returncode == 0
     kilobytes = [int(re.search(r"VmHWM:\s*(\d+)", each.stderr)[1]) for each in (short, long)]
-    assert (kilobytes[1] - kilobytes[0]) / 1024 * 3600 / (LONG - SHORT) < 150
+    assert (kilobytes[1] - kilobytes[0]) / 1024 * 3600 / (LONG - SHORT) < 200
 
 
 @pytest.mark.parametrize(

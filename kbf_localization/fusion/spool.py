@@ -26,6 +26,7 @@ class Spool:
 
     length: int
     position: int
+    file: Any
 
     def __init__(self, kind: Any) -> None:
         self.kind, self.tape = kind, Tape()
