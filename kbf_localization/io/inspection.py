@@ -90,7 +90,7 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
         inspection.spells.look(findings, max(now - start, 0.0))
         for number in [each for each in free_imus if upward(localizer.health[each].samples) is not None]:
             free_imus.remove(number)
-            if number not in localizer.mounts:
+            if number not in pipeline.mounts.placed:
                 _level(sensors[number], localizer.health[number].samples, inspection)
 
     pipeline.take_measurement = take
@@ -114,7 +114,7 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
     inspection.spells.note(_clock_findings(localizer.clock.stamp(received) - received))
     for number, sensor in enumerate(sensors):
         spell, up = inspection.spells.get((sensor.name, "imu_tilted")), upward(localizer.health[number].samples)
-        if spell and spell.lasting and up is not None and number not in localizer.mounts and not spatial:
+        if spell and spell.lasting and up is not None and number not in pipeline.mounts.placed and not spatial:
             inspection.mounts[sensor.name] = level_mount(up)
 
 

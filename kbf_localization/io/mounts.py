@@ -6,27 +6,34 @@ from collections.abc import Callable
 import numpy as np
 
 from kbf_localization.fusion.diagnostics import OK, WARNING, Finding
+from kbf_localization.io.tf_ownership import body_root
 from kbf_localization.io.transforms import StaticTree, Transform, from_mount
 from kbf_localization.models.landmarks import Landmarks
 from kbf_localization.models.settings import Settings
 
+FOOTPRINT = "base_footprint"  # on the floor, whether it is the base's parent or its child
+
 
 class Mounts(StaticTree):
-    """Calls `set_mount(sensor, base_T_sensor)` whenever a mount changes. Until one is known it is the identity."""
+    """Calls `set_mount(sensor, floor_T_sensor)` whenever that changes. Until a mount is known it is the identity.
+
+    A planar filter follows the point on the floor under the base, which is `height` above it. A spatial one follows
+    the base itself. `placed` has base_T_sensor for each sensor that has a `mount`, or that TF has put off the origin.
+    """
 
     def __init__(self, settings: Settings, landmarks: Landmarks, set_mount: Callable[[int, Transform], None]) -> None:
         super().__init__()
-        self._sensors = settings.sensors
+        self.height = 0.0
+        self.placed = {k: from_mount(each.mount) for k, each in enumerate(settings.sensors) if each.mount is not None}
+        self._settings, self._sensors = settings, settings.sensors
         self._base = settings.base_frame.lstrip("/")
         self._landmark_ids = set(landmarks.ids)
         self._set_mount = set_mount
         self._frames: dict[int, str | None] = {}  # of the sensors heard so far that have no `mount`
         self._rivals: dict[int, str] = {}  # a second frame seen on the same sensor
         self._unjoined: list[int] = []
-        self._applied = [np.eye(4)] * len(self._sensors)
-        for index, sensor in enumerate(self._sensors):
-            if sensor.mount is not None:
-                set_mount(index, from_mount(sensor.mount))
+        for index, mount in self.placed.items():
+            set_mount(index, mount)
 
     def see_frame(self, index: int, frame: str | None) -> None:
         """A sensor's message names this frame. The sensor keeps the first one that TF knows."""
@@ -43,19 +50,22 @@ class Mounts(StaticTree):
             if self._mount(known) is not None or self._mount(frame) is None:
                 self._rivals[index] = frame
                 return
-        if frame or not known:
+        if (frame or not known) and (index, frame) not in self._frames.items():
             self._frames[index] = frame
             self.resolve()
 
     def resolve(self) -> None:
         """Look the frames up again, as the tree has changed."""
-        self._unjoined = []
+        before = self._over_floor()
+        self.height, self._unjoined = self._find_height(), []
         for index, frame in self._frames.items():
             mount = self._mount(frame)
             if mount is None:
                 self._unjoined.append(index)
-            elif not np.array_equal(mount, self._applied[index]):
-                self._applied[index] = mount
+            elif not np.array_equal(mount, self.placed.get(index, np.eye(4))):
+                self.placed[index] = mount
+        for index, mount in enumerate(self._over_floor()):
+            if not np.array_equal(mount, before[index]):
                 self._set_mount(index, mount)
 
     def findings(self) -> list[Finding]:
@@ -67,6 +77,17 @@ class Mounts(StaticTree):
             )
             findings.append(Finding(WARNING, self._sensors[index].name, "several_frames", message))
         return findings
+
+    def _over_floor(self) -> list[Transform]:
+        floor_T_base = from_mount((0.0, 0.0, self.height, 0.0, 0.0, 0.0))
+        return [floor_T_base @ self.placed.get(index, np.eye(4)) for index in range(len(self._sensors))]
+
+    def _find_height(self) -> float:
+        """The floor is at the lowest of the base, its footprint and the frame that odom attaches to."""
+        if self._settings.motion != "planar":
+            return 0.0
+        frames = [body_root(self._settings, self), *(frame for frame in self.frames if frame.endswith(FOOTPRINT))]
+        return max(0.0, *(-float(mount[2, 3]) for mount in map(self._mount, frames) if mount is not None))
 
     def _mount(self, frame: str | None) -> Transform | None:
         return self.lookup(self._base, frame) if frame else None

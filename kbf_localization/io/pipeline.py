@@ -109,6 +109,14 @@ class Pipeline:
         """After a `tick` that gave None: an estimate that is good for its local pose and twist alone."""
         return self._if_new(self.localizer.local_estimate())
 
+    def lift(self, estimate: Estimate) -> Estimate:
+        """Raise a planar filter's poses from the floor to the base."""
+        if height := self.mounts.height:
+            pose, local = estimate.pose, estimate.local_pose  # copies of C arrays
+            pose[2] = local[2] = height
+            estimate.pose, estimate.local_pose = pose, local
+        return estimate
+
     @property
     def odometry_pose(self) -> OdometryPose | None:
         """From the newest message of the first odometry sensor that has sent one."""
@@ -160,7 +168,7 @@ class Pipeline:
         if restarts == self._restarts and -LONGEST_HOLD < estimate.stamp - self._last_stamp < LEAST_STEP:
             return None
         self._last_stamp, self._restarts = estimate.stamp, restarts
-        return estimate
+        return self.lift(estimate)
 
     def _static_feed(self, type_name: str, definitions: Definitions, ros1: bool) -> Feed:
         reader = transform_reader(type_name, definitions, ros1)

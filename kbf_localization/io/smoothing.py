@@ -49,7 +49,7 @@ class RememberingPipeline(Pipeline):
             if estimate is not None:
                 rows += 1
                 truth.add_estimate(estimate)
-                write(estimate)
+                write(self.lift(estimate))
                 if observer is not None:
                     observer.add(estimate, truth)
                     if tick in reports:
