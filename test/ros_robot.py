@@ -42,24 +42,30 @@ def planar(position, turn):
     return position.x, position.y, 2 * math.atan2(turn.z, turn.w)
 
 
-def link(parent, child, at, x, y, yaw):
+def link(parent, child, at, x, y, yaw, z=0.0):
     transform = Transform()
-    transform.translation.x, transform.translation.y = x, y
+    transform.translation.x, transform.translation.y, transform.translation.z = x, y, z
     transform.rotation.z, transform.rotation.w = math.sin(yaw / 2), math.cos(yaw / 2)
     return TransformStamped(header=Header(stamp=stamp(at), frame_id=parent), child_frame_id=child, transform=transform)
 
 
 class Robot:
-    """Its wheel driver has an origin of its own, and sends odom→`driver_frame` if that is set."""
+    """Its wheel driver has an origin of its own, and sends odom→`driver_frame` if that is set.
 
-    def __init__(self, probe, *arguments, node="ekf_node", parameters=PARAMETERS):
+    `topics` says where the node has those that are not in their usual place.
+    """
+
+    def __init__(self, probe, *arguments, node="ekf_node", parameters=PARAMETERS, topics=None):
+        self.topics = {name: name for name in ("odometry/filtered", "/tf", "odom", "ranges", "/clock")} | (topics or {})
         self.probe, self.ticks, self.driver_frame, self.driver = probe, 0, None, None
         self._parked, self._ticks_parked = "initial_pose" in parameters, 0
-        self.poses, self.transforms = probe.listen(Odometry, "odometry/filtered"), probe.listen(TFMessage, "/tf")
+        self.poses = probe.listen(Odometry, self.topics["odometry/filtered"])
+        self.transforms = probe.listen(TFMessage, self.topics["/tf"])
         files = ("--params-file", write_files(probe.folder, parameters), "-p", "use_sim_time:=true")
         self.process = probe.start(node, *files, *arguments)
-        self.wheels, self.ranges = probe.publisher(Odometry, "odom"), probe.publisher(Range, "ranges")
-        self.clock = probe.publisher(Clock, "/clock")
+        self.wheels = probe.publisher(Odometry, self.topics["odom"]) if "wheels" in parameters else None
+        self.ranges = probe.publisher(Range, self.topics["ranges"])
+        self.clock = probe.publisher(Clock, self.topics["/clock"])
 
     @property
     def now(self):
@@ -70,7 +76,7 @@ class Robot:
         return on_circle(self.ticks * STEP)[:2]
 
     def broadcast(self, frame):
-        self.driver_frame, self.driver = frame, self.probe.publisher(TFMessage, "/tf")
+        self.driver_frame, self.driver = frame, self.probe.publisher(TFMessage, self.topics["/tf"])
 
     def sent(self, child):
         return [each for message in self.transforms for each in message.transforms if each.child_frame_id == child]
@@ -94,12 +100,24 @@ class Robot:
             self._ticks_parked += self._parked
             self.ticks += not self._parked
             self._sense(ranges)
-            self.clock.publish(Clock(clock=stamp(self.now)))
-            if self.poses:
-                self.probe.until(lambda: abs(seconds(self.poses[-1]) - self.now) < 1e-5)
-            else:
-                again = time.monotonic() + STEP
-                self.probe.until(lambda again=again: self.poses or time.monotonic() > again)
+            self._tick()
+
+    def stand(self, sense, condition):
+        """Let time pass while the robot stands still, and `sense(stamp)` publishes in place of its sensors."""
+        deadline = time.monotonic() + TIMEOUT
+        while not condition():
+            assert time.monotonic() < deadline, self.probe.log
+            self._ticks_parked += 1
+            sense(self.now - LAG)
+            self._tick()
+
+    def _tick(self):
+        self.clock.publish(Clock(clock=stamp(self.now)))
+        if self.poses:
+            self.probe.until(lambda: abs(seconds(self.poses[-1]) - self.now) < 1e-5)
+        else:
+            again = time.monotonic() + STEP
+            self.probe.until(lambda: self.poses or time.monotonic() > again)
 
     def _sense(self, ranges):
         at, (x, y, yaw) = self.now - LAG, on_circle(max(self.ticks * STEP - LAG, 0.0))

@@ -15,6 +15,12 @@ def body_root(settings: Settings, tree: StaticTree) -> str:
     return base
 
 
+def awaited_wheels(settings: Settings) -> list[int]:
+    """The sensors whose driver, once it starts, may take odom→base over from this node."""
+    gives_way = settings.publish_tf == "auto" and settings.motion == "planar"
+    return [k for k, sensor in enumerate(settings.sensors) if gives_way and sensor.kind in ("odometry", "twist")]
+
+
 def owned(settings: Settings, base: str, parents: Mapping[str, str]) -> tuple[bool, bool]:
     """Whether to send map→odom and odom→base. `parents` has the frames that others give a parent."""
     mode = settings.publish_tf

@@ -40,9 +40,10 @@ def _compose(translation: Sequence[float], rotation: NDArray[np.float64]) -> Tra
 
 
 class StaticTree:
-    """Frame names lose their leading slash, as in tf2."""
+    """Frame names lose their leading slash, as in tf2. `version` counts the links that were added or replaced."""
 
     def __init__(self) -> None:
+        self.version = 0
         self._links: dict[str, tuple[str, Transform]] = {}
 
     @property
@@ -56,6 +57,7 @@ class StaticTree:
         rigid = all(abs(value) < 1e9 for value in pose) and qx * qx + qy * qy + qz * qz + qw * qw > 1e-6
         if rigid and parent and child and child not in self._ancestry(parent):
             self._links[child] = (parent, _compose((x, y, z), quat2mat((qw, qx, qy, qz))))
+            self.version += 1
 
     def parent_of(self, frame: str) -> str | None:
         link = self._links.get(frame.lstrip("/"))

@@ -24,7 +24,7 @@ def bonded(node: Node, executor: Executor) -> Iterator[None]:
     # A hidden node of its own, since bondpy declares a parameter and leaves its dead subscription on the node.
     name, namespace = node.get_name(), node.get_namespace()
     holder = Node(f"_{name}_bond", namespace=namespace, use_global_arguments=False, start_parameter_services=False)
-    bond = Bond(holder, TOPIC, name)
+    bond = Bond(holder, node.resolve_topic_name(TOPIC), name)
     bond.heartbeat_period = HEARTBEAT_PERIOD
     bond.start()
     executor.add_node(holder)

@@ -12,23 +12,26 @@ cdef Py_ssize_t MATCHES, FIRST_TRANSFORM
 
 @cython.final
 cdef class Broadcaster:
-    cdef bint sends_map, sends_odom, _listening
+    cdef bint sends_map, sends_odom, _listening, _following
     cdef object _node, _pipeline, _settings, _trail, _links, _rival
-    cdef object _base_link_T_base, _local_T_odom, _map_T_odom
+    cdef object _base_link_T_base, local_T_odom, _map_T_odom
     cdef Channel _channel
     cdef TfWatch _watch
     cdef str _base
     cdef dict _parents
     cdef tuple _first, _layout
-    cdef Py_ssize_t _matches, _middle
+    cdef Py_ssize_t _matches, _middle, _tree_version
+    cdef list _unheard_wheels
     cdef double _changed_at
     cdef discover(self)
     @cython.locals(local_T_base=object)
     cdef publish(self, Estimate estimate)
-    cdef _attach(self)
+    cdef bint _attach(self) except -1
+    cdef _await_wheels(self, local_T_base)
     cdef _forget_departed_rival(self)
     cdef _decide(self)
-    cdef _follow(self, double stamp, local_T_base)
+    cdef _extend_trail(self, double stamp, local_T_base)
+    cdef _follow(self, double stamp)
     cdef _foreign_odometry(self)
     cdef _local_at(self, double stamp)
     cdef _send(self, double stamp, map_T_odom, odom_T_base)

@@ -1,7 +1,8 @@
 """Sends map→odom and odom→base.
 
-`local` is the frame of the estimate's smooth pose. Where this node sends odom→base, local is odom. Where another
-does, local_T_odom is whatever makes the two agree at the stamp of that node's newest transform.
+`local` is the frame of the estimate's smooth pose. Where another node sends odom→base, local_T_odom is whatever makes
+the two agree at the stamp of that node's newest transform. Where this one does, local_T_odom is constant, except that
+the base is held at odom's origin until the wheels are heard. Their driver will start there, and may take over.
 """
 
 import math
@@ -34,15 +35,18 @@ class Broadcaster:
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         self.sends_map = self.sends_odom = False
         self._node, self._pipeline, self._settings = node, pipeline, pipeline.settings
-        self._channel = Channel(node, TOPIC, TFMessage())
+        self._channel = Channel(node.create_publisher, TOPIC, TFMessage())
         self._watch = TfWatch(node)
         self._base = self._settings.base_frame  # the top of base_frame's static chain
         self._base_link_T_base: Pose | None = None  # None while they are one frame
+        self._tree_version = -1
         self._parents: dict[str, str] = {}
         self._trail: deque[tuple[float, Pose]] = deque(maxlen=256)  # stamp, local_T_base
         self._links: deque[Link] = deque(maxlen=256)  # foreign odom_T_base, newer than the trail
-        self._local_T_odom: Pose = IDENTITY
+        self.local_T_odom: Pose = IDENTITY
         self._map_T_odom: Pose | None = None
+        self._following = False
+        self._unheard_wheels = tf_ownership.awaited_wheels(self._settings)
         self._matches = 0
         self._rival: Link | None = None  # the newest foreign map_T_odom when a publisher last came or went
         self._changed_at = 0.0
@@ -59,29 +63,34 @@ class Broadcaster:
             self._matches, self._changed_at = 0, time.monotonic()
             self._rival = self._watch.links.get(self._settings.odom_frame)
         self._attach()
-        self._watch.watch(self._base, self._settings.odom_frame)
         self._watch.update()
         self._forget_departed_rival()
         self._decide()
 
     def publish(self, estimate: Estimate) -> None:
         stamp = estimate.stamp
+        if self._attach() | self._watch.update():  # at once: until it gives way, the tree mixes two nodes' odom
+            self._decide()
         local_T_base: Pose = estimate.local_pose
         if self._base_link_T_base is not None:
             local_T_base = compose(local_T_base, self._base_link_T_base)
-        self._watch.update()
         if self._listening:
             self._first = self._first or (time.monotonic(), stamp)
             waited = min(time.monotonic() - self._first[0], abs(stamp - self._first[1]))
             self._listening = waited < LISTEN_FIRST and self._base not in self._watch.links
-        if self.sends_map and not self.sends_odom:
-            self._follow(stamp, local_T_base)
+        if self._unheard_wheels:
+            self._await_wheels(local_T_base)
+        if self.sends_map:
+            self._extend_trail(stamp, local_T_base)
+            if not self.sends_odom:
+                self._follow(stamp)
         if self.sends_map and estimate.status not in (INITIALIZING, LOST):
             map_T_local = compose(estimate.pose, invert(estimate.local_pose))
-            self._map_T_odom = compose(map_T_local, self._local_T_odom)
+            self._map_T_odom = compose(map_T_local, self.local_T_odom)
         elif estimate.status == INITIALIZING:
             self._map_T_odom = None
-        self._send(stamp, self._map_T_odom if self.sends_map else None, local_T_base if self.sends_odom else None)
+        odom_T_base = compose(invert(self.local_T_odom), local_T_base) if self.sends_odom else None
+        self._send(stamp, self._map_T_odom if self.sends_map else None, odom_T_base)
 
     def findings(self) -> list[Finding]:
         return [] if self._listening else tf_ownership.findings(self._settings, self._base, self._parents)
@@ -90,15 +99,26 @@ class Broadcaster:
         self._watch.rest()
         self._node.destroy_publisher(self._channel.publisher)
 
-    def _attach(self) -> None:
+    def _attach(self) -> bool:
+        """Follow the static tree. Returns whether it has changed."""
         settings, tree = self._settings, self._pipeline.mounts
-        base = tf_ownership.body_root(settings, tree)
-        if base != self._base:
-            matrix = tree.lookup(settings.base_frame, base)
-            assert matrix is not None
-            w, x, y, z = mat2quat(matrix[:3, :3])
-            self._base, self._base_link_T_base = base, (*matrix[:3, 3], x, y, z, w)
-            self._trail.clear()
+        if tree.version == self._tree_version:
+            return False
+        self._tree_version, self._base = tree.version, tf_ownership.body_root(settings, tree)
+        matrix = tree.lookup(settings.base_frame, self._base)
+        assert matrix is not None
+        w, x, y, z = mat2quat(matrix[:3, :3])
+        self._base_link_T_base = None if self._base == settings.base_frame else (*matrix[:3, 3], x, y, z, w)
+        self._trail.clear()
+        self._watch.watch(self._base, settings.odom_frame)
+        return True
+
+    def _await_wheels(self, local_T_base: Pose) -> None:
+        for sensor in self._unheard_wheels:
+            if self._pipeline.localizer.health[sensor].heard:
+                self._unheard_wheels = []
+        if self._unheard_wheels and self.sends_map and self.sends_odom:
+            self.local_T_odom = local_T_base
 
     def _forget_departed_rival(self) -> None:
         """A wheel driver that has gone is not forgotten: taking over from it would make odom jump."""
@@ -116,19 +136,22 @@ class Broadcaster:
         if not self._listening:
             self.sends_map, self.sends_odom = tf_ownership.owned(self._settings, self._base, self._parents)
 
-    def _follow(self, stamp: float, local_T_base: Pose) -> None:
+    def _extend_trail(self, stamp: float, local_T_base: Pose) -> None:
         if self._trail and stamp < self._trail[len(self._trail) - 1][0]:  # the clock has jumped back
             self._trail.clear()
             self._links.clear()
         self._trail.append((stamp, local_T_base))
+
+    def _follow(self, stamp: float) -> None:
         if newest := self._foreign_odometry():
-            in_time = self._trail[0][0] - OTHER_CLOCK < newest.stamp < stamp + OTHER_CLOCK
+            latest = stamp + OTHER_CLOCK * self._following  # the first link cannot wait for the trail to reach it
+            in_time, self._following = self._trail[0][0] - OTHER_CLOCK < newest.stamp < latest, True
             self._links.append(newest if in_time else newest._replace(stamp=stamp))
         link = None
         while self._links and self._links[0].stamp <= stamp:
             link = self._links.popleft()
         if link is not None:
-            self._local_T_odom = compose(self._local_at(link.stamp), invert(link.pose))
+            self.local_T_odom = compose(self._local_at(link.stamp), invert(link.pose))
 
     def _foreign_odometry(self) -> Link | None:
         """From /tf, or from the odometry message once that has proved the same, which spares reading /tf at all."""

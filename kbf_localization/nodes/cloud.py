@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from geometry_msgs.msg import PoseArray
-from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
 from kbf_localization.filters.arrays import Array
 from kbf_localization.filters.thinning import at_most
+from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.nodes.pose_arrays import level_poses
 
 MOST_POSES = 300
@@ -18,9 +18,9 @@ MOST_POSES = 300
 class Cloud:
     """Built only when someone listens. When the particles are gone, one empty message clears them from the screen."""
 
-    def __init__(self, node: Node, particles: Callable[[], Array | None], frame: str) -> None:
-        self._node, self._particles, self._frame = node, particles, frame
-        self._publisher = node.create_publisher(PoseArray, "~/particles", 1)
+    def __init__(self, outlets: Outlets, particles: Callable[[], Array | None], frame: str) -> None:
+        self._particles, self._frame = particles, frame
+        self._publisher = outlets.open(PoseArray, "~/particles", 1)
         self._showing = False
 
     def publish(self, stamp: float) -> None:
@@ -33,6 +33,3 @@ class Cloud:
         shown = np.empty((0, 3)) if particles is None else at_most(MOST_POSES, particles)
         header = Header(frame_id=self._frame, stamp=Time(seconds=max(stamp, 0.0)).to_msg())
         self._publisher.publish(level_poses(header, shown[:, :2], shown[:, 2]))
-
-    def close(self) -> None:
-        self._node.destroy_publisher(self._publisher)

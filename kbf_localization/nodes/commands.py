@@ -5,21 +5,25 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseWithCovariance, PoseWithCovarianceStamped
+from numpy.typing import NDArray
 from rclpy.node import Node
 from std_srvs.srv import Empty
 from transforms3d.euler import quat2euler
 
+from kbf_localization.filters.arrays import Array
 from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.models.axes import PLANAR_BLOCK
+from kbf_localization.models.axes import PLANAR_AXES
+from kbf_localization.models.settings import POSE_AXES
+
+POSE_TOPICS = ("initialpose", "set_pose")
 
 
 class Commands:
     def __init__(self, node: Node, pipeline: Pipeline, frame: str, lock: Lock) -> None:
         self._node, self._pipeline, self._frame, self._lock = node, pipeline, frame, lock
         self._subscriptions = [
-            node.create_subscription(PoseWithCovarianceStamped, topic, self._set_pose, 10)
-            for topic in ("initialpose", "set_pose")
+            node.create_subscription(PoseWithCovarianceStamped, topic, self._set_pose, 10) for topic in POSE_TOPICS
         ]
         self._services = [
             self._service("reset", self._reset),
@@ -54,20 +58,31 @@ class Commands:
     def _set_pose(self, message: PoseWithCovarianceStamped) -> None:
         point, turn, frame = message.pose.pose.position, message.pose.pose.orientation, message.header.frame_id
         quaternion = (turn.w, turn.x, turn.y, turn.z)
-        covariance = np.reshape(message.pose.covariance, (6, 6))[PLANAR_BLOCK]
-        if not covariance.any():  # unknown, not perfect
-            covariance = np.diag(np.square(self._pipeline.settings.initial_pose_stddev))
+        axes, covariance = self._stated(message.pose)
+        position = np.array([point.x, point.y, point.z])[axes[axes < 3]]
         if frame.lstrip("/") not in ("", self._frame):
             fault = f"it is in the frame {frame!r}. Give it in {self._frame!r} (in RViz: Fixed Frame)"
-        elif not (np.abs([point.x, point.y, *quaternion, *covariance.flat]) < 1e12).all() or not any(quaternion):
+        elif not (np.abs([*position, *quaternion, *covariance.flat]) < 1e12).all() or not any(quaternion):
             fault = "it has a zero quaternion, or a value that is huge or not a number"
         elif np.linalg.eigvalsh(covariance).min() < -1e-9:
             fault = "its covariance has a negative variance"
         else:
-            pose = np.array([point.x, point.y, quat2euler(quaternion)[2]])
+            pose = np.array([point.x, point.y, point.z, *quat2euler(quaternion)])[axes]
             with self._lock:
                 self._pipeline.localizer.set_pose(pose, covariance)
-            self._node.get_logger().info("Pose set to x {:.3f}, y {:.3f}, yaw {:.3f}.".format(*pose))
+            values = ", ".join(f"{POSE_AXES[axis]} {value:.3f}" for axis, value in zip(axes, pose, strict=True))
+            self._node.get_logger().info(f"Pose set to {values}.")
             self._warn_if_odom_jumps()
             return
         self._node.get_logger().warning(f"A pose was ignored: {fault}.")
+
+    def _stated(self, given: PoseWithCovariance) -> tuple[NDArray[np.int_], Array]:
+        """The axes that a pose sets, and their covariance. RViz's is flat: it says nothing of z, roll and pitch."""
+        settings, covariance = self._pipeline.settings, np.reshape(given.covariance, (6, 6))
+        turn = given.pose.orientation
+        flat = covariance.any() and not any((given.pose.position.z, turn.x, turn.y, *covariance.diagonal()[2:5]))
+        axes = PLANAR_AXES if flat or settings.motion == "planar" else np.arange(6)
+        usual = np.square(settings.initial_pose_stddev)
+        usual = usual if len(usual) == 6 else usual[[0, 1, 1, 2, 2, 2]]
+        covariance = covariance + np.diag(usual * (covariance.diagonal() == 0))  # unknown, not perfect
+        return axes, covariance[np.ix_(axes, axes)]

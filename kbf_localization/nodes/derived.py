@@ -2,7 +2,6 @@
 
 import numpy as np
 from geometry_msgs.msg import AccelWithCovarianceStamped
-from rclpy.node import Node
 from rclpy.time import Time
 from sensor_msgs.msg import NavSatFix, NavSatStatus
 from std_msgs.msg import Header
@@ -10,6 +9,7 @@ from transforms3d.euler import euler2mat
 
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.nodes.outputs import QUEUE
 
 SMOOTHING = 0.1  # s; the difference of two twists in a row is mostly noise
@@ -17,15 +17,15 @@ LONGEST_STEP = 10.0  # s
 
 
 class Derived:
-    def __init__(self, node: Node, localizer: Localizer) -> None:
-        self._node, self._localizer = node, localizer
+    def __init__(self, outlets: Outlets, localizer: Localizer) -> None:
+        self._localizer = localizer
         settings = localizer.settings
         on_earth = localizer.engine.earth.datum or any(sensor.kind == "gnss" for sensor in settings.sensors)
         self._fix = self._acceleration = None
         if on_earth and settings.tied_to_map:
-            self._fix = node.create_publisher(NavSatFix, "gps/filtered", QUEUE)
+            self._fix = outlets.open(NavSatFix, "gps/filtered", QUEUE)
         if settings.publish_acceleration:
-            self._acceleration = node.create_publisher(AccelWithCovarianceStamped, "accel/filtered", QUEUE)
+            self._acceleration = outlets.open(AccelWithCovarianceStamped, "accel/filtered", QUEUE)
         self.has_topics = bool(self._fix or self._acceleration)
         self._stamp, self._trend = -np.inf, np.zeros(6)
 
@@ -34,10 +34,6 @@ class Derived:
             self._fix.publish(self._as_fix(estimate))
         if self._acceleration and self._acceleration.get_subscription_count():
             self._acceleration.publish(self._as_acceleration(estimate))
-
-    def close(self) -> None:
-        for publisher in filter(None, (self._fix, self._acceleration)):
-            self._node.destroy_publisher(publisher)
 
     def _header(self, estimate: Estimate) -> Header:
         stamp = Time(nanoseconds=round(max(estimate.stamp, 0.0) * 1e6) * 1000).to_msg()

@@ -15,6 +15,7 @@ from transforms3d.quaternions import quat2mat
 
 from kbf_localization.errors import InputError
 from kbf_localization.filters.arrays import Array
+from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.simulation.world import load_world
 from kbf_localization.simulation.world_robot import Driver, Tag
 
@@ -27,6 +28,7 @@ class TruthFollower(Node):
             raise InputError("no world is given. Add --ros-args -p world:=FILE.sdf.")
         self.world = load_world(Path(str(path)))
         self._truth = self.create_subscription(Odometry, "ground_truth", self._receive, queue)
+        self.outlets = Outlets(self, [self._truth.topic])
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
@@ -52,7 +54,7 @@ class RangesNode(TruthFollower):
     def __init__(self) -> None:
         super().__init__("gazebo_ranges", queue=100)
         self._tag = Tag(self.world, seed=0)
-        self._ranges = self.create_publisher(Range, "ranges", 100)
+        self._ranges = self.outlets.open(Range, "ranges", 100)
 
     def answer(self, header: Header, position: Array, world_R_base: Array) -> None:
         header.frame_id, distance = self._tag.read(position, world_R_base)
@@ -63,7 +65,7 @@ class DriverNode(TruthFollower):
     def __init__(self) -> None:
         super().__init__("gazebo_driver", queue=1)
         self._driver = Driver(self.world)
-        self._commands = self.create_publisher(Twist, "cmd_vel", 1)
+        self._commands = self.outlets.open(Twist, "cmd_vel", 1)
 
     def answer(self, header: Header, position: Array, world_R_base: Array) -> None:
         speed, turn_rate = self._driver.command(position, world_R_base)

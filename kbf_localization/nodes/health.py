@@ -10,6 +10,7 @@ from rclpy.qos import QoSProfile
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding, Term
 from kbf_localization.fusion.estimate import LOST, TRACKING
 from kbf_localization.fusion.truth import TruthMonitor
+from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.nodes.outputs import Channel
 from kbf_localization.nodes.wire import Status, pack_diagnostics
 
@@ -17,9 +18,9 @@ from kbf_localization.nodes.wire import Status, pack_diagnostics
 class Health:
     """One status for the filter, one for each sensor, and one for each further source of findings."""
 
-    def __init__(self, node: Node, tied_to_map: bool) -> None:
+    def __init__(self, node: Node, outlets: Outlets, tied_to_map: bool) -> None:
         self._node, self._tied_to_map = node, tied_to_map
-        self._channel = Channel(node, "/diagnostics", DiagnosticArray(), QoSProfile(depth=10))
+        self._channel = Channel(outlets.open, "/diagnostics", DiagnosticArray(), QoSProfile(depth=10))
         self._name, self._full_name = node.get_name(), node.get_fully_qualified_name()
         self._logged: set[tuple[str, ...]] = set()
 
@@ -34,9 +35,6 @@ class Health:
         )
         statuses = [self._status(*section, diagnostics) for section in sorted(sections.items())]
         self._channel.send(pack_diagnostics(self._channel.message, stamp, statuses))
-
-    def close(self) -> None:
-        self._node.destroy_publisher(self._channel.publisher)
 
     def _status(self, source: str, values: dict[str, Any], diagnostics: Diagnostics) -> Status:
         findings = [finding for finding in diagnostics.findings if finding.source == source]

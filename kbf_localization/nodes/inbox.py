@@ -6,6 +6,7 @@ rclpy's executor spends more on one message than the filter does on a hundred, s
 
 import time
 from collections.abc import Callable
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -106,9 +107,14 @@ def as_objects(message_type: type, receive: Callable[[Any], None], refuse: Calla
     return feed
 
 
-def count_publishers(node: Node, topic: str) -> int:
-    """Of a fully qualified topic. rclpy's own method spends longer on checking the name than on counting."""
-    return node.handle.get_count_publishers(topic)
+def publisher_counter(node: Node, topic: str) -> Callable[[], int]:
+    """rclpy's own method ignores remapping, and spends longer on checking the name than on counting."""
+    return partial(node.handle.get_count_publishers, node.resolve_topic_name(topic))
+
+
+def published_types(node: Node, topic: str) -> list[str]:
+    """This query does remap, like a subscription, so a resolved name would be remapped twice."""
+    return sorted({publisher.topic_type for publisher in node.get_publishers_info_by_topic(topic)})
 
 
 def raw_sender(publisher: Any) -> tuple[Callable[[bytes], None], Callable[[], int]]:

@@ -13,7 +13,7 @@ from kbf_localization.fusion.diagnostics import ERROR, WARNING, Diagnostics, Fin
 from kbf_localization.io.definitions import from_class, message_class
 from kbf_localization.io.pipeline import Pipeline
 from kbf_localization.io.transforms import STATIC_TOPIC
-from kbf_localization.nodes.inbox import ALL_LATCHED, Arrival, Inbox
+from kbf_localization.nodes.inbox import ALL_LATCHED, Arrival, Inbox, published_types
 
 PATIENCE = 2.0  # s of silence before a topic is named
 LOSS_SHOWN = 5.0  # s for which lost messages stay a finding
@@ -66,7 +66,7 @@ class Inputs:
         for topic in self._topics:
             if topic.heard or topic.type_is_given:
                 continue
-            offered = self._offered(topic)
+            offered = published_types(self._node, topic.name)
             if offered and topic.type_name not in offered:
                 try:
                     self._subscribe(topic, offered[0])
@@ -121,12 +121,8 @@ class Inputs:
         topic.inbox = Inbox(self._node, message_type, topic.name, feed)
         self._inboxes.append(topic.inbox)
 
-    def _offered(self, topic: _Topic) -> list[str]:
-        publishers = self._node.get_publishers_info_by_topic(topic.name)
-        return sorted({publisher.topic_type for publisher in publishers})
-
     def _why_silent(self, topic: _Topic) -> str:
-        waiting, offered = f"Waiting for {topic.resolved}", self._offered(topic)
+        waiting, offered = f"Waiting for {topic.resolved}", published_types(self._node, topic.name)
         if offered and topic.fault:
             return f"{waiting}: {topic.fault}"
         if offered and topic.type_name not in offered:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 from geometry_msgs.msg import Point, Quaternion, Vector3
 from numpy.typing import ArrayLike, NDArray
-from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from kbf_localization.fusion.charting.atlas import Chart
 from kbf_localization.fusion.localizer import Localizer
 from kbf_localization.nodes.inbox import LATCHED
+from kbf_localization.nodes.outlets import Outlets
 
 MAX_LABELS = 200  # RViz crawls with thousands of texts
 
@@ -20,9 +20,9 @@ MAX_LABELS = 200  # RViz crawls with thousands of texts
 class LandmarkMarkers:
     """Built only when a subscriber comes, and all the time for one while the landmarks are being mapped."""
 
-    def __init__(self, node: Node, localizer: Localizer, frame: str) -> None:
-        self._node, self._localizer, self._frame = node, localizer, frame
-        self._publisher = node.create_publisher(MarkerArray, "~/landmarks", LATCHED)
+    def __init__(self, outlets: Outlets, localizer: Localizer, frame: str) -> None:
+        self._localizer, self._frame = localizer, frame
+        self._publisher = outlets.open(MarkerArray, "~/landmarks", LATCHED)
         self._listeners = 0
 
     def publish(self) -> None:
@@ -30,9 +30,6 @@ class LandmarkMarkers:
         changing = self._listeners and self._localizer.settings.map_landmarks
         if changing or self._listeners > before:  # sent again, since a volatile subscriber gets nothing latched
             self._publisher.publish(landmark_markers(self._localizer.chart(), self._frame))
-
-    def close(self) -> None:
-        self._node.destroy_publisher(self._publisher)
 
 
 def landmark_markers(chart: Chart, frame: str) -> MarkerArray:

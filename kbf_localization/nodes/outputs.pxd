@@ -1,6 +1,7 @@
 cimport cython
 
 from kbf_localization.fusion.estimate cimport Estimate
+from kbf_localization.nodes.poses cimport compose, invert
 from kbf_localization.nodes.wire cimport pack_odometry, pack_pose
 
 cdef double UNHEARD_POSE_PERIOD
@@ -20,6 +21,9 @@ cdef class Outputs:
     cdef str _last_status
     cdef double _pose_stamp
     cdef publish(self, Estimate estimate)
-    cdef publish_local(self, Estimate estimate)
+    cdef publish_local(self, Estimate estimate, local_T_odom)
     cdef publish_nees(self, nees)
     cdef publish_status(self, str status)
+
+
+cdef _move_local(Estimate estimate, odom_T_local)

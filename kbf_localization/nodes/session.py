@@ -10,18 +10,20 @@ from rclpy.node import Node
 from kbf_localization.fusion.estimate import Estimate
 from kbf_localization.io.landmarks import load_landmarks
 from kbf_localization.io.pipeline import Pipeline
+from kbf_localization.io.transforms import STATIC_TOPIC
 from kbf_localization.models.settings import Settings
 from kbf_localization.nodes.broadcaster import Broadcaster
 from kbf_localization.nodes.cloud import Cloud
-from kbf_localization.nodes.commands import Commands
+from kbf_localization.nodes.commands import POSE_TOPICS, Commands
 from kbf_localization.nodes.derived import Derived
 from kbf_localization.nodes.health import Health
 from kbf_localization.nodes.inputs import Inputs
 from kbf_localization.nodes.keeper import Keeper
 from kbf_localization.nodes.map_saver import MapSaver
 from kbf_localization.nodes.markers import LandmarkMarkers
+from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.nodes.outputs import Outputs
-from kbf_localization.nodes.timing import LONGEST_WAIT, SimulatedTime, WallTime
+from kbf_localization.nodes.timing import CLOCK_TOPIC, LONGEST_WAIT, SimulatedTime, WallTime
 
 DISCOVERY_PERIOD = 0.25  # s of wall time, like the next, so that a stopped /clock stops neither
 DIAGNOSTICS_PERIOD = 1.0
@@ -42,17 +44,18 @@ class Session:
             def own(part: Any) -> Any:
                 return parts.enter_context(closing(part))
 
-            self._outputs: Outputs = own(Outputs(node, settings))
-            self._derived: Derived = own(Derived(node, pipeline.localizer))
+            self._inputs: Inputs = own(Inputs(node, pipeline))
+            outlets = own(Outlets(node, [*pipeline.topics, *POSE_TOPICS, STATIC_TOPIC, CLOCK_TOPIC]))
+            self._outputs = Outputs(node, outlets, settings)
+            self._derived = Derived(outlets, pipeline.localizer)
             self._broadcaster: Broadcaster = own(Broadcaster(node, pipeline))
-            self._health: Health = own(Health(node, settings.tied_to_map))
-            self._markers: LandmarkMarkers = own(LandmarkMarkers(node, pipeline.localizer, settings.map_frame))
-            self._cloud: Cloud = own(Cloud(node, pipeline.localizer.particles, self._outputs.frame))
+            self._health = Health(node, outlets, settings.tied_to_map)
+            self._markers = LandmarkMarkers(outlets, pipeline.localizer, settings.map_frame)
+            self._cloud = Cloud(outlets, pipeline.localizer.particles, self._outputs.frame)
             self._keeper: Keeper = own(Keeper(node, pipeline.localizer))
             parts.callback(lambda: self._keeper.save(self._estimate))
             timing = SimulatedTime if use_sim_time else WallTime
             self._time: SimulatedTime | WallTime = own(timing(node, settings.rate, self._tick))
-            self._inputs: Inputs = own(Inputs(node, pipeline))
             own(Commands(node, pipeline, self._outputs.frame, lock))
             if settings.map_landmarks:
                 own(MapSaver(node, pipeline.localizer, lock))
@@ -98,9 +101,9 @@ class Session:
             self._outputs.publish(estimate)
             if self._derives:
                 self._derived.publish(estimate)
-        if broadcaster.sends_map and broadcaster.sends_odom:
-            self._outputs.publish_local(estimate)
         broadcaster.publish(estimate)
+        if broadcaster.sends_map and broadcaster.sends_odom:
+            self._outputs.publish_local(estimate, broadcaster.local_T_odom)
         self._outputs.publish_status(estimate.status)
         if self._truth is not None:
             self._outputs.publish_nees(self._truth.nees)

@@ -22,8 +22,9 @@ from kbf_localization.io.text import shown
 from kbf_localization.mapping.targets import Fit, TargetWorker
 from kbf_localization.models.target_settings import TargetSettings
 from kbf_localization.nodes.arguments import Arguments
-from kbf_localization.nodes.inbox import LATCHED, Inbox, as_objects, count_publishers
+from kbf_localization.nodes.inbox import LATCHED, Inbox, as_objects, published_types
 from kbf_localization.nodes.markers import MAX_LABELS, ellipse
+from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.nodes.parameters import declare_plain
 
 TYPES = {"geometry_msgs/msg/PointStamped": PointStamped, "sensor_msgs/msg/NavSatFix": NavSatFix}
@@ -37,13 +38,14 @@ class TargetsNode(Node):
         self._worker = TargetWorker(settings)
         if settings.save_targets:
             dumper(Path(settings.save_targets))  # a wrong name is better found before the flight
+        names = {"detections": ""} | {f"detections/{label}": label for label in settings.labels}
         try:
-            names = {"detections": ""} | {f"detections/{label}": label for label in settings.labels}
-            self._unheard = {self.resolve_topic_name(name): label for name, label in names.items()}
+            self._unheard = {self.resolve_topic_name(name): (name, label) for name, label in names.items()}
         except (InvalidTopicNameException, RuntimeError):
             raise InputError("labels: each names a topic. Use letters, digits and _, and no digit first.") from None
-        self._poses = self.create_publisher(PoseArray, "targets", LATCHED)
-        self._markers = self.create_publisher(MarkerArray, "~/markers", LATCHED)
+        outlets = Outlets(self, names)
+        self._poses = outlets.open(PoseArray, "targets", LATCHED)
+        self._markers = outlets.open(MarkerArray, "~/markers", LATCHED)
         self.create_service(Trigger, "save", self._save)
         self._inboxes: list[Inbox] = []
         self._fitter = ThreadPoolExecutor(1)
@@ -79,14 +81,15 @@ class TargetsNode(Node):
         self.destroy_node()
 
     def _subscribe(self) -> None:
-        """A topic's type is that of its first publisher."""
-        for topic in [each for each in self._unheard if count_publishers(self, each)]:
-            for publisher in self.get_publishers_info_by_topic(topic)[:1]:
-                if kind := TYPES.get(publisher.topic_type):
-                    feed = as_objects(kind, partial(self._receive, self._unheard.pop(topic)), self._warn)
-                    self._inboxes.append(Inbox(self, kind, topic, feed))
+        """A topic's type is that of its publisher."""
+        for topic, (name, label) in list(self._unheard.items()):
+            for type_name in published_types(self, name)[:1]:
+                if kind := TYPES.get(type_name):
+                    feed = as_objects(kind, partial(self._receive, label), self._warn)
+                    self._inboxes.append(Inbox(self, kind, name, feed))
+                    del self._unheard[topic]
                 else:
-                    self._warn(f"{topic} is {publisher.topic_type}. Publish PointStamped or NavSatFix.")
+                    self._warn(f"{topic} is {type_name}. Publish PointStamped or NavSatFix.")
 
     def _receive(self, label: str, message: PointStamped | NavSatFix) -> None:
         try:

@@ -9,7 +9,7 @@ from tf2_msgs.msg import TFMessage
 
 from kbf_localization.io.definitions import from_class
 from kbf_localization.io.transforms import transform_reader
-from kbf_localization.nodes.inbox import Inbox, count_publishers
+from kbf_localization.nodes.inbox import Inbox, publisher_counter
 from kbf_localization.nodes.poses import Pose
 
 TOPIC = "/tf"
@@ -31,7 +31,8 @@ class Link(NamedTuple):
 class TfWatch:
     """`links` has the newest foreign transform to each watched child frame.
 
-    It subscribes only while someone else publishes on `/tf`, and after `rest` only once their number changes.
+    It subscribes even while it is alone on `/tf`, so as not to miss a newcomer's first transform. After `rest` it
+    does so only once the number of publishers changes.
     """
 
     def __init__(self, node: Node) -> None:
@@ -41,26 +42,27 @@ class TfWatch:
         self._reader = transform_reader("tf2_msgs/msg/TFMessage", from_class(TFMessage), stamped=True)
         self._children: dict[str, bytes] = {}
         self._inbox: Inbox | None = None
-        self._publishers = 1
+        self._count_publishers, self._publishers = publisher_counter(node, TOPIC), -1
 
     def watch(self, *children: str) -> None:
         self._children = {child: child.encode() + b"\0" for child in children}
 
     def discover(self) -> bool:
         """Follow the graph. Returns whether a publisher has come or gone."""
-        publishers = max(count_publishers(self._node, TOPIC), 1)
+        publishers = self._count_publishers()
         if publishers == self._publishers:
             return False
         self._publishers = publishers
-        if publishers == 1:
-            self.rest()
-        elif self._inbox is None:
+        if self._inbox is None:
             self._inbox = Inbox(self._node, TFMessage, TOPIC, self._read)
         return True
 
-    def update(self) -> None:
+    def update(self) -> bool:
+        """Read what has come. Returns whether a child is new."""
+        known = len(self.links)
         if self._inbox is not None:
             self._inbox.deliver()
+        return len(self.links) > known
 
     def rest(self) -> None:
         if self._inbox is not None:

@@ -7,7 +7,7 @@ cdef double LONGEST_STEP, ROUNDING
 
 cdef class WallTime:
     cdef public double rate
-    cdef object _node, _tick
+    cdef object _count_clocks, _tick
     cdef double _due
     cpdef wait(self)
     @cython.locals(late=double)

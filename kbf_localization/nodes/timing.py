@@ -12,11 +12,12 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
 from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
-from kbf_localization.nodes.inbox import Arrival, Inbox, by_time, count_publishers
+from kbf_localization.nodes.inbox import Arrival, Inbox, by_time, publisher_counter
 
 Tick = Callable[[float], None]
 Drain = Callable[[list[Arrival]], None]
 
+CLOCK_TOPIC = "/clock"
 LONGEST_WAIT = 0.1  # s; queues are emptied and signals heeded this often, however low the rate
 PATIENCE = 2.0  # s of wall time without /clock before it counts as absent or paused
 LONGEST_STEP = 10.0  # s; the ticks of a longer leap of /clock are skipped
@@ -26,7 +27,7 @@ ROUNDING = 1e-6  # s
 class WallTime:
     def __init__(self, node: Node, rate: float, tick: Tick) -> None:
         self.rate = rate
-        self._node, self._tick = node, tick
+        self._count_clocks, self._tick = publisher_counter(node, CLOCK_TOPIC), tick
         self._due = time.monotonic()
 
     @property
@@ -49,7 +50,7 @@ class WallTime:
             self._tick(time.time())
 
     def findings(self) -> list[Finding]:
-        if not count_publishers(self._node, "/clock"):
+        if not self._count_clocks():
             return []
         message = "/clock is published but use_sim_time is false. In a simulation or with a bag, set it to true."
         return [Finding(WARNING, "clock", "clock_unused", message)]
@@ -69,7 +70,7 @@ class SimulatedTime:
         self.rate = rate
         self.now = 0.0
         self._tick = tick
-        self._clock = Inbox(node, Clock, "/clock", self._set_clock)
+        self._clock = Inbox(node, Clock, CLOCK_TOPIC, self._set_clock)
         self._held: list[Arrival] = []
         self._started = self._flowing = False
         self._step = math.inf

@@ -14,7 +14,8 @@ from visualization_msgs.msg import MarkerArray
 from kbf_localization.errors import InputError
 from kbf_localization.io.definitions import message_class
 from kbf_localization.nodes.arguments import Arguments
-from kbf_localization.nodes.inbox import Inbox, as_objects
+from kbf_localization.nodes.inbox import Inbox, as_objects, published_types
+from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.nodes.parameters import declare_plain
 from kbf_localization.nodes.track_markers import track_markers
 from kbf_localization.nodes.tracked import Boxes, Points
@@ -33,7 +34,8 @@ class TrackerNode(Node):
         super().__init__("tracker_node")
         self._settings = declare_plain(self, TrackerSettings, arguments)
         self._topic = self.resolve_topic_name("detections")
-        self._markers = self.create_publisher(MarkerArray, "~/markers", 10)
+        self._outlets = Outlets(self, ["detections"])
+        self._markers = self._outlets.open(MarkerArray, "~/markers", 10)
         self._kind: Boxes | Points | None = None
         self._waiting: deque[tuple[float, Any]] = deque()
         self._heard = time.monotonic()
@@ -53,13 +55,13 @@ class TrackerNode(Node):
             self._inbox.deliver()
             self._kind.listen()
             self._track_waiting(self._kind)
-        elif offered := [INPUTS[name] for name in self._published() if name in INPUTS]:
+        elif offered := [INPUTS[name] for name in published_types(self, "detections") if name in INPUTS]:
             self._connect(offered[0])
         else:
             time.sleep(LONGEST_WAIT)
         if time.monotonic() - self._heard > QUIET:
             wanted = self._kind.type_name if self._kind else " or ".join(INPUTS)
-            found = ", ".join(self._published()) or "no publisher"
+            found = ", ".join(published_types(self, "detections")) or "no publisher"
             self._warn("silence", f"No {wanted} on {self._topic}, which has {found}. Check the detector and the remap.")
 
     def stop(self) -> None:
@@ -67,14 +69,11 @@ class TrackerNode(Node):
         self._server.join()
         self.destroy_node()
 
-    def _published(self) -> list[str]:
-        return sorted({publisher.topic_type for publisher in self.get_publishers_info_by_topic(self._topic)})
-
     def _connect(self, name: str) -> None:
         self._kind = Boxes() if name == "boxes" else Points(self, self._settings.map_frame)
         self._tracker = Tracker(self._kind.layout, self._settings)
         message_type = message_class(self._kind.type_name)
-        self._tracks = self.create_publisher(message_type, "tracks", 10)
+        self._tracks = self._outlets.open(message_type, "tracks", 10)
         feed = as_objects(message_type, self._receive, partial(self._warn, "unreadable"))
         self._inbox = Inbox(self, message_type, "detections", feed, RECENT)
         self.get_logger().info(f"Tracking {name} from {self._topic}.")
