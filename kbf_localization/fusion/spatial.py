@@ -26,6 +26,7 @@ if not cython.compiled:
 HEIGHT_VARIANCE = 1.5**2  # where the parameters give none
 TILT_VARIANCE = 0.1**2
 SHAKE = 0.08  # m/s²
+UNFELT_AGILITY = 1.0  # (m/s)² a second, of a velocity in the map that no accelerometer steers
 VAGUE_HEADING = 0.5**2
 TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
 
@@ -126,6 +127,9 @@ class Spatial(Motion):
             else:
                 self.add_up(travel, self.velocity_index[axis], dt)
         self.kalman.predict(model, rows)
+        if self.body_speeds and model.index[FORCE] == FIXED:
+            for i in range(3):  # or what the base's own speeds show of a turn would be put down to its tilt and heading
+                self.state.widen(VELOCITY + i, UNFELT_AGILITY * dt)
         self.follow_smoothly(dt)
         self.align(dt)
         for i in range(3):  # by the accelerometer alone, since the filter's own acceleration stirs even at rest

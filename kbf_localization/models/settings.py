@@ -62,6 +62,14 @@ class SensorSettings:
     differential: bool = parameter(
         False, "Fuse the steps between poses, which then need not be in the map frame.", kinds=("pose",)
     )
+    yaw_offset: float | None = parameter(
+        None,
+        "Makes the `yaw` a compass's: this is added to give the heading from east, so it includes the declination. "
+        "Default: the offset is learned, or 0 with `learn: false`.",
+        unit="rad",
+        range=(-7.0, 7.0),
+        kinds=("imu",),
+    )
     timeout: float = parameter(
         0.5, "How long a command holds if no other follows.", unit="s", range=(0.01, 3600.0), kinds=("command",)
     )
@@ -118,6 +126,11 @@ class SensorSettings:
         """The axes of the base that the sensor is fused on."""
         axes = self.use or DEFAULT_AXES.get(self.kind, ())
         return tuple(f"v{axis}" for axis in axes) if self.differential else axes
+
+    @property
+    def reads_heading(self) -> bool:
+        """Whether it gives the heading itself, and not just its changes."""
+        return "yaw" in self.axes and (self.kind == "pose" or self.yaw_offset is not None or not self.learn)
 
     @property
     def ties_to_map(self) -> bool:

@@ -49,7 +49,7 @@ class Finder:
         self.count = settings.particles and min(max(settings.particles, 200), 20000)
         self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
         self.needs_heading = self.odometry or any(sensor.has_bearings for sensor in settings.sensors)
-        self.compass = any("yaw" in each.axes and (each.kind == "pose" or not each.learn) for each in settings.sensors)
+        self.compass = any(sensor.reads_heading for sensor in settings.sensors)
         self.calm_until = -INFINITY
         self.ever_found = not settings.tied_to_map
         self.enter(SEARCHING if settings.tied_to_map else FOUND)

@@ -4,6 +4,7 @@ import cython
 
 from kbf_localization.fusion.sensors.absolute import Absolute
 from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER, Sensor
+from kbf_localization.fusion.spatial import Spatial
 from kbf_localization.models.measurement import Measurement
 
 if not cython.compiled:
@@ -24,7 +25,7 @@ class Attitude(Absolute):
         self.model.index[HEADING_OFFSET] = heading_offset
 
     def fuse_orientation(self, measurement: Measurement, sharing: float, aligned: bool) -> str | None:
-        """`sharing` readings have one error between them. Unless `aligned`, the heading's offset is taken afresh."""
+        """`sharing` readings have one error between them. Unless `aligned`, the yaw is taken afresh."""
         self.take_orientation(
             cython.address(measurement.values[ORIENTATION]), cython.address(measurement.variances[ORIENTATION])
         )
@@ -33,8 +34,17 @@ class Attitude(Absolute):
         for axis in range(3, YAW_AXIS + 1):
             self.unit[axis] *= sharing if self.heard[axis] else 1.0
         fused = self.fuse_alone(3) & self.fuse_alone(4)
-        offset = self.model.index[HEADING_OFFSET]
-        if self.heard[YAW_AXIS] and offset != FIXED and not aligned:
-            self.fits(YAW_AXIS)
-            self.state.reset(offset, self.state.mean[offset] + self.residual, 3.0)
+        if self.heard[YAW_AXIS] and not aligned:
+            self.align()
         return None if self.fuse_alone(YAW_AXIS) and fused else OUTLIER
+
+    def align(self) -> None:
+        """The reading sets a relative yaw's offset. A compass sets the heading, which need not wait for motion."""
+        self.fits(YAW_AXIS)
+        offset, base = self.model.index[HEADING_OFFSET], cython.cast(Spatial, self.motion)
+        if offset != FIXED:
+            self.state.reset(offset, self.state.mean[offset] + self.residual, 3.0)
+        else:
+            base.turn_by(self.residual)
+            base.alignment.start(0.0)
+            self.state.reset(YAW_AXIS, 0.0, 0.25)

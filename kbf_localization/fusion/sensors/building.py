@@ -46,7 +46,7 @@ def build_sensors(
         elif own.kind == "command":
             built[number] = Command(own, motion, rank)
         elif own.kind == "imu":
-            built[number] = Imu(own, motion, rank, defined)
+            built[number] = Imu(own, motion, rank, defined, earth)
         else:  # a twist is odometry with no pose, and a differential pose is odometry with no twist
             built[number] = Odometry(own, motion, rank, defined)
         built[number].gate = settings.gate

@@ -13,6 +13,7 @@ from kbf_localization.models.acceleration cimport (
 )
 from kbf_localization.models.direct cimport Direct
 from kbf_localization.models.measurement cimport ANGULAR, LINEAR, ORIENTATION, Measurement
+from kbf_localization.models.placement cimport HEADING_OFFSET
 from kbf_localization.models.rotations cimport cross, from_quaternion, rotate
 
 cdef Py_ssize_t LAST_RESORT
@@ -21,6 +22,8 @@ cdef double HEADING_ERROR_TIME, STRONGEST_FORCE, USUAL_FORCE_VARIANCE
 
 cdef class Imu(RateSensor):
     cdef list accelerations
+    cdef object earth
+    cdef double yaw_offset
     cdef Rows earlier
     cdef Direct heading
     cdef Attitude attitude
@@ -38,6 +41,7 @@ cdef class Imu(RateSensor):
     @cython.locals(model=Acceleration, reason=str)
     cdef str fuse_acceleration(self, Measurement measurement, double interval)
     cdef double sharing(self) noexcept
+    cdef double compass_offset(self)
     cdef str fuse_attitude(self, Measurement measurement)
     cdef str fuse_heading(self, Measurement measurement)
     cdef void displaced(self)

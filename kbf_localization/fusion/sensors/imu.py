@@ -14,6 +14,7 @@ from kbf_localization.fusion.sensors.rates import RateSensor
 from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.models.acceleration import Acceleration
 from kbf_localization.models.direct import Direct
+from kbf_localization.models.earth import Earth
 from kbf_localization.models.measurement import Measurement
 from kbf_localization.models.settings import SensorSettings
 
@@ -31,6 +32,7 @@ if not cython.compiled:
         TURN_RATE,
     )
     from kbf_localization.models.measurement import ANGULAR, LINEAR, ORIENTATION
+    from kbf_localization.models.placement import HEADING_OFFSET
     from kbf_localization.models.rotations import cross, from_quaternion, rotate
 
 STRONGEST_FORCE = 200.0  # m/s²
@@ -40,15 +42,16 @@ HEADING_ERROR_TIME = 1.0  # s; an IMU's own filter smooths its heading, so readi
 
 
 class Imu(RateSensor):
-    """A heading is relative to wherever the base pointed at the first reading, or absolute with `learn: false`."""
+    """A compass's yaw, plus its `yaw_offset`, is the heading from east. Any other yaw has an offset that is learned."""
 
     aligned: bool
     mean_force: list[float]
     swing: list[float]
     forces: int
 
-    def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
+    def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str], earth: Earth) -> None:
         super().__init__(settings, motion, rank, defined)
+        self.earth, self.yaw_offset = earth, settings.yaw_offset or 0.0
         velocity = cython.address(self.motion.velocity_index[0])
         self.accelerations: list[Acceleration] = []
         self.earlier = Rows(3, 3)
@@ -69,6 +72,7 @@ class Imu(RateSensor):
         self.heading_noise = self.learner.noise(0.02**2, 0.0, 1.0, False)
         if self.uses_heading:
             self.heading.index[0] = self.motion.pose_index[YAW_AXIS]
+        if self.uses_heading and not settings.reads_heading:
             self.heading.index[1] = self.terms.add("heading_offset", 0.0, 1.8, 1e-4)
         oriented = self.motion.spatial and {"roll", "pitch", "yaw"} & set(settings.axes)
         self.attitude = Attitude(self, self.heading.index[1]) if oriented else None
@@ -155,9 +159,15 @@ class Imu(RateSensor):
         """How many readings share one error of the heading."""
         return max(1.0, HEADING_ERROR_TIME / self.period) if self.period else 1.0
 
+    def compass_offset(self) -> float:
+        """What a compass reads along the map's x. The datum may come late, from a saved pose."""
+        datum = self.earth.datum if self.uses_heading else None
+        return (0.0 if datum is None else datum.yaw) - self.yaw_offset
+
     def fuse_attitude(self, measurement: Measurement) -> str | None:
         assert self.attitude is not None
         self.attitude.base_R_sensor, self.attitude.gate = self.base_R_sensor, self.gate
+        self.attitude.model.argument[HEADING_OFFSET] = self.compass_offset()
         reason = self.attitude.fuse_orientation(measurement, self.sharing(), self.aligned)
         self.aligned = self.aligned or reason is None
         return reason
@@ -173,6 +183,8 @@ class Imu(RateSensor):
             return NOT_FINITE
         model, mean = self.heading, self.state.mean
         yaw, offset = model.index[0], model.index[1]
+        if offset == FIXED:
+            heading = wrap(heading - self.compass_offset())
         if not self.aligned:
             self.aligned = True
             self.heading_noise.level = stated(measurement.variances[ORIENTATION + 2]) or self.heading_noise.level

@@ -55,6 +55,10 @@ class Pose(Absolute):
             self.model.index[LAG] = self.terms.add("lag", 0.0, stddev, walk)
         if settings.ties_to_map:
             self.state.reset(self.motion.pose_index[YAW_AXIS], 0.0, UNKNOWN_ANGLE)
+        if self.used[2] and not self.motion.tied_to_map:
+            self.motion.lift(0.0, ANYWHERE)
+        elif settings.ties_to_map and not self.used[2] and not len(self.finder.landmarks):
+            self.motion.lift(0.0, self.motion.height()[1])  # the usual height is that of a tag among landmarks
 
     def fuse(self, measurement: Measurement) -> str | None:
         for axis in range(3):
@@ -156,7 +160,7 @@ class Pose(Absolute):
         pose, covariance = self.motion.guess()
         if self.heard[YAW_AXIS]:
             self.fits(YAW_AXIS)
-            heading, variance = pose[2] + self.residual, 1.0
+            heading, variance = pose[2] + self.residual, 0.25  # a spatial base would hold on to a vaguer one
         variances = np.array([covariance[0, 0], covariance[1, 1], variance])
         pose[2], self.armless = heading, variance > self.vague and not self.heard[YAW_AXIS]
         for axis in range(2):
