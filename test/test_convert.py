@@ -98,7 +98,8 @@ INERTIAL = source("imu0", "imu", "roll pitch vroll vpitch vyaw ax ay az", remove
 SPATIAL = source("odom0", "wheels", "vx vy vz vyaw") | INERTIAL
 RUNS = {
     "odometry": {"ekf": FLAT | source("odom0", "wheels", "x y yaw vx vy vyaw")},
-    "odometry's pose": {"ekf": FLAT | source("odom0", "visual", "x y yaw")},
+    "odometry's pose": {"ekf": FLAT | source("odom0", "wheels", "x y yaw")},
+    "map from odometry's pose": {"ekf": FLAT | source("odom0", "visual", "x y yaw")},
     "pose and twist of one odometry": {"ekf": FLAT | source("odom0", "wheels", "x y vyaw")},
     "twist": {"ekf": FLAT | source("twist0", "twist", "vx vy vyaw")},
     "compass": {"ekf": FLAT | source("odom0", "wheels", "vx vy") | source("imu0", "imu", "yaw vyaw ax")},
@@ -190,7 +191,9 @@ def test_a_bad_file_is_refused_with_its_cause(keys, words, tmp_path):
     st.booleans(),
     st.booleans(),
 )
-def test_any_choice_of_axes_builds_a_filter_and_odom_is_never_tied_to_a_map(tmp_path_factory, inputs, flat, in_map):
+def test_any_choice_of_axes_builds_a_filter_and_a_filter_in_odom_sends_nothing_above_odom(
+    tmp_path_factory, inputs, flat, in_map
+):
     keys = {"two_d_mode": flat} | (IN_MAP if in_map else {})
     for name, axes in inputs.items():
         keys |= source(name, name, " ".join(axes))
@@ -200,4 +203,4 @@ def test_any_choice_of_axes_builds_a_filter_and_odom_is_never_tied_to_a_map(tmp_
         assert "no input" in str(error)
         return
     Pipeline(ours, load_landmarks(None))
-    assert in_map or not ours.tied_to_map
+    assert in_map or (ours.map_frame if ours.tied_to_map else ours.odom_frame) == "odom"

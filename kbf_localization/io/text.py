@@ -63,10 +63,13 @@ def read_text(path: Path, megabytes: int) -> str:
     return text
 
 
-def parse_yaml(text: str) -> Any:
-    """Dicts, lists, strings and None. Unlike `yaml.load`, it refuses repeated keys and runaway aliases."""
+def parse_yaml(text: str, repeats: list[str] | None = None) -> Any:
+    """Dicts, lists, strings and None. Unlike `yaml.load`, it refuses repeated keys and runaway aliases.
+
+    Given a list of `repeats`, it notes repeated keys there, and reads them as ROS does: the last value wins.
+    """
     try:
-        documents = _Builder(text).documents()
+        documents = _Builder(text, repeats).documents()
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         cure = "Check brackets, quotes and indents (no tabs or non-breaking spaces)."
@@ -78,8 +81,15 @@ def parse_yaml(text: str) -> Any:
     return documents[0] if documents else None
 
 
+def _overlaid(earlier: Any, later: Any) -> Any:
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return earlier | {key: _overlaid(earlier.get(key), value) for key, value in later.items()}
+    return later
+
+
 class _Builder:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, repeats: list[str] | None) -> None:
+        self.repeats = repeats
         self.events = yaml.parse(text, yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader)
         self.anchors: dict[str, Any] = {}
         self.aliased = 0
@@ -124,9 +134,12 @@ class _Builder:
             if not isinstance(key, str):
                 raise self.error("a key must be plain text. Put it in quotes.")
             if key in values:
-                raise self.error(f"{shown(key)} is already on line {lines[key]}. Keep one of the two.")
+                repeat = f"{shown(key)} is already on line {lines[key]}."
+                if self.repeats is None:
+                    raise self.error(f"{repeat} Keep one of the two.")
+                self.repeats.append(str(self.error(repeat)))
             lines[key] = self.line
-            values[key] = self.value(next(self.events), depth)
+            values[key] = _overlaid(values.get(key), self.value(next(self.events), depth))
         merged = values.pop("<<", [])
         for base in merged if isinstance(merged, list) else [merged]:
             if not isinstance(base, dict):

@@ -10,11 +10,13 @@ from kbf_localization.io.parameter_sections import dotted, matches, sections_of
 from kbf_localization.io.parameter_values import members, scalar
 from kbf_localization.io.text import located, nearest
 
-INPUT = re.compile(r"(odom|pose|twist|imu)\d+")
+INPUT = re.compile(r"(odom|pose|twist|imu)(\d+)")
+SUBSTITUTION = re.compile(r"\$\([^)]*\)?|\$\{[^}]*\}?|\{\{.*?\}\}|<\w+>")
 NAVSAT_KEYS = {"magnetic_declination_radians", "yaw_offset", "wait_for_datum", "use_odometry_yaw", "zero_altitude"}
 
 # Why a key is not carried over, by a pattern for its name.
 REASONS = {
+    INPUT.pattern: "robot_localization does not read it either: inputs are numbered from 0, with no gap.",
     r".*_covariance": "Noise is learned while the filter runs; kbf tune finds it from a bag.",
     r".*_rejection_threshold": "One `gate` serves all sensors, and what it drops is counted in the diagnostics.",
     r".*_(queue_size|nodelay)": "Every topic has a queue of 1,000, and losses are reported.",
@@ -30,7 +32,7 @@ REASONS = {
     r"base_link_frame_output|tf_prefix": "Frames are used as they are named. Put the full names in the frame keys.",
     r"broadcast_(utm|cartesian)_transform.*|use_local_cartesian": "The map is a tangent plane, with no UTM frame.",
     r"publish_filtered_gps": "gps/filtered is published whenever it has a subscriber.",
-    r"magnetic_declination_radians|yaw_offset|use_odometry_yaw|delay": "The heading in the map is found from motion.",
+    r"use_odometry_yaw|delay": "The heading comes from the compass that a filter fuses, or else from motion.",
     r"frequency": "Each fix is fused as it comes.",
     r"datum": "Without `wait_for_datum: true` it was not in use.",
     r"use_sim_time": "Give it at launch: use_sim_time:=true.",
@@ -46,8 +48,23 @@ class Section:
     def __init__(self, name: str, values: dict[str, Any]) -> None:
         self.name = name
         self._left = {key: value for key, value in values.items() if value is not None}
-        self.inputs = [key for key in self._left if INPUT.fullmatch(key)]
+        self.inputs = [key for key in self._left if self._is_input(key)]
         self.is_navsat = not self.inputs and ("navsat" in name or not NAVSAT_KEYS.isdisjoint(values))
+
+    def _is_input(self, key: str) -> bool:
+        """robot_localization counts each family up from 0, and stops at the first gap."""
+        found = INPUT.fullmatch(key)
+        return found is not None and all(f"{found[1]}{k}" in self._left for k in range(int(found[2])))
+
+    def refuse_substitutions(self) -> None:
+        """Only a launch file knows their values. Keys that are not carried over may keep them."""
+        carried = (*self.inputs, *READ_KEYS, "datum")
+        used = {key: str(value) for key, value in self._left.items() if key in carried or not _reason(key)}
+        if found := [f"{key} has {match[0]}" for key, text in used.items() if (match := SUBSTITUTION.search(text))]:
+            raise InputError(
+                f"{self.name}: {', '.join(found)}. Only a launch file fills in such a substitution. "
+                "Replace each with its value in a copy of the file, and convert that."
+            )
 
     def take(self, key: str, wanted: type, default: Any = None) -> Any:
         with located(f"{self.name}: {key}"):
@@ -69,9 +86,13 @@ class Section:
     def left_over(self) -> Iterator[tuple[str, str]]:
         """Each key that was not taken, and why."""
         for key in self._left:
-            reason = next((reason for pattern, reason in REASONS.items() if re.fullmatch(pattern, key)), None)
             guess = nearest(key, READ_KEYS)
-            yield key, reason or (f"Not known. Was {guess} meant?" if guess else "Not known, or of no input here.")
+            unknown = f"Not known. Was {guess} meant?" if guess else "Not known, or of no input here."
+            yield key, _reason(key) or unknown
+
+
+def _reason(key: str) -> str | None:
+    return next((reason for pattern, reason in REASONS.items() if re.fullmatch(pattern, key)), None)
 
 
 def split(document: Any) -> list[Section]:
@@ -87,5 +108,5 @@ def split(document: Any) -> list[Section]:
         if name != "/**" or len(found) == 1 or any(INPUT.fullmatch(key) for values in own for key in values):
             sections.append(Section(name.lstrip("/"), {k: v for values in shared + own for k, v in values.items()}))
     if not any(section.inputs for section in sections):
-        raise InputError("has no input such as odom0 or imu0. Give the file that robot_localization's filter reads.")
+        raise InputError("has no input odom0, pose0, twist0 or imu0. Give the file that robot_localization reads.")
     return sections
