@@ -15,6 +15,7 @@ NODES = [
     "tracker_node",
     "targets_node",
     "sim_node",
+    "tf_relay",
     "gazebo_ranges",
     "gazebo_driver",
 ]

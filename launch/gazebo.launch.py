@@ -10,6 +10,8 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from kbf_localization.io.launching import require
+
 PACKAGE = "kbf_localization"
 SHARE = get_package_share_path(PACKAGE)
 
@@ -17,11 +19,13 @@ SHARE = get_package_share_path(PACKAGE)
 def simulation(context):
     if not shutil.which("gz"):
         raise RuntimeError("Gazebo was not found. Install it with its bridge: sudo apt install ros-$ROS_DISTRO-ros-gz")
+    require("ros_gz_bridge")
     given = context.launch_configurations
     world = given["world"]
     common = {"namespace": given.get("namespace") or None, "output": "screen", "on_exit": Shutdown()}
     bridge = {"config_file": str(SHARE / "config/gazebo_bridge.yaml")}
-    drives = IfCondition(given["drive"])
+    # Judged before anything starts, which a bad value would leave running.
+    drives, shows = (IfCondition(str(IfCondition(given[name]).evaluate(context))) for name in ("drive", "gui"))
     return [
         IncludeLaunchDescription(
             str(Path(__file__).with_name("localization.launch.py")),
@@ -29,7 +33,7 @@ def simulation(context):
         ),
         Node(package="ros_gz_bridge", executable="parameter_bridge", parameters=[bridge], **common),
         ExecuteProcess(cmd=["gz", "sim", "-s", "-r", world], output="screen", on_exit=Shutdown()),
-        ExecuteProcess(cmd=["gz", "sim", "-g"], output="screen", condition=IfCondition(given["gui"])),
+        ExecuteProcess(cmd=["gz", "sim", "-g"], output="screen", condition=shows),
         Node(package=PACKAGE, executable="gazebo_ranges", parameters=[{"world": world}], **common),
         Node(package=PACKAGE, executable="gazebo_driver", parameters=[{"world": world}], condition=drives, **common),
     ]

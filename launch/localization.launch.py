@@ -1,12 +1,12 @@
 """A localization node, and optionally RViz."""
 
+from ament_index_python import get_package_share_path
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
-from launch.substitutions import PathJoinSubstitution
 from launch_ros.actions import Node
-from launch_ros.substitutions import FindPackageShare
 
+from kbf_localization.io.launching import LaunchedNode, require, rviz_arguments
 from kbf_localization.io.parameter_sections import NODE_NAMES
 
 PACKAGE = "kbf_localization"
@@ -14,28 +14,22 @@ PACKAGE = "kbf_localization"
 
 def nodes(context):
     given = context.launch_configurations
-    name = NODE_NAMES[given["filter"]]
+    namespace = given["namespace"] or None
     clock = ["-p", f"use_sim_time:={given['use_sim_time']}"] if given["use_sim_time"] else []
-    return [
-        Node(
-            package=PACKAGE,
-            executable=name,
-            namespace=given["namespace"] or None,
-            # Not by `parameters`, which skips a file that is missing.
-            ros_arguments=["--params-file", given["params_file"], *clock],
-            output="screen",
-            on_exit=Shutdown(),
-        ),
-        Node(
-            package="rviz2",
-            executable="rviz2",
-            namespace=given["namespace"] or None,
-            arguments=["-d", PathJoinSubstitution([FindPackageShare(PACKAGE), "config", "localization.rviz"])],
-            ros_arguments=clock,
-            remappings=[(topic, f"{name}/{topic}") for topic in ("landmarks", "particles")],
-            condition=IfCondition(given["rviz"]),
-        ),
-    ]
+    node = Node(
+        package=PACKAGE,
+        executable=NODE_NAMES[given["filter"]],
+        namespace=namespace,
+        # Not by `parameters`, which skips a file that is missing.
+        ros_arguments=["--params-file", given["params_file"], *clock],
+        output="screen",
+        on_exit=Shutdown(),
+    )
+    if not IfCondition(given["rviz"]).evaluate(context):
+        return [node]
+    require("rviz2")
+    view = rviz_arguments(LaunchedNode.load(given), get_package_share_path(PACKAGE) / "config/localization.rviz")
+    return [node, Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=view, ros_arguments=clock)]
 
 
 def generate_launch_description():

@@ -8,11 +8,11 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
+from kbf_localization.io.launching import LaunchedNode, nav2_remappings, require
 from kbf_localization.io.parameter_sections import NODE_NAMES
 
 PACKAGE = "kbf_localization"
 NAME = "amcl"  # Nav2's commander waits for this node, and for amcl_pose
-TF_IN_NAMESPACE = [("/tf", "tf"), ("/tf_static", "tf_static")]  # as Nav2's own nodes have it
 
 
 def nodes(context):
@@ -20,13 +20,17 @@ def nodes(context):
     common = {"namespace": given["namespace"] or None, "output": "screen"}
     clock = ["-p", f"use_sim_time:={given['use_sim_time']}"] if given["use_sim_time"] else []
     managed = ["map_server", NAME] if given["map"] else [NAME]
+    if given["map"]:
+        require("nav2_map_server")
+    if IfCondition(given["manager"]).evaluate(context):
+        require("nav2_lifecycle_manager")
     return [
         Node(
             package=PACKAGE,
             executable=NODE_NAMES[given["filter"]],
             name=NAME,
             ros_arguments=["--params-file", given["params_file"], "-p", "autostart:=false", *clock],
-            remappings=[("pose", "amcl_pose"), *TF_IN_NAMESPACE],
+            remappings=nav2_remappings(LaunchedNode.load(given, NAME)),
             on_exit=Shutdown(),
             **common,
         ),

@@ -49,6 +49,12 @@ def _gazebo(name: str) -> Any:
     return sys.argv, getattr(gazebo, name)
 
 
+def _tf_relay() -> Any:
+    from kbf_localization.nodes.tf_relay import TfRelay
+
+    return sys.argv, TfRelay
+
+
 def _run(name: str, prepare: Callable[[], Any]) -> int:
     """`prepare` gives ROS's arguments and the node's constructor. A node has `start`, `step` and `stop`."""
     check_usage(name, sys.argv[1:])
@@ -66,6 +72,7 @@ def _run(name: str, prepare: Callable[[], Any]) -> int:
         import rclpy
     except ImportError:
         sys.exit("ROS 2 was not found. Source its setup file, such as /opt/ros/jazzy/setup.bash.")
+    from kbf_localization.nodes.parameters import accept_own_dump
 
     try:
         ros_arguments, make_node = prepare()
@@ -74,6 +81,7 @@ def _run(name: str, prepare: Callable[[], Any]) -> int:
         except RuntimeError as error:
             raise InputError(f"ROS cannot start: {error}. Check what follows --ros-args.") from None
         node = make_node()
+        accept_own_dump(node)
         try:
             node.start()
             while not stopping:
@@ -95,5 +103,6 @@ mcl_node = partial(_run, "mcl_node", partial(_localization, "mcl_node", "particl
 tracker_node = partial(_run, "tracker_node", _tracker)
 targets_node = partial(_run, "targets_node", _targets)
 sim_node = partial(_run, "sim_node", _simulation)
+tf_relay = partial(_run, "tf_relay", _tf_relay)
 gazebo_ranges = partial(_run, "gazebo_ranges", partial(_gazebo, "RangesNode"))
 gazebo_driver = partial(_run, "gazebo_driver", partial(_gazebo, "DriverNode"))

@@ -1,13 +1,14 @@
 """Shows `Settings` to ROS as parameters, and lets the `live` ones be changed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import Field
 from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
-from rclpy.parameter import Parameter
+from rclpy.parameter import Parameter, get_parameter_value, parameter_value_to_python
 
 from kbf_localization.errors import InputError
 from kbf_localization.io.parameter_values import BOOLEANS
@@ -60,10 +61,11 @@ class Parameters:
         return [name for name, *_ in declarations]
 
     def _changed(self, parameters: list[Parameter]) -> Settings:
+        optional = {name for name, field, _ in parameters_of(self.settings) if field.default is None}
         for parameter in parameters:
             if parameter.name == "use_sim_time" and parameter.value != self.use_sim_time:
                 raise InputError("use_sim_time cannot change in a running node. Restart it.")
-            if parameter.value is None:
+            if parameter.value is None and parameter.name not in optional:
                 raise InputError(f"{parameter.name} cannot be removed. Give it a value.")
         return parse_settings(flatten(self.settings) | {parameter.name: parameter.value for parameter in parameters})
 
@@ -77,6 +79,9 @@ class Parameters:
     def _apply(self, parameters: list[Parameter]) -> None:
         self.settings = self._changed(parameters)
         self._on_change(self.settings)
+        for name, field, _ in parameters_of(self.settings):
+            if name in self._declared and not self._node.has_parameter(name):  # rclpy forgets one that is unset
+                self._node.declare_parameter(name, None, _describe(field, False))
 
 
 def declare_plain(node: Node, kind: type[Plain], arguments: Arguments) -> Plain:
@@ -89,6 +94,42 @@ def declare_plain(node: Node, kind: type[Plain], arguments: Arguments) -> Plain:
         value = (list(value) or None) if isinstance(value, tuple) else value
         node.declare_parameter(name, value, _describe(field, value is not None))
     return settings
+
+
+def declare_required(node: Node, name: str) -> str:
+    value = node.declare_parameter(name, "", ParameterDescriptor(read_only=True, dynamic_typing=True)).value
+    if not value:
+        raise InputError(f"no {name} is given. Add --ros-args -p {name}:=VALUE.")
+    return str(value)
+
+
+def accept_own_dump(node: Node) -> None:
+    """Setting a parameter to the value that it has succeeds, even if it is read-only."""
+
+    def changes(parameters: list[Parameter]) -> list[Parameter]:
+        changed = [_as_meant(each) for each in parameters if not _is_current(node, each)]
+        return changed or [node.get_parameter("use_sim_time")]  # rclpy refuses an empty list
+
+    node.add_pre_set_parameters_callback(changes)
+
+
+def _is_current(node: Node, parameter: Parameter) -> bool:
+    """`ros2 param load` parses each value's text a second time, so the id `0x604F` arrives as 24655."""
+    if not node.has_parameter(parameter.name):
+        return False
+    current = parameter_value_to_python(node.get_parameter(parameter.name).get_parameter_value())
+    forms = [current]
+    with suppress(Exception):  # on text that is no YAML scalar, rclpy raises errors of several kinds
+        forms.append(parameter_value_to_python(get_parameter_value(str(current))))
+    return parameter_value_to_python(parameter.get_parameter_value()) in forms
+
+
+def _as_meant(parameter: Parameter) -> Parameter:
+    """Only numbers can change, and `ros2 param load` sends a dump's null and 5.0e-06 as the texts None and 5e-06."""
+    if isinstance(parameter.value, str):
+        with suppress(ValueError):
+            return Parameter(parameter.name, value=None if parameter.value == "None" else float(parameter.value))
+    return parameter
 
 
 def _set_sim_time(node: Node, value: Any) -> bool:

@@ -14,7 +14,7 @@ cdef class Session:
     cdef Estimate _estimate
     cdef Outputs _outputs
     cdef Broadcaster _broadcaster
-    cdef object _lock, _pipeline, _truth, _derived, _health, _markers, _cloud, _keeper, _time, _inputs
+    cdef object _lock, _pipeline, _truth, _true_pose, _derived, _health, _markers, _cloud, _keeper, _time, _inputs
     cdef bint _derives
     cdef double _discovery_due, _diagnostics_due
     @cython.locals(now=double, started=double)

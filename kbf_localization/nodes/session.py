@@ -24,6 +24,7 @@ from kbf_localization.nodes.markers import LandmarkMarkers
 from kbf_localization.nodes.outlets import Outlets
 from kbf_localization.nodes.outputs import Outputs
 from kbf_localization.nodes.timing import CLOCK_TOPIC, LONGEST_WAIT, SimulatedTime, WallTime
+from kbf_localization.nodes.true_pose import TruePose
 
 DISCOVERY_PERIOD = 0.25  # s of wall time, like the next, so that a stopped /clock stops neither
 DIAGNOSTICS_PERIOD = 1.0
@@ -52,6 +53,7 @@ class Session:
             self._health = Health(node, outlets, settings.tied_to_map)
             self._markers = LandmarkMarkers(outlets, pipeline.localizer, settings.map_frame)
             self._cloud = Cloud(outlets, pipeline.localizer.particles, self._outputs.frame)
+            self._true_pose = TruePose(outlets, self._outputs.frame)
             self._keeper: Keeper = own(Keeper(node, pipeline.localizer))
             parts.callback(lambda: self._keeper.save(self._estimate))
             timing = SimulatedTime if use_sim_time else WallTime
@@ -107,6 +109,7 @@ class Session:
         self._outputs.publish_status(estimate.status)
         if self._truth is not None:
             self._outputs.publish_nees(self._truth.nees)
+            self._true_pose.publish(self._truth)
 
     def _show(self) -> None:
         self._markers.publish()

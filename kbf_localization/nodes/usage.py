@@ -14,6 +14,7 @@ USAGE = {
     "tracker_node": (f"[{WITH_FILE}]", "Follows the objects on `detections`. See docs/tracking.md."),
     "targets_node": (f"[{WITH_FILE}]", "Counts and places the fixed targets on `detections`. See docs/targets.md."),
     "sim_node": ("[--ros-args -p scenario:=NAME -p seed:=N]", "Plays a drive that `kbf simulate --help` lists."),
+    "tf_relay": ("--ros-args -p params_file:=FILE -p filter:=NAME", "Sifts a bag's TF for replay.launch.py."),
     "gazebo_ranges": (WITH_WORLD, "Publishes ranges to the world's anchors. See docs/gazebo.md."),
     "gazebo_driver": (WITH_WORLD, "Drives the world's robot about. See docs/gazebo.md."),
 }
