@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from kbf_localization.cli import main
@@ -19,6 +20,8 @@ COMMANDS = {  # the command, what makes it give another result, and its files in
     "mapping": ("replay in/bag --params in/mapping.yaml --no-report --out out", "--filter ukf", "landmarks.csv"),
     "survey": (f"survey {DRIVE} --out out", "--params in/mapping.yaml", f"{ROWS} landmarks.csv report.html"),
     "tune": (f"tune {DRIVE} --out out/tuned.yaml", "--reference imu", "tuned.yaml"),
+    "check": ("check in/bag --params in/params.yaml --write out/a.yaml", "--params in/mapping.yaml", "a.yaml"),
+    "convert": ("convert in/theirs.yaml --out out/a.yaml", "--node local", "a.yaml"),
     "targets": ("targets in/seen.csv --out out/a.csv --landmarks out/b.csv", "--ignore-labels", "a.csv b.csv"),
     "track": ("track in/boxes.txt --out out/tracks.txt", "--rate 5", "tracks.txt"),
 }
@@ -40,6 +43,9 @@ def inputs(tmp_path_factory):
     (folder / "mapping.yaml").write_text(mapping)
     (folder / "seen.csv").write_text("x,y,label\n" + "".join(f"{k % 5 / 9},{k % 7 / 9},red\n" for k in range(35)))
     (folder / "boxes.txt").write_text("".join(f"{k},-1,{k * k / 4},20,30,60,0.9\n" for k in range(1, 9)))
+    wheels = {"two_d_mode": True, "odom0": "odom", "odom0_config": [axis in (6, 7, 11) for axis in range(15)]}
+    nodes = {"local": wheels, "global": wheels | {"world_frame": "map", "frequency": 7.0}}
+    (folder / "theirs.yaml").write_text(yaml.safe_dump({name: {"ros__parameters": nodes[name]} for name in nodes}))
     return folder
 
 
@@ -119,6 +125,8 @@ def test_a_replay_from_its_own_edited_parameters_leaves_them_in_place(out):
         f"survey {DRIVE} --out in",
         f"tune {DRIVE} --out in/landmarks.csv",
         "tune in/bag/bag.mcap --params in/params.yaml --out in/bag/bag.mcap",
+        "check --params in/params.yaml --write in/landmarks.csv",
+        "convert in/theirs.yaml --out in/theirs.yaml",
         "targets in/seen.csv --out a.csv --landmarks in/seen.csv",
         "track in/boxes.txt --out in/../in/boxes.txt",
     ],

@@ -10,13 +10,12 @@ from rich.console import Console
 from rich.text import Text
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.errors import InputError
 from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING
-from kbf_localization.io.atomic import write_file
 from kbf_localization.io.bags import Bag
 from kbf_localization.io.commented import Prompt, commented_settings
 from kbf_localization.io.inspection import Inspection, inspect
 from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.outputs import check_not_inputs, write_outputs
 from kbf_localization.io.parameters import load_settings
 from kbf_localization.io.proposal import Proposal, propose
 from kbf_localization.models.settings import Settings
@@ -33,12 +32,11 @@ NO_MOUNT = ("unknown_frame", "no_frame")
 @click.argument("bag", type=PATH, required=False)
 @click.option("--params", type=PATH, help="Parameter file. Without one, the sensors are found in the bag.")
 @click.option("--landmarks", type=PATH, help="Landmark file, in place of the parameter file's.")
-@click.option("--write", type=PATH, help="Save the settings as a new, commented parameter file.")
+@click.option("--write", type=PATH, help="Save the settings as a commented parameter file.")
 def command(bag: Path | None, params: Path | None, landmarks: Path | None, write: Path | None) -> None:
     """List the sensors of BAG, of --params or of both, and each fault with its cure. Exits with 1 on an error."""
-    if write and write.exists():
-        raise InputError(f"{write}: exists, and is not written over. Give --write a new name.")
     settings = load_settings(params, overrides={"landmarks": landmarks and str(landmarks)}) if params else None
+    check_not_inputs([write], [bag, params, settings.landmarks if settings else landmarks])
     places = (
         load_landmarks(settings.landmarks, settings.datum, settings.motion)
         if settings
@@ -57,7 +55,7 @@ def command(bag: Path | None, params: Path | None, landmarks: Path | None, write
     for line in (*_sensor_lines(proposal, inspection), "", *_finding_lines(inspection)):
         console.print(line if isinstance(line, Text) else plain(line))
     if write:
-        write_file(write, _parameter_file(proposal, inspection, write.resolve().parent))
+        write_outputs({write: _parameter_file(proposal, inspection, write.resolve().parent)}, "check")
         console.print(plain(f"Wrote {write}."))
     if inspection.has_errors:
         raise SystemExit(1)

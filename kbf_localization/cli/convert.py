@@ -5,10 +5,9 @@ from pathlib import Path
 import click
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.errors import InputError
-from kbf_localization.io.atomic import write_file
 from kbf_localization.io.commented import commented_settings, comments
 from kbf_localization.io.conversion.converter import convert_file
+from kbf_localization.io.outputs import check_not_inputs, write_outputs
 
 
 @click.command("convert")
@@ -17,12 +16,11 @@ from kbf_localization.io.conversion.converter import convert_file
 @click.option("--node", "nodes", multiple=True, help="Convert only this node's section. May be repeated.")
 def command(source: Path, out: Path | None, nodes: tuple[str, ...]) -> None:
     """Convert SOURCE, a robot_localization YAML file, and list what was changed or left behind."""
-    if out and out.exists():
-        raise InputError(f"{out}: exists, and is not written over. Give --out a new name.")
+    check_not_inputs([out], [source])
     settings, remarks = convert_file(source, nodes)
     text = commented_settings(settings, remarks, "convert")
     if out:
-        write_file(out, text)
+        write_outputs({out: text}, "convert")
         listed = [f"{name}: {remark}" if name else remark for name in remarks for remark in remarks[name]]
         sensors = ", ".join(f"{sensor.name} ({sensor.kind})" for sensor in settings.sensors)
         text = f"{comments(listed, 0)}Wrote {out} with {sensors}.\n"
