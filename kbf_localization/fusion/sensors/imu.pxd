@@ -6,7 +6,7 @@ from kbf_localization.filters.model cimport FIXED, Rows
 from kbf_localization.filters.tape cimport Tape
 from kbf_localization.fusion.motion cimport FORCE_AXIS, YAW_AXIS
 from kbf_localization.fusion.sensors.attitude cimport Attitude
-from kbf_localization.fusion.sensors.rates cimport RateSensor
+from kbf_localization.fusion.sensors.rates cimport NOT_PROVIDED, RateSensor
 from kbf_localization.fusion.sensors.sensor cimport UNMEASURED, stated
 from kbf_localization.models.acceleration cimport (
     CROSS_SPEED, EARLIER_SPEED, EARLIER_TURN_RATE, OFFSET, SPEED, TURN_RATE, Acceleration,

@@ -10,7 +10,7 @@ from kbf_localization.filters.tape import Tape
 from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
 from kbf_localization.fusion.motion import Motion
 from kbf_localization.fusion.sensors.attitude import Attitude
-from kbf_localization.fusion.sensors.rates import RateSensor
+from kbf_localization.fusion.sensors.rates import NOT_MEASURED, RateSensor
 from kbf_localization.fusion.sensors.sensor import NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.models.acceleration import Acceleration
 from kbf_localization.models.direct import Direct
@@ -22,6 +22,7 @@ if not cython.compiled:
     from kbf_localization.filters.angles import wrap
     from kbf_localization.filters.model import FIXED
     from kbf_localization.fusion.motion import FORCE_AXIS, YAW_AXIS
+    from kbf_localization.fusion.sensors.rates import NOT_PROVIDED
     from kbf_localization.fusion.sensors.sensor import UNMEASURED, stated
     from kbf_localization.models.acceleration import (
         CROSS_SPEED,
@@ -94,8 +95,10 @@ class Imu(RateSensor):
         if self.drives:
             self.take_force(measurement, interval)
         reason = self.fuse_twist(measurement.stamp, False)
-        if self.accelerations:
+        if self.accelerations and measurement.variances[LINEAR] != NOT_PROVIDED:
             reason = self.fuse_acceleration(measurement, interval) or reason
+        if measurement.variances[ORIENTATION] == NOT_PROVIDED:
+            return reason if self.channels or self.accelerations else NOT_MEASURED
         if self.attitude is not None:
             reason = self.fuse_attitude(measurement) or reason
         elif self.uses_heading:
