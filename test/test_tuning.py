@@ -213,3 +213,12 @@ def test_with_no_datum_the_held_out_part_has_the_origin_of_the_first_fix(altitud
     assert tuning.before.rmse == pytest.approx(told.before.rmse, abs=0.01)
     assert max(tuning.before.rmse, tuning.after.rmse) < 0.3
     assert tuning.settings.datum is None
+
+
+def test_the_held_out_part_starts_at_the_height_that_the_fitted_part_reached():
+    recording = simulate(replace(SHORT, imu_rate=40.0, range_rate=0.0))
+    x, y, yaw = recording.settings.initial_pose
+    upstairs = replace(recording.settings, motion="spatial", initial_pose=(x, y, 8.0, 0.0, 0.0, yaw))
+    truths = [Measurement(-1, t, t).put(POSITION, [x, y, 8.0]) for t, x, y, *_ in recording.truth.tolist()]
+    loaded = Drive(recording.landmarks, start(recording).mounts, recording.measurements, truths)
+    assert tune(loaded, upstairs).before.rmse < 1.5

@@ -11,6 +11,7 @@ from kbf_localization.fusion.engine import Engine
 from kbf_localization.fusion.estimate import INITIALIZING, LOST, planar_pose
 from kbf_localization.fusion.offline import Offline
 from kbf_localization.fusion.sensors.building import ranks
+from kbf_localization.fusion.spatial import Spatial
 from kbf_localization.fusion.spool import Selection
 from kbf_localization.io.drive import Drive, Pose
 from kbf_localization.models.landmarks import Landmarks
@@ -104,9 +105,12 @@ def glimpse(engine: Engine) -> Glimpse:
     motion = engine.motion
     known = engine.status(motion.time) not in (INITIALIZING, LOST)
     estimate = engine.estimate(motion.time) if known else None
+    pose: Pose | None = None
+    if estimate:
+        pose = (*estimate.pose[:3], *estimate.angles) if isinstance(motion, Spatial) else planar_pose(estimate)
     return Glimpse(
         motion.time,
-        planar_pose(estimate) if estimate else None,
+        pose,
         motion.distance,
         [sensor.noise() for sensor in engine.sensors],
         [sensor.calibration() for sensor in engine.sensors],
