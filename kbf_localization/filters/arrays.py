@@ -62,8 +62,7 @@ class Buffer:
 
     def reserve(self, extra: int) -> None:
         if self.length + extra > self.capacity:
-            self.capacity = (self.length + extra) * 3 // 2
-            larger = np.zeros(self.capacity)
+            larger = np.zeros((self.length + extra) * 3 // 2)
             larger[: self.length] = self.array[: self.length]
-            self.array = larger
+            self.array, self.capacity = larger, len(larger)
             self.data = doubles(larger)

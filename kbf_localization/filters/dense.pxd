@@ -25,11 +25,11 @@ cdef class Dense:
     cdef Covariance process_noise, reading_noise
     cdef void save(self, Tape tape)
     cdef void restore(self, Tape tape)
-    cdef bint is_finite(self) noexcept
+    cdef bint is_finite(self) except -1
     cdef void verify(self, Tape tape)
-    cdef void advance(self, Model model, double* Q) noexcept
+    cdef int advance(self, Model model, double* Q) except -1
     cdef void fuse(self, Model model, double* z, double* R)
-    cdef void fuse_rows(self, Model model, double* z) noexcept
+    cdef int fuse_rows(self, Model model, double* z) except -1
     cdef void fuse_again(self, Model model, double* z) noexcept
     cdef tuple compare(self, Model model, double* z, double* R)
     cdef void take_in(self, Py_ssize_t entry, double whitened, double* moved) noexcept

@@ -8,6 +8,6 @@ cdef class Extended:
     cdef Py_ssize_t row_capacity
     cdef void gather(self, Model model) noexcept
     cdef void linearize(self, Model model)
-    cdef void predict(self, Model model, Rows rows) noexcept
+    cdef int predict(self, Model model, Rows rows) except -1
     cdef double expect(self, Model model) except -1.0
-    cdef void update(self, double residual, double variance, bint evidence) noexcept
+    cdef int update(self, double residual, double variance, bint evidence) except -1

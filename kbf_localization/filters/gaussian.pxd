@@ -27,11 +27,11 @@ cdef class Gaussian:
     cpdef Py_ssize_t add(self, double mean, double variance) except -1
     cdef double variance(self, Py_ssize_t state) noexcept
     cdef void widen(self, Py_ssize_t state, double variance) noexcept
-    cdef void scale(self, Py_ssize_t state, double factor) noexcept
-    cdef void reset(self, Py_ssize_t state, double mean, double variance) noexcept
-    cdef void propagate(self, Rows rows) noexcept
+    cdef int scale(self, Py_ssize_t state, double factor) except -1
+    cdef int reset(self, Py_ssize_t state, double mean, double variance) except -1
+    cdef int propagate(self, Rows rows) except -1
     cdef double project(self, Rows rows) noexcept
-    cdef void correct(self, Rows rows, double residual, double variance, bint evidence) noexcept
+    cdef int correct(self, Rows rows, double residual, double variance, bint evidence) except -1
     cdef void multiply(self, Rows rows, Py_ssize_t row, double* product) noexcept
     cdef void remember(self, Tape tape)
 

@@ -35,13 +35,12 @@ class Gaussian:
 
     def resize(self, size: int) -> None:
         """Keep the leading states; new ones are zero."""
-        x, P = np.zeros(size), np.zeros((size, size))
+        x, P, work = np.zeros(size), np.zeros((size, size)), np.zeros((size + 2, size))
         kept = min(size, self.size)
         if kept:
             x[:kept] = self.x[:kept]
             P[:kept, :kept] = self.P[:kept, :kept]
-        self.size, self.x, self.P = size, x, P
-        self.work = np.zeros((size + 2, size))
+        self.size, self.x, self.P, self.work = size, x, P, work
         self.mean, self.covariance = doubles(x), doubles(P)
         self.cross, self.scratch = doubles(self.work), doubles(self.work[1:])
 

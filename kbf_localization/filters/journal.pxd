@@ -12,13 +12,13 @@ cdef class Journal(Buffer):
     cdef Py_ssize_t discarded
     cdef Py_ssize_t end(self) noexcept
     cdef void discard_before(self, Py_ssize_t position) noexcept
-    cdef double* append(self, Py_ssize_t kind, Py_ssize_t length) noexcept
-    cdef void transition(self, Rows rows) noexcept
-    cdef void scaling(self, Py_ssize_t state, double factor) noexcept
-    cdef void update(
+    cdef double* append(self, Py_ssize_t kind, Py_ssize_t length) except NULL
+    cdef int transition(self, Rows rows) except -1
+    cdef int scaling(self, Py_ssize_t state, double factor) except -1
+    cdef int update(
         self, Rows rows, double* cross, Py_ssize_t size, double residual, double variance, bint evidence
-    ) noexcept
-    cdef void noise(self, Py_ssize_t kind, Py_ssize_t source, double variance, Py_ssize_t state) noexcept
+    ) except -1
+    cdef int noise(self, Py_ssize_t kind, Py_ssize_t source, double variance, Py_ssize_t state) except -1
 
 
 cdef Py_ssize_t write_row(double* body, Py_ssize_t at, Rows rows, Py_ssize_t row) noexcept

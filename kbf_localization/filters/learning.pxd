@@ -30,13 +30,13 @@ cdef class Learner:
     cdef Py_ssize_t block_start, signs
     cdef double[4] error
     cpdef Noise noise(self, double level, double lowest, double highest, bint learn)
-    cdef void disturb(self, Py_ssize_t state, Noise noise, double amount) noexcept
-    cdef void attribute(self, Noise noise, double amount) noexcept
+    cdef int disturb(self, Py_ssize_t state, Noise noise, double amount) except -1
+    cdef int attribute(self, Noise noise, double amount) except -1
     @cython.locals(noise=Noise, at=Py_ssize_t)
     cdef void learn(self, bint may_fall)
     cdef void undo_update(self, double* record) noexcept
     @cython.locals(noise=Noise)
-    cdef void tally(self, double* record, double* error) noexcept
+    cdef int tally(self, double* record, double* error) except -1
     @cython.locals(noise=Noise)
     cdef void remember(self, Tape tape)
 

@@ -9,8 +9,8 @@ cdef class Tape(Buffer):
     cdef list constants
     cdef void record(self)
     cdef void play(self) noexcept
-    cdef double number(self, double value) noexcept
-    cdef Py_ssize_t count(self, Py_ssize_t value) noexcept
-    cdef bint flag(self, bint value) noexcept
+    cdef double number(self, double value) except? -1
+    cdef Py_ssize_t count(self, Py_ssize_t value) except? -1
+    cdef bint flag(self, bint value) except -1
     cdef object constant(self, value)
-    cdef void numbers(self, double* values, Py_ssize_t count) noexcept
+    cdef int numbers(self, double* values, Py_ssize_t count) except -1

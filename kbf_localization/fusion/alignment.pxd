@@ -13,4 +13,4 @@ cdef class Alignment:
     cdef void start(self, double variance) noexcept
     cdef void restart(self) noexcept
     cdef double follow(self, double* accelerations, double speed, double dt) noexcept
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1

@@ -39,11 +39,11 @@ cdef class Motion(Arena):
     cdef void resign(self, Py_ssize_t axis, Py_ssize_t rank, double now) noexcept
     cdef double steady(self, Py_ssize_t axis) noexcept
     cdef void advance(self, double time)
-    cdef void agitate(self, double start, double dt) noexcept
+    cdef int agitate(self, double start, double dt) except -1
     cdef void add_up(self, Py_ssize_t travel, Py_ssize_t velocity, double dt) noexcept
-    cdef void cap_angle(self, Py_ssize_t index) noexcept
+    cdef int cap_angle(self, Py_ssize_t index) except -1
     cdef void level(self, double* force)
-    cpdef bint lacks_heading(self) noexcept
+    cpdef bint lacks_heading(self) except -1
     cdef bint is_shaken(self) noexcept
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)

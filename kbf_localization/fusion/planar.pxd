@@ -22,7 +22,7 @@ cdef class Planar(Motion):
     cdef readonly Odometer odometer
     cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
-    cdef void allow_for_heading(self, double stride, double dt) noexcept
+    cdef int allow_for_heading(self, double stride, double dt) except -1
     cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
     cdef void calibrated(self, double heading, double* twist) noexcept
     cdef void rates(self, double* rates)
@@ -33,6 +33,6 @@ cdef class Planar(Motion):
 
 
 cdef Py_ssize_t spatial_axis(Py_ssize_t k) noexcept
-cdef void put_pose(Gaussian state, double* pose, double* covariance) noexcept
+cdef int put_pose(Gaussian state, double* pose, double* covariance) except -1
 cdef void read_pose(Gaussian state, double* pose) noexcept
 cdef void read_covariance(Gaussian state, Py_ssize_t first, double* covariance) noexcept

@@ -18,14 +18,14 @@ cdef class Spatial(Motion):
     cdef double local_yaw, gyro_yaw, shaken_at
     cdef Alignment alignment
     cdef void level(self, double* force)
-    cpdef bint lacks_heading(self) noexcept
+    cpdef bint lacks_heading(self) except -1
     cdef bint is_shaken(self) noexcept
     cdef void orient(self, double roll, double pitch, double yaw) noexcept
     cdef void fold(self) noexcept
     cdef void step(self, double dt)
     cdef void follow_smoothly(self, double dt) noexcept
-    cdef void align(self, double dt) noexcept
-    cdef void turn_by(self, double angle) noexcept
+    cdef int align(self, double dt) except -1
+    cdef int turn_by(self, double angle) except -1
     cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)

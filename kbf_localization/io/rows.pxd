@@ -19,7 +19,7 @@ cdef class Line:
     cdef char separator
 
     cdef void put(self, char character) noexcept
-    cdef void digits(self, uint64_t number, int width) noexcept
+    cdef int digits(self, uint64_t number, int width) except -1
     @cython.locals(encoded=bytes, character=char)
     cdef word(self, str word)
     @cython.locals(whole=uint64_t, fraction=uint64_t, size=double)

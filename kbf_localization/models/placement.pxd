@@ -15,6 +15,6 @@ cdef class Placement(Model):
     cdef Py_ssize_t axis
     cdef double[3] arm
     cdef double[9] error
-    cpdef void select(self, Py_ssize_t axis) noexcept
+    cpdef void select(self, Py_ssize_t axis)
     cdef void evaluate(self)
     cdef void differentiate(self)

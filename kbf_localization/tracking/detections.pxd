@@ -25,7 +25,7 @@ cdef class Detections(Arena):
     @cython.locals(count=Py_ssize_t, width=Py_ssize_t, data=bytes, shape=tuple, raw=cython.p_char, numbers=cython.p_double)
     cdef void load(self, rows)
     cdef double* at(self, Py_ssize_t index) noexcept
-    cdef bint read(self, double* row, Py_ssize_t width) noexcept
+    cdef bint read(self, double* row, Py_ssize_t width) except -1
     cdef void keep(self, Py_ssize_t source) noexcept
     cdef bint same(self, double* a, double* b) noexcept
     cdef void merge(self, Py_ssize_t kept, Py_ssize_t new) noexcept

@@ -24,8 +24,8 @@ cdef class Track:
     cdef double[4] expected, spread
     cdef Gaussian axis(self, Py_ssize_t k)
     cdef void start(self, double* values)
-    cdef void predict(self, double dt) noexcept
+    cdef int predict(self, double dt) except -1
     cdef double distance(self, double* values) noexcept
     cdef double vagueness(self) noexcept
-    cdef void correct(self, double* values) noexcept
-    cdef void describe(self, double* position, double* velocity) noexcept
+    cdef int correct(self, double* values) except -1
+    cdef int describe(self, double* position, double* velocity) except -1

@@ -12,4 +12,4 @@ cdef class Blocking:
     cdef double predict(self, double chance, double elapsed) noexcept
     cdef double weigh(self, double prior, double residual, double variance) noexcept
     cdef void count(self, double chance) noexcept
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1

@@ -25,7 +25,7 @@ cdef class Channel:
     cdef readonly Signal signal
     cdef Noise white, per_metre, per_radian
     cdef double default_variance, given_variance, stated_variance
-    cdef bint listen(self, double reading, double variance, double stamp, double interval) noexcept
+    cdef bint listen(self, double reading, double variance, double stamp, double interval) except -1
     @cython.locals(averaged=bint, planar=bint, informative=bint, whole=bint, checked=bint)
     cdef bint fuse(self, double interval, double speed, double turn_rate, bint at_rest) except -1
     cdef bint has_say
@@ -33,5 +33,5 @@ cdef class Channel:
     cdef bint withholds(self, double residual, double interval, double speed, double turn_rate, bint at_rest) noexcept
     @cython.locals(channels=Py_ssize_t)
     cdef bint is_alone(self) noexcept
-    cdef void remember(self, Tape tape) noexcept
-    cdef void restart(self) noexcept
+    cdef int remember(self, Tape tape) except -1
+    cdef int restart(self) except -1

@@ -20,4 +20,4 @@ cdef class Conduct:
     cdef void judge(self, bint misfit, bint outvoted, double now) noexcept
     cpdef bint distrusted(self) noexcept
     cpdef bint lasting(self, double now) noexcept
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1

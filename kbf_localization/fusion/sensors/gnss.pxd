@@ -27,6 +27,6 @@ cdef class Gnss(Pose):
     cdef double offset_along(self, Py_ssize_t axis) noexcept
     cdef void distrust_odometry(self, double interval) noexcept
     cdef void add_unseen(self, Estimate estimate)
-    cdef void rescale(self, Py_ssize_t axis, double factor) noexcept
+    cdef int rescale(self, Py_ssize_t axis, double factor) except -1
     cpdef double wander(self)
     cdef void remember(self, Tape tape)

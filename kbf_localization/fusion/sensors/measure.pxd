@@ -20,4 +20,4 @@ cdef class Measure:
     cdef void select(self, Py_ssize_t first) noexcept
     cdef void deselect(self) noexcept
     cdef double square(self, Extended kalman, double reading) except -1.0
-    cdef void age(self, double elapsed, double travelled) noexcept
+    cdef void age(self, double elapsed, double travelled)

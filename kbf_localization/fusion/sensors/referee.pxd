@@ -22,7 +22,7 @@ cdef class Referee:
     @cython.locals(differs=bint, unheeded=bint)
     cdef void watch_for_freezing(self, double reading, double jitter, double wheels, double now) noexcept
     cdef bint disowns(self, double slip)
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1
 
 
 cdef bint is_degrees(double factor) noexcept

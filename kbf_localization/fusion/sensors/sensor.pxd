@@ -38,7 +38,7 @@ cdef class Sensor:
     cdef double[9] base_R_sensor
     cdef str fuse(self, Measurement measurement)
     cdef double hear(self, double stamp) noexcept
-    cpdef double overdue_at(self) noexcept
+    cpdef double overdue_at(self) except? -1
     @cython.locals(fused=bint)
     cdef double discount(self, double residual, double variance) noexcept
     cdef bint fuse_scalar(self, Model model, double reading, Noise noise, double amount) except -1

@@ -10,10 +10,10 @@ cdef class Signal:
     cdef readonly double jitter, agility, trend, plateau
     cdef double limit, nimbleness, offered, last, before_last, accepted_at, creep, quiet_since
     cdef Py_ssize_t streak, count
-    cdef bint plausible(self, double reading, double stamp, double interval) noexcept
+    cdef bint plausible(self, double reading, double stamp, double interval) except -1
     cdef void accept(self, double reading, double stamp) noexcept
     cdef void watch_for_rest(self, double reading, double stamp, double share) noexcept
     cdef double steady(self) noexcept
     cdef double slope(self) noexcept
     cdef bint at_rest(self) noexcept
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1

@@ -11,7 +11,7 @@ cdef class SlipWatch:
     cdef double pull, information, chance_pull, alarmed_at
     cdef readonly double slipped_at
     cdef double slip(self, double residual, double variance, double per_metre, double now) noexcept
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1
 
 
 cdef void widen_along(Gaussian state, Py_ssize_t x, Py_ssize_t y, double slip, double east, double north) noexcept

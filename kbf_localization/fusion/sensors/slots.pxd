@@ -14,7 +14,7 @@ cdef class Slot:
     cdef readonly Py_ssize_t landmark, first
     cdef readonly Conduct conduct
     cdef readonly double seen_at, seen_from, blocked
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1
 
 
 @cython.final

@@ -12,4 +12,4 @@ cdef class UnitCheck:
     cdef double time, range, least_factor
     cdef double[2] place
     cdef bint wrong(self, Py_ssize_t landmark, double* place, double reading, double now) noexcept
-    cdef void remember(self, Tape tape) noexcept
+    cdef int remember(self, Tape tape) except -1
