@@ -65,6 +65,7 @@ def test_wheels_that_send_no_transform_carry_on_from_the_origin(probe):
     lower = newest(robot, "base_link")
     assert np.allclose(chain(newest(robot, "odom", 0.1), lower), estimate(robot), atol=1e-9)
     path = np.array([planar(each.transform.translation, each.transform.rotation) for each in robot.sent("base_link")])
+    path[:, 2] = np.angle(np.exp(1j * path[:, 2]))  # q and -q are one rotation
     assert np.allclose(path[-41], 0.0) and np.abs(np.diff(path, axis=0)).max() < 1.5 * STEP
     assert path[-1, 2] == pytest.approx(1.0, abs=0.02)
     pose = probe.until(lambda: local and seconds(local[-1]) == seconds(lower) and local[-1].pose.pose)

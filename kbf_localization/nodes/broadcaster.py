@@ -69,6 +69,8 @@ class Broadcaster:
 
     def publish(self, estimate: Estimate) -> None:
         stamp = estimate.stamp
+        if self._settings.publish_tf == "none":
+            return
         if self._attach() | self._watch.update():  # at once: until it gives way, the tree mixes two nodes' odom
             self._decide()
         local_T_base: Pose = estimate.local_pose

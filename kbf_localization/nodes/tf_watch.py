@@ -31,8 +31,8 @@ class Link(NamedTuple):
 class TfWatch:
     """`links` has the newest foreign transform to each watched child frame.
 
-    It subscribes even while it is alone on `/tf`, so as not to miss a newcomer's first transform. After `rest` it
-    does so only once the number of publishers changes.
+    It subscribes only while someone else publishes on `/tf`, and after `rest` only once their number changes.
+    While it is alone, every `update` looks for a newcomer, which costs less than hearing itself.
     """
 
     def __init__(self, node: Node) -> None:
@@ -42,24 +42,28 @@ class TfWatch:
         self._reader = transform_reader("tf2_msgs/msg/TFMessage", from_class(TFMessage), stamped=True)
         self._children: dict[str, bytes] = {}
         self._inbox: Inbox | None = None
-        self._count_publishers, self._publishers = publisher_counter(node, TOPIC), -1
+        self._count_publishers, self._publishers = publisher_counter(node, TOPIC), 1
 
     def watch(self, *children: str) -> None:
         self._children = {child: child.encode() + b"\0" for child in children}
 
     def discover(self) -> bool:
         """Follow the graph. Returns whether a publisher has come or gone."""
-        publishers = self._count_publishers()
+        publishers = max(self._count_publishers(), 1)
         if publishers == self._publishers:
             return False
         self._publishers = publishers
-        if self._inbox is None:
+        if publishers == 1:
+            self.rest()
+        elif self._inbox is None:
             self._inbox = Inbox(self._node, TFMessage, TOPIC, self._read)
         return True
 
     def update(self) -> bool:
         """Read what has come. Returns whether a child is new."""
         known = len(self.links)
+        if self._publishers == 1:
+            self.discover()
         if self._inbox is not None:
             self._inbox.deliver()
         return len(self.links) > known
