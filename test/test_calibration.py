@@ -89,3 +89,9 @@ def test_calibration_does_not_run_away_on_a_steady_circle():
     for name in ("speed_scale", "yaw_rate_scale"):
         term = result.sensor("wheels").calibration[name]
         assert abs(term.value - result.recording.calibration[name]) < 3.0 * term.stddev
+
+
+def test_wheels_that_are_silent_teach_no_scale():
+    recording = drive("ekf", imu_rate=0.0, dropouts=(("wheels", 0.0, 59.0),))
+    terms = run(recording).sensor("wheels").calibration
+    assert [terms[name].value for name in ("speed_scale", "yaw_rate_scale")] == pytest.approx([1.0, 1.0], abs=0.02)

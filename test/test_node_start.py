@@ -1,12 +1,13 @@
 """What a node publishes before it knows its heading, and the poses that it can be given."""
 
 import math
+import time
 
 import numpy as np
 import pytest
 from geometry_msgs.msg import Point, PoseWithCovarianceStamped, Quaternion
 from nav_msgs.msg import Odometry
-from ros_probe import stamp
+from ros_probe import TIMEOUT, stamp
 from ros_robot import ANCHORS, PARAMETERS, Robot, planar
 from sensor_msgs.msg import NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header, String
@@ -68,8 +69,9 @@ def test_a_parked_robot_gives_only_its_position_until_the_heading_is_known(probe
 def test_a_lone_tag_is_localized_without_a_heading(probe):
     robot = Robot(probe, parameters=NO_START.replace("wheels: {kind: odometry, topic: odom}", ""))
     poses = probe.listen(PoseWithCovarianceStamped, "pose", LATCHED)
+    deadline = time.monotonic() + TIMEOUT  # the node listens to /tf for a while of wall time
     while not (poses and robot.sent("odom")):
-        assert len(robot.poses) < 600, probe.log
+        assert time.monotonic() < deadline, probe.log
         stand_still(robot, 5)
     assert math.hypot(poses[-1].pose.pose.position.x, poses[-1].pose.pose.position.y) < 0.3
 

@@ -87,8 +87,9 @@ def test_the_pose_is_checked_against_the_first_ranges(filter, file, moved):
     true = true_pose(recording, 0.0)
     localizer = resumed(recording, replace(saved_pose.load(file), pose=np.add(true, [moved, 0, 0]), sensors={}))
     estimates = [each for _, each in ticks(recording, localizer, 10.0) if each]
-    assert (estimates[0].status, estimates[-1].status) == ("initializing", "tracking")
-    assert all(np.hypot(*(each.pose[:2] - true[:2])) < 0.5 for each in estimates if each.status == "tracking")
+    assert (estimates[0].status, estimates[-1].status) == ("initializing", "initializing" if moved else "tracking")
+    placed = [each for each in estimates if each.status == "tracking"] + estimates[-1:]
+    assert all(np.hypot(*(each.pose[:2] - true[:2])) < 0.5 for each in placed)
     assert (estimates[-1].covariance[35] < 0.1) == (not moved)  # parked, so only the file can give the heading
 
 

@@ -83,7 +83,8 @@ class Planar(Motion):
         self.last_step = arc.dt = dt
         arc.moving = self.time >= self.still_until
         self.kalman.linearize(arc)
-        arc.regress_on(self.steady(0), self.steady(YAW_AXIS))
+        heard_speed, heard_turn = self.time < self.led_until[0], self.time < self.led_until[YAW_AXIS]
+        arc.regress_on(self.plateau[0] * heard_speed, self.plateau[YAW_AXIS] * heard_turn)  # silence shows no scale
         rows.count = 0
         for k in range(3):
             rows.take(arc, k, k)

@@ -48,7 +48,7 @@ class Sighter(Sensor):
         self.landmarks = landmarks
         self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
         self.numbers[None] = UNIDENTIFIED
-        self.map = np.vstack([landmarks.positions, np.full(3, np.nan)])  # an empty map has a first row too
+        self.map = np.append(landmarks.positions, [np.nan] * 3).reshape(-1, 3)  # an empty map has a first row too
         self.positions = doubles(self.map)
         self.has_bearings = settings.has_bearings
         learner, learn, terms = self.learner, self.learn, self.terms
