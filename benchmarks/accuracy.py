@@ -11,12 +11,12 @@ import click
 import numpy as np
 
 from benchmarks import baselines, logs
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.consistency import ELLIPSE_95
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.consistency import ELLIPSE_95
-from kbf_localization.io.atomic import write_file
 from kbf_localization.io.bag_writer import BAG, LANDMARKS, PARAMETERS, write_recording
-from kbf_localization.io.parameters import dump_settings
+from kbf_localization.io.files.atomic import write_file
+from kbf_localization.io.parameters.load import dump_settings
 from kbf_localization.simulation.recording import Recording
 
 RUNS = {name: ("--filter", name) for name in ("ekf", "ukf", "particle")} | {"smoothed": ("--smooth",)}

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.least_squares import iterative_least_squares
-from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, RANGE
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.least_squares import iterative_least_squares
+from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, RANGE
 from kbf_localization.simulation.recording import Recording, wrapped
 
 FRESH = 2.0  # s for which trilateration uses a landmark's last range

@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks import baselines
 from benchmarks.finding import start
 from benchmarks.timing import cpu_seconds, print_header, print_row
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import Measurement
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import Measurement
 from kbf_localization.simulation import SCENARIOS, Recording, Scenario, simulate
 
 RATE = 50.0

@@ -8,9 +8,9 @@ import numpy as np
 from transforms3d.affines import compose
 from transforms3d.euler import euler2mat
 
-from kbf_localization.filters.arrays import Array
-from kbf_localization.fusion.estimate import LOST, Estimate
-from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.core.arrays import Array
+from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.records.estimate import LOST, Estimate
 from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.simulator import START
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.spatial import RUNS
-from kbf_localization.filters.arrays import Array
-from kbf_localization.fusion.estimate import Estimate
+from kbf_localization.core.arrays import Array
+from kbf_localization.records.estimate import Estimate
 from kbf_localization.simulation import SCENARIOS, Recording, simulate
 from kbf_localization.simulation.recording import truth_at
 

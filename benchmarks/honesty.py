@@ -6,7 +6,7 @@ Run as `python -m benchmarks.honesty`.
 import numpy as np
 
 from benchmarks.finding import start, ticks
-from kbf_localization.filters.angles import wrapped
+from kbf_localization.core.angles import wrapped
 from kbf_localization.simulation import Scenario, simulate
 
 NOISE_FACTORS = (10**-0.5, 1.0, 10**0.5)

@@ -13,9 +13,9 @@ import numpy as np
 from scipy.io import loadmat
 
 from kbf_localization.errors import InputError
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import ANGULAR, LINEAR
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import ANGULAR, LINEAR
+from kbf_localization.settings.schema import SensorSettings, Settings
 from kbf_localization.simulation.recording import (
     Array,
     Recording,

@@ -9,12 +9,12 @@ import numpy as np
 
 from benchmarks.finding import COVERED, start, ticks
 from benchmarks.logs import LOGS
-from kbf_localization.filters.arrays import Array
-from kbf_localization.fusion.charting.atlas import Chart
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import ANGULAR, BEARING, RANGE
+from kbf_localization.core.arrays import Array
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import ANGULAR, BEARING, RANGE
 from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.recording import in_arrival_order
+from kbf_localization.slam.map import Chart
 
 RUNS = 100
 HALL = Scenario(duration=90.0, imu_rate=40.0, odometry_rate=20.0, truth_rate=10.0, blocked=0.1)

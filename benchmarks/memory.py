@@ -27,7 +27,7 @@ from tf2_msgs.msg import TFMessage
 from benchmarks.node_load import megabytes
 from benchmarks.ros import executable, keep_traffic_local
 from kbf_localization.io import bag_writer
-from kbf_localization.nodes.inbox import Inbox
+from kbf_localization.nodes.common.rclpy_private import Inbox
 from kbf_localization.simulation import Scenario, simulate
 
 ANCHORS = {"A": (-8.0, -5.0), "B": (8.0, -5.0), "C": (8.0, 12.0), "D": (-8.0, 12.0)}

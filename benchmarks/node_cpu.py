@@ -23,7 +23,7 @@ from sensor_msgs.msg import Imu
 from benchmarks.node_load import WARM_UP, Cost, Load, measure
 from benchmarks.ros import executable, keep_traffic_local
 from benchmarks.timing import print_header
-from kbf_localization.io.robot_files import PARAMETERS, write_robot_files
+from kbf_localization.io.files.robot_files import PARAMETERS, write_robot_files
 from kbf_localization.simulation import Scenario, simulate
 
 LOADS = {"light": (100, 50, 50), "heavy": (1000, 200, 100)}  # IMU, odometry, output in Hz

@@ -20,8 +20,8 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.io.definitions import message_class
-from kbf_localization.nodes.inbox import LATCHED, Inbox
+from kbf_localization.io.messages.definitions import message_class
+from kbf_localization.nodes.common.rclpy_private import LATCHED, Inbox
 from kbf_localization.simulation.messages import messages, nanoseconds, topic_types
 
 WARM_UP = 2.0  # s from the first output to the measurement

@@ -12,15 +12,15 @@ from transforms3d.euler import euler2mat
 from benchmarks.accuracy import table
 from benchmarks.logs import AT_BASE, data_file
 from benchmarks.spatial import online
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.io.bags import Bag
-from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.io.replay import connect
-from kbf_localization.models.earth import Earth
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import ANGULAR, LINEAR, POSITION, Measurement
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.io.bags.reader import Bag
+from kbf_localization.maps.geodetic import Earth
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import ANGULAR, LINEAR, POSITION, Measurement
+from kbf_localization.runtime.pipeline import Pipeline
+from kbf_localization.runtime.replay import connect
+from kbf_localization.settings.schema import SensorSettings, Settings
 from kbf_localization.simulation.recording import Recording, in_arrival_order, planar_truth, to_measurements
 
 WHEELS, GYRO, RECEIVER = range(3)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import click
 import numpy as np
 
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.cloud import Cloud
-from kbf_localization.models.readings import Readings
-from kbf_localization.models.sighting import MEAN_DETOUR, Sighting
-from kbf_localization.models.stride import Stride
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.particles.particle_set import Cloud
+from kbf_localization.models.measurement.landmark_likelihood import Readings
+from kbf_localization.models.measurement.range_bearing import MEAN_DETOUR, Sighting
+from kbf_localization.models.motion.odometry_motion import Stride
 
 TRAVEL = (0.1, 0.05)
 NOISE = np.array([0.05, 0.05, 0.02])

@@ -14,11 +14,11 @@ from scipy.spatial.transform import Rotation
 from benchmarks.accuracy import SETTLING, table
 from benchmarks.finding import start, ticks
 from benchmarks.spatial_logs import LOGS, hanyang_estimates
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.fusion.smoother import Smoother
-from kbf_localization.models.measurement import RANGE
+from kbf_localization.estimator.smoothing.backward_pass import Smoother
+from kbf_localization.records.estimate import Estimate
+from kbf_localization.records.measurement import RANGE
 from kbf_localization.simulation.recording import Recording, positions_at
 
 RATE = 50.0  # Hz

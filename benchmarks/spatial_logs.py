@@ -9,9 +9,9 @@ from rosbags.highlevel import AnyReader
 from scipy.optimize import least_squares
 
 from benchmarks.logs import AT_BASE, data_file, to_ids
-from kbf_localization.filters.arrays import Array
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.core.arrays import Array
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.settings.schema import SensorSettings, Settings
 from kbf_localization.simulation.recording import Recording, in_arrival_order, positions_at, to_measurements
 
 IASL_ANCHORS = np.array([(x, y, z) for z in (0.0, 2.2) for x, y in ((0, 0), (0, 8), (8.86, 8), (8.86, 0))])

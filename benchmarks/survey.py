@@ -10,15 +10,15 @@ import numpy as np
 from benchmarks import logs
 from benchmarks.accuracy import SETTLING
 from benchmarks.mapping import cuts, report_cuts
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.consistency import ELLIPSE_95
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.consistency import ELLIPSE_95
-from kbf_localization.fusion.localizer import Localizer
-from kbf_localization.io.drive import on_one_clock
-from kbf_localization.io.transforms import from_mount
-from kbf_localization.mapping.path import estimates
-from kbf_localization.mapping.survey import Survey
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.io.tf.static_tree import from_mount
+from kbf_localization.mapping.survey.path import estimates
+from kbf_localization.mapping.survey.survey import Survey
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.runtime.recording import on_one_clock
 from kbf_localization.simulation import Recording, Scenario, simulate
 
 BLOCKED_HALL = Scenario(blocked=0.1)

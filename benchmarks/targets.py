@@ -14,7 +14,7 @@ from sklearn.mixture import BayesianGaussianMixture
 from threadpoolctl import threadpool_limits
 
 from kbf_localization.mapping.targets import Fit, TargetWorker
-from kbf_localization.models.target_settings import TargetSettings
+from kbf_localization.settings.targets import TargetSettings
 
 GEOD = Geod(ellps="WGS84")  # geodesics, so that the truth owes nothing to the product's own projection
 TOLERANCE = 0.5
@@ -79,7 +79,7 @@ def plain_fit(points: np.ndarray) -> np.ndarray:
 
 
 def warg_fit(folder: Path, name: str) -> Fit:
-    from kbf_localization.io.detections import load_detections
+    from kbf_localization.io.files.detections import load_detections
 
     worker = TargetWorker(TargetSettings(datum=(0.0, 0.0)))
     load_detections(folder / "warg" / f"geolocation_worker_{name}.kml", worker)

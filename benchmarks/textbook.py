@@ -7,9 +7,9 @@ import click
 import numpy as np
 
 from benchmarks.finding import start, true_pose
-from kbf_localization.filters.arrays import Array
-from kbf_localization.models.axes import PLANAR_BLOCK
-from kbf_localization.models.measurement import ANGULAR, LINEAR, RANGE
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.axes import PLANAR_BLOCK
+from kbf_localization.records.measurement import ANGULAR, LINEAR, RANGE
 from kbf_localization.simulation import SCENARIOS, Recording, Scenario, simulate
 from kbf_localization.simulation.recording import wrapped
 from kbf_localization.simulation.simulator import START

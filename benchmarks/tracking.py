@@ -13,7 +13,7 @@ import motmetrics
 import numpy as np
 
 from benchmarks.scenes import crowd
-from kbf_localization.io.mot import load_detections
+from kbf_localization.io.files.mot import load_detections
 from kbf_localization.tracking.sequence import follow
 from kbf_localization.tracking.tracker import Tracker
 

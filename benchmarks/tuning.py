@@ -10,8 +10,8 @@ import click
 
 from benchmarks import accuracy, logs
 from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.models.settings import Settings
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.settings.schema import Settings
 from kbf_localization.simulation import Recording, Scenario, simulate
 
 UNTOLD = Scenario(duration=300.0, covariances=False, delays_given=False)

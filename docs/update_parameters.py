@@ -4,10 +4,10 @@ import re
 from dataclasses import MISSING, Field
 from pathlib import Path
 
-from kbf_localization.io.atomic import write_file
-from kbf_localization.io.parameter_values import is_mapping, value_type
-from kbf_localization.io.parameters import SENSOR_FIELDS, TOP_FIELDS, fields_of
-from kbf_localization.models.target_settings import TargetSettings
+from kbf_localization.io.files.atomic import write_file
+from kbf_localization.io.parameters.load import SENSOR_FIELDS, TOP_FIELDS, fields_of
+from kbf_localization.io.parameters.values import is_mapping, value_type
+from kbf_localization.settings.targets import TargetSettings
 
 PAGES = [Path(__file__).with_name(name) for name in ("parameters.md", "targets.md")]
 TABLES = {"general": TOP_FIELDS, "sensor": SENSOR_FIELDS, "target": fields_of(TargetSettings)}

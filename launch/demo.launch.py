@@ -15,7 +15,7 @@ from launch.actions import (
 from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 
-from kbf_localization.io.robot_files import PARAMETERS, write_robot_files
+from kbf_localization.io.files.robot_files import PARAMETERS, write_robot_files
 from kbf_localization.simulation import SCENARIOS, simulate
 
 

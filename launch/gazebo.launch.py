@@ -10,7 +10,7 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from kbf_localization.io.launching import require
+from kbf_localization.runtime.launching import require
 
 PACKAGE = "kbf_localization"
 SHARE = get_package_share_path(PACKAGE)

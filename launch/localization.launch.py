@@ -6,8 +6,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
-from kbf_localization.io.launching import LaunchedNode, require, rviz_arguments
-from kbf_localization.io.parameter_sections import NODE_NAMES
+from kbf_localization.io.parameters.ros_sections import NODE_NAMES
+from kbf_localization.runtime.launching import LaunchedNode, require, rviz_arguments
 
 PACKAGE = "kbf_localization"
 

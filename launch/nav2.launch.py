@@ -8,8 +8,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
-from kbf_localization.io.launching import LaunchedNode, nav2_remappings, require
-from kbf_localization.io.parameter_sections import NODE_NAMES
+from kbf_localization.io.parameters.ros_sections import NODE_NAMES
+from kbf_localization.runtime.launching import LaunchedNode, nav2_remappings, require
 
 PACKAGE = "kbf_localization"
 NAME = "amcl"  # Nav2's commander waits for this node, and for amcl_pose

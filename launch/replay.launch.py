@@ -6,8 +6,8 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from kbf_localization.io.launching import LaunchedNode, play_command
-from kbf_localization.io.parameter_sections import NODE_NAMES
+from kbf_localization.io.parameters.ros_sections import NODE_NAMES
+from kbf_localization.runtime.launching import LaunchedNode, play_command
 
 
 def replay(context):

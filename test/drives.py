@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from benchmarks.finding import start, ticks
-from kbf_localization.fusion.localizer import Localizer
-from kbf_localization.models.measurement import LINEAR
+from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.records.measurement import LINEAR
 from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.recording import in_arrival_order, wrapped
 

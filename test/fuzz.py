@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from wire import ENCODINGS, IMU, ODOMETRY, RANGE, TF, Wire, header, link, odometry, xyz
 
-from kbf_localization.io.layouts import lay_out
-from kbf_localization.io.parameters import parse_settings
-from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.io.messages.layouts import lay_out
+from kbf_localization.io.parameters.load import parse_settings
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.runtime.pipeline import Pipeline
 
 TYPES = {
     "uwb/msg/Anchor": "string id\nfloat32 dis\ngeometry_msgs/Point point",

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from wire import RANGE, Wire, header, xyz
 
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.models.settings import SensorSettings
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.settings.schema import SensorSettings
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = "kbf_test_msgs"

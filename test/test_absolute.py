@@ -9,10 +9,10 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from benchmarks.finding import start, ticks
-from kbf_localization.models.earth import Earth
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import FIX_STATUS, LINEAR, ORIENTATION, POSITION, Measurement
-from kbf_localization.models.settings import SensorSettings
+from kbf_localization.maps.geodetic import Earth
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import FIX_STATUS, LINEAR, ORIENTATION, POSITION, Measurement
+from kbf_localization.settings.schema import SensorSettings
 from kbf_localization.simulation.recording import in_arrival_order
 
 DATUM = (48.0, 11.0, 500.0)

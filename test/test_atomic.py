@@ -3,8 +3,8 @@
 import pytest
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.atomic import write_file
-from kbf_localization.io.outputs import LEDGER, output_folder, write_outputs
+from kbf_localization.io.files.atomic import write_file
+from kbf_localization.io.files.outputs import LEDGER, output_folder, write_outputs
 
 
 def tree(folder):

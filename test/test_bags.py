@@ -9,12 +9,12 @@ from mcap.writer import CompressionType, Writer
 from wire import IMU, ODOMETRY, RANGE, Wire, odometry
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.bag_types import definitions_of
-from kbf_localization.io.bags import Bag
-from kbf_localization.io.decoder import Decoder
-from kbf_localization.io.discovery import describe_missing, discover, match_topics
-from kbf_localization.io.layouts import lay_out
-from kbf_localization.models.settings import SensorSettings
+from kbf_localization.io.bags.reader import Bag
+from kbf_localization.io.bags.types import definitions_of
+from kbf_localization.io.messages.decoder import Decoder
+from kbf_localization.io.messages.layouts import lay_out
+from kbf_localization.runtime.find_sensors import describe_missing, discover, match_topics
+from kbf_localization.settings.schema import SensorSettings
 
 WIRE = Wire(types={"other/msg/Thing": "uint8[] blob"})
 TIMES = [100 + step / 8 for step in range(24)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from drives import drive, every_filter, every_kalman_filter, run, with_sensor
 
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.maps.landmarks import Landmarks
 
 TERMS = [
     ("wheels", "speed_scale"),

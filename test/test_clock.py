@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbf_localization.fusion.clock import FUSE, JUMPED, Clock
-from kbf_localization.models.measurement import Measurement
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.estimator.time_sync.sync import FUSE, JUMPED, Clock
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.settings.schema import SensorSettings, Settings
 
 WALL, DAY = 1.7e9, 86400.0
 RATES = [(50, 20, 10), (1, 1, 1), (1000, 1), (10,)]

@@ -10,14 +10,14 @@ from scipy import stats
 from transforms3d.euler import euler2mat
 
 from benchmarks.particles import Compiled, Plain, hall, likelihood
-from kbf_localization.filters.angles import wrapped
-from kbf_localization.filters.cloud import BlockModel, Cloud
-from kbf_localization.filters.random import Stream
-from kbf_localization.filters.resampling import KLD_ERROR, SCHEMES, kld_count, occupied, resample
-from kbf_localization.models.direct import Direct
-from kbf_localization.models.readings import Readings
-from kbf_localization.models.sighting import Sighting
-from kbf_localization.models.stride import Stride
+from kbf_localization.core.angles import wrapped
+from kbf_localization.core.particles.particle_set import BlockModel, Cloud
+from kbf_localization.core.particles.random import Stream
+from kbf_localization.core.particles.resampling import KLD_ERROR, SCHEMES, kld_count, occupied, resample
+from kbf_localization.models.measurement.landmark_likelihood import Readings
+from kbf_localization.models.measurement.offset import Direct
+from kbf_localization.models.measurement.range_bearing import Sighting
+from kbf_localization.models.motion.odometry_motion import Stride
 
 every_scheme = pytest.mark.parametrize("scheme", SCHEMES)
 quickly = settings(derandomize=True, deadline=None, max_examples=40)

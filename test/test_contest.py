@@ -12,9 +12,9 @@ from test_tuning import tuned
 from benchmarks.flights import measure, pose_errors
 from benchmarks.spatial import smoothed
 from kbf_localization.errors import InputError
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.io.robot_files import write_robot_files
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.io.files.robot_files import write_robot_files
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.simulation import Scenario, simulate
 from kbf_localization.simulation.recording import wrapped
 

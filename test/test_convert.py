@@ -12,11 +12,11 @@ from wire import IMU, ODOMETRY, Wire, header, xyz
 
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
-from kbf_localization.io.conversion.converter import convert_file
-from kbf_localization.io.conversion.inputs import STATE
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.io.pipeline import Pipeline
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.runtime.pipeline import Pipeline
+from kbf_localization.tools.convert.converter import convert_file
+from kbf_localization.tools.convert.inputs import STATE
 
 START, SECONDS, SPEED, TURN_RATE = 1_700_000_000, 20, 1.0, 0.1
 ORIGIN = [48.0, 11.0]

@@ -9,7 +9,7 @@ import yaml
 from test_convert import FLAT, IN_MAP, METRES_A_DEGREE, ORIGIN, START, converted, kbf, source, write
 from wire import IMU, ODOMETRY, Wire, header, xyz
 
-from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.parameters.load import load_settings
 
 RATE, PARKED, SECONDS = 20, 4.0, 30
 PLACE, HEADING, HEIGHT = 12 - 7j, 2.0, 0.3  # at the start, from ORIGIN and from east

@@ -5,9 +5,9 @@ import pytest
 from wire import ENCODINGS, IMU, ODOMETRY, RANGE, Wire, header, xyz
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.decoder import Decoder
-from kbf_localization.io.layouts import lay_out
-from kbf_localization.models.settings import SensorSettings
+from kbf_localization.io.messages.decoder import Decoder
+from kbf_localization.io.messages.layouts import lay_out
+from kbf_localization.settings.schema import SensorSettings
 
 VENDOR = {
     "v/msg/Node": "uint8 role\nuint8 id\nfloat32 dis\nfloat32 rssi",

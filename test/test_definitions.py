@@ -2,9 +2,9 @@ import pytest
 from wire import IMU, ODOMETRY, RANGE, Wire
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.bag_types import definitions_of
-from kbf_localization.io.bags import Topic
-from kbf_localization.io.definitions import from_class, gather, message_class, parse_definitions
+from kbf_localization.io.bags.reader import Topic
+from kbf_localization.io.bags.types import definitions_of
+from kbf_localization.io.messages.definitions import from_class, gather, message_class, parse_definitions
 
 UNDEFINED = Topic("uwb/msg/Frame", "", is_idl=False, ros1=False)
 

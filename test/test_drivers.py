@@ -8,11 +8,11 @@ from range_drivers import LANDMARKS, POSE, drivers, wire
 from wire import ODOMETRY, TF, link, odometry
 
 from kbf_localization.cli import main
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.io.replay import replay
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.runtime.pipeline import Pipeline
+from kbf_localization.runtime.replay import replay
+from kbf_localization.settings.schema import SensorSettings, Settings
 
 TIMES = [100 + 0.2 * step for step in range(15)]
 EVERY_STEP = [drivers(at) for at in TIMES]

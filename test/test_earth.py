@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from pyproj import Geod
 
 from kbf_localization.errors import InputError
-from kbf_localization.fusion.localizer import Localizer
-from kbf_localization.io import saved_pose
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import parse_settings
-from kbf_localization.models.earth import Earth
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import POSITION, Measurement
+from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.io.files import saved_pose
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.parameters.load import parse_settings
+from kbf_localization.maps.geodetic import Earth
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import POSITION, Measurement
 
 RECEIVER = {"sensors": {"gps": {"kind": "gnss", "topic": "fix"}}}
 

@@ -8,7 +8,7 @@ import pytest
 from drives import assert_sound, drive, edited, every_filter, run, with_sensor
 
 from benchmarks.finding import start, ticks
-from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, RANGE
+from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, RANGE
 
 YAW_RATE = ANGULAR + 2
 

@@ -19,7 +19,7 @@ from drives import (
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from kbf_localization.models.measurement import ENTRIES, RANGE, Measurement
+from kbf_localization.records.measurement import ENTRIES, RANGE, Measurement
 
 GARBAGE = [np.nan, np.inf, -np.inf, 1e308, -1e308, 1e30, 1e6, -1.0, 0.0, 5e-324]
 

@@ -8,8 +8,8 @@ from drives import drive, edited, every_filter, numbers, run
 from test_absolute import base, with_fixes
 
 from benchmarks import finding, textbook
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import RANGE
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import RANGE
 from kbf_localization.simulation.simulator import START
 
 

@@ -9,12 +9,12 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.spatial.transform import Rotation
 
 from benchmarks import flights, spatial
+from kbf_localization.diagnostics.ground_truth import TruthMonitor
 from kbf_localization.errors import InputError
-from kbf_localization.fusion.diagnostics import Diagnostics
-from kbf_localization.fusion.estimate import TRACKING, Estimate
-from kbf_localization.fusion.truth import TruthMonitor
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import POSITION, Measurement
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.diagnostics import Diagnostics
+from kbf_localization.records.estimate import TRACKING, Estimate
+from kbf_localization.records.measurement import POSITION, Measurement
 from kbf_localization.report.history import History
 from kbf_localization.report.page import render
 from kbf_localization.simulation import SCENARIOS, simulate

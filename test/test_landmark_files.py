@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.io.files.landmarks import dump_landmarks, load_landmarks
+from kbf_localization.maps.landmarks import Landmarks
 
 
 def load(folder, text, suffix="csv"):

@@ -5,7 +5,7 @@ from drives import needs_logs
 from benchmarks.accuracy import score
 from benchmarks.logs import LOGS
 from kbf_localization.errors import InputError
-from kbf_localization.models.measurement import RANGE
+from kbf_localization.records.measurement import RANGE
 
 
 def test_scoring_interpolates_at_the_truths_stamps_from_a_minute_on():

@@ -8,16 +8,16 @@ import pytest
 from transforms3d.euler import euler2mat
 
 from kbf_localization import models
-from kbf_localization.filters.linear import Linear
-from kbf_localization.filters.model import Model
+from kbf_localization.core.model import Model
+from kbf_localization.filters.kalman import Linear
 from kbf_localization.filters.nonlinear import Function
-from kbf_localization.models.acceleration import Acceleration
-from kbf_localization.models.arc import Arc
-from kbf_localization.models.direct import Direct
-from kbf_localization.models.placement import Placement
-from kbf_localization.models.rate import Rate
-from kbf_localization.models.sighting import Sighting
-from kbf_localization.models.strapdown import Strapdown
+from kbf_localization.models.measurement.acceleration import Acceleration
+from kbf_localization.models.measurement.offset import Direct
+from kbf_localization.models.measurement.pose import Placement
+from kbf_localization.models.measurement.range_bearing import Sighting
+from kbf_localization.models.measurement.rate import Rate
+from kbf_localization.models.motion.constant_twist import Arc
+from kbf_localization.models.motion.strapdown import Strapdown
 from kbf_localization.simulation.recording import wrapped
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.mot import load_detections
+from kbf_localization.io.files.mot import load_detections
 
 
 def load(folder, text, encoding="utf-8"):

@@ -3,11 +3,11 @@ from math import nan, sqrt
 import numpy as np
 import pytest
 
-from kbf_localization.fusion.diagnostics import OK, WARNING
-from kbf_localization.io.mounts import Mounts
-from kbf_localization.io.transforms import StaticTree, from_mount
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.io.tf.mounts import Mounts
+from kbf_localization.io.tf.static_tree import StaticTree, from_mount
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.diagnostics import OK, WARNING
+from kbf_localization.settings.schema import SensorSettings, Settings
 
 QUARTER_TURN = (0, 0, sqrt(0.5), sqrt(0.5))
 AHEAD = (1, 0, 0, 0, 0, 0, 1)

@@ -6,9 +6,9 @@ from nav_msgs.msg import Odometry
 from range_drivers import LANDMARKS, POSE, drivers
 from wire import header, odometry, xyz
 
-from kbf_localization.io.definitions import from_class, message_class
-from kbf_localization.io.parameters import dump_settings
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.io.messages.definitions import from_class, message_class
+from kbf_localization.io.parameters.load import dump_settings
+from kbf_localization.settings.schema import SensorSettings, Settings
 
 
 def build(kind, values):

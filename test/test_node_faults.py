@@ -13,7 +13,7 @@ from test_node_finding import is_found
 from test_node_tf import chain, estimate, newest
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.nodes.inbox import LATCHED
+from kbf_localization.nodes.common.rclpy_private import LATCHED
 
 
 def test_odom_needs_no_ranges_and_outlasts_a_reset(probe):

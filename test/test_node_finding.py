@@ -9,9 +9,9 @@ from ros_robot import PARAMETERS, STEP, Robot, planar
 from std_msgs.msg import Header
 from std_srvs.srv import Empty
 
-from kbf_localization.io import saved_pose
-from kbf_localization.io.parameter_sections import OWN_NODES
-from kbf_localization.nodes.cloud import MOST_POSES
+from kbf_localization.io.files import saved_pose
+from kbf_localization.io.parameters.ros_sections import OWN_NODES
+from kbf_localization.nodes.localization.particles import MOST_POSES
 
 NO_START = PARAMETERS.replace("initial_pose: [0, 0.0, 0]", "save_pose: state/pose.yaml")
 

@@ -10,7 +10,7 @@ from sensor_msgs.msg import NavSatFix
 from test_node_tf import newest
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.nodes.inbox import LATCHED
+from kbf_localization.nodes.common.rclpy_private import LATCHED
 
 
 def above(parent, child, z):

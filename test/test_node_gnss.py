@@ -16,7 +16,7 @@ from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.models.earth import Earth
+from kbf_localization.maps.geodetic import Earth
 
 DATUM = (48.0, 11.0, 500.0)
 

@@ -9,8 +9,8 @@ from ros_probe import seconds, stamp
 from ros_robot import LAG, PARAMETERS, Robot, link, write_files
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.io.launching import LaunchedNode, nav2_remappings
-from kbf_localization.nodes.inbox import ALL_LATCHED
+from kbf_localization.nodes.common.rclpy_private import ALL_LATCHED
+from kbf_localization.runtime.launching import LaunchedNode, nav2_remappings
 
 UNTIED = PARAMETERS.replace("uwb:", "# uwb:")
 

@@ -10,7 +10,7 @@ from rcl_interfaces.srv import GetParameters
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.parameters.load import load_settings
 
 ROOT = Path(__file__).parents[1]
 

@@ -6,7 +6,7 @@ from ros_robot import ANCHORS, PARAMETERS, Robot
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
-from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.files.landmarks import load_landmarks
 
 MAPPING = PARAMETERS.replace("landmarks: landmarks.csv", "map_landmarks: true\n    save_map: landmarks.csv")
 

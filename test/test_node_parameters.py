@@ -9,7 +9,7 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.parameter import parameter_dict_from_yaml_file, parameter_value_to_python
 from ros_robot import PARAMETERS, write_files
 
-from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.parameters.load import load_settings
 
 WORLD = Path(__file__).parents[1] / "worlds/hall.sdf"
 AWKWARD = """

@@ -12,10 +12,10 @@ from rosgraph_msgs.msg import Clock
 from benchmarks.logs import LOGS
 from kbf_localization.errors import InputError
 from kbf_localization.io.bag_writer import write_recording
-from kbf_localization.io.bags import Bag
-from kbf_localization.io.definitions import message_class
-from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.io.replay import replay
+from kbf_localization.io.bags.reader import Bag
+from kbf_localization.io.messages.definitions import message_class
+from kbf_localization.runtime.pipeline import Pipeline
+from kbf_localization.runtime.replay import replay
 from kbf_localization.simulation import Scenario, simulate
 from kbf_localization.simulation.messages import topic_types
 

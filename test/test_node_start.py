@@ -13,7 +13,7 @@ from sensor_msgs.msg import NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header, String
 from transforms3d.euler import euler2quat, quat2euler
 
-from kbf_localization.nodes.inbox import LATCHED
+from kbf_localization.nodes.common.rclpy_private import LATCHED
 
 NO_START = PARAMETERS.replace("initial_pose: [0, 0.0, 0]", "")
 

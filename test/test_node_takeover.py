@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 from test_node_tf import chain, estimate, matrix, newest
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.nodes.inbox import LATCHED
+from kbf_localization.nodes.common.rclpy_private import LATCHED
 
 ORIGIN = np.eye(3)
 

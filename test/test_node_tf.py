@@ -8,9 +8,9 @@ from ros_probe import seconds
 from ros_robot import STEP, Robot, link, planar
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.io.tf_ownership import findings, owned
-from kbf_localization.models.settings import SensorSettings, Settings
-from kbf_localization.nodes.inbox import LATCHED
+from kbf_localization.io.tf.ownership import findings, owned
+from kbf_localization.nodes.common.rclpy_private import LATCHED
+from kbf_localization.settings.schema import SensorSettings, Settings
 
 
 def matrix(x, y, yaw):

@@ -14,11 +14,11 @@ from tf2_msgs.msg import TFMessage
 from transforms3d.affines import compose as affine
 from transforms3d.quaternions import quat2mat
 
-from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.nodes.inbox import as_objects
-from kbf_localization.nodes.pose_arrays import level_poses
-from kbf_localization.nodes.poses import blend, compose, invert
-from kbf_localization.nodes.wire import pack_diagnostics, pack_odometry, pack_pose, patch_transform
+from kbf_localization.nodes.common.cdr_writer import pack_diagnostics, pack_odometry, pack_pose, patch_transform
+from kbf_localization.nodes.common.pose_arrays import level_poses
+from kbf_localization.nodes.common.rclpy_private import as_objects
+from kbf_localization.nodes.localization.poses import blend, compose, invert
+from kbf_localization.records.estimate import Estimate
 
 quick = settings(max_examples=30, derandomize=True, deadline=None)
 frames = st.text("abç_/", max_size=12)

@@ -17,8 +17,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu
 from std_msgs.msg import Float64, Header
 
-from kbf_localization.io.robot_files import write_robot_files
-from kbf_localization.models.settings import Settings
+from kbf_localization.io.files.robot_files import write_robot_files
+from kbf_localization.settings.schema import Settings
 from kbf_localization.simulation import SCENARIOS, simulate
 
 EXAMPLE = Path(__file__).parents[1] / "config/example.yaml"

@@ -5,7 +5,7 @@ import pytest
 from drives import drive, edited, every_filter, every_kalman_filter, run
 
 from benchmarks.honesty import NOISE_FACTORS, rmse_and_nees, untold
-from kbf_localization.models.measurement import ANGULAR, LINEAR, RANGE
+from kbf_localization.records.measurement import ANGULAR, LINEAR, RANGE
 from kbf_localization.simulation import simulate
 
 

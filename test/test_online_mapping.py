@@ -13,14 +13,14 @@ from benchmarks.logs import mrclam6, plaza1, woods
 from benchmarks.mapping import HALLS, MIRRORED, compare, measure, points, rms, stretch, unmapped, with_robots
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
-from kbf_localization.fusion.charting.atlas import MOST_MAPPED
 from kbf_localization.io.bag_writer import write_recording
-from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import ANGULAR, RANGE
+from kbf_localization.io.files.landmarks import dump_landmarks, load_landmarks
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import ANGULAR, RANGE
 from kbf_localization.simulation import simulate
 from kbf_localization.simulation.simulator import START
+from kbf_localization.slam.map import MOST_MAPPED
 
 LEVEL = {"anchor_heights": None}
 SIGHTINGS = {"ranges": {}, "bearings": {"bearings": True}, "no ids": {"bearings": True, "ids": False}}

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.parameter_values import convert
-from kbf_localization.io.parameters import dump_settings, flatten, load_layers, load_settings, parse_settings
-from kbf_localization.models.settings import parameter
+from kbf_localization.io.parameters.load import dump_settings, flatten, load_layers, load_settings, parse_settings
+from kbf_localization.io.parameters.values import convert
+from kbf_localization.settings.schema import parameter
 
 DOCS = Path(__file__).parents[1] / "docs"
 IMU = "sensors: {imu: {kind: imu, topic: imu}}"

@@ -6,9 +6,9 @@ from drives import assert_sound, drive, needs_logs, numbers, planar_covariance, 
 
 from benchmarks.accuracy import score
 from benchmarks.logs import LOGS
+from kbf_localization.core.particles.resampling import SCHEMES
 from kbf_localization.errors import InputError
-from kbf_localization.filters.resampling import SCHEMES
-from kbf_localization.io.parameters import parse_settings
+from kbf_localization.io.parameters.load import parse_settings
 
 
 def follower(localizer):

@@ -9,15 +9,15 @@ import pytest
 from test_check import TIMES, WHEELS, bag, check, params, wheels
 from wire import IMU, ODOMETRY, RANGE, TF, Wire, header, link, odometry, xyz
 
-from kbf_localization.io import proposal
 from kbf_localization.io.bag_writer import write_recording
-from kbf_localization.io.bags import Bag
-from kbf_localization.io.discovery import discover
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.io.replay import replay
+from kbf_localization.io.bags.reader import Bag
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.runtime.find_sensors import discover
+from kbf_localization.runtime.pipeline import Pipeline
+from kbf_localization.runtime.replay import replay
 from kbf_localization.simulation import SCENARIOS, simulate
+from kbf_localization.tools.check import propose as proposal
 
 FLIGHT = replace(SCENARIOS["flight"], duration=40.0, imu_rate=50.0, truth_rate=5.0)
 HALL = replace(SCENARIOS["hall"], duration=30.0, imu_rate=20.0, odometry_rate=20.0, truth_rate=5.0)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from wire import ENCODINGS, Wire
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.definitions import parse_definitions
-from kbf_localization.io.plan import Plan
-from kbf_localization.io.reader import MAX_ITEMS
+from kbf_localization.io.messages.cdr_reader import MAX_ITEMS
+from kbf_localization.io.messages.definitions import parse_definitions
+from kbf_localization.io.messages.plan import Plan
 
 VALUES = {
     "bool": st.booleans(),

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 import yaml
 
-from kbf_localization.fusion.localizer import Localizer
-from kbf_localization.io import saved_pose
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.io.pipeline import Pipeline
+from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.io.files import saved_pose
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.runtime.pipeline import Pipeline
 
 RELEASED = Path(__file__).with_name("released")
 

@@ -9,9 +9,9 @@ from click.testing import CliRunner
 from wire import ENCODINGS, ODOMETRY, RANGE, TF, Wire, header, link, odometry, xyz
 
 from kbf_localization.cli import main
-from kbf_localization.io.parameters import parse_settings
-from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.io.parameters.load import parse_settings
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.runtime.pipeline import Pipeline
 
 WIRE = Wire()
 START = 1_700_000_000

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from test_truth import estimate_at, truth_at
 
-from kbf_localization.fusion.diagnostics import WARNING, Diagnostics, Finding, SensorDiagnostics, Term
-from kbf_localization.fusion.truth import TruthMonitor
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.diagnostics import WARNING, Diagnostics, Finding, SensorDiagnostics, Term
 from kbf_localization.report.console import print_summary
 from kbf_localization.report.history import History
 from kbf_localization.report.page import render

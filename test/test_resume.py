@@ -10,10 +10,10 @@ from drives import drive, every_filter, planar_pose, run, start, with_sensor
 from benchmarks.finding import ticks, true_pose
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
-from kbf_localization.fusion.resume import Calibration
-from kbf_localization.io import saved_pose
+from kbf_localization.estimator.saved_state import Calibration
 from kbf_localization.io.bag_writer import write_recording
-from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.files import saved_pose
+from kbf_localization.io.parameters.load import load_settings
 
 # Files like this one are on robots. It must load in every release, so never edit it.
 VERSION_1 = """\

@@ -13,8 +13,8 @@ from test_absolute import added, alone, base, twists, with_fixes, with_poses
 from test_contest import untold, upside_down
 from test_faults import YAW_RATE, changed, with_x_and_y_swapped
 
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.settings import SensorSettings
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.settings.schema import SensorSettings
 from kbf_localization.simulation.recording import in_arrival_order
 
 ROBOTS = {

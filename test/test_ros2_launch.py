@@ -17,8 +17,8 @@ from ros_probe import TIMEOUT
 from ros_robot import link
 from tf2_msgs.msg import TFMessage
 
-from kbf_localization.io.definitions import message_class
-from kbf_localization.io.robot_files import write_robot_files
+from kbf_localization.io.files.robot_files import write_robot_files
+from kbf_localization.io.messages.definitions import message_class
 from kbf_localization.simulation import SCENARIOS, simulate
 from kbf_localization.simulation.messages import messages, topic_types
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.io.rows import RowWriter
+from kbf_localization.io.files.rows import RowWriter
+from kbf_localization.records.estimate import Estimate
 
 
 def written(estimate):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mcap.writer import Writer
 from rosbags.rosbag2 import Reader
 
-from kbf_localization.io.scanning import read_in_order
+from kbf_localization.io.bags.scanning import read_in_order
 
 TOPICS = ("/imu", "/odom", "/camera")
 

@@ -8,7 +8,7 @@ import pytest
 from drives import assert_sound, difference, drive, edited, empty_twist, every_filter, run, with_second, with_sensor
 from transforms3d.euler import euler2quat, quat2euler
 
-from kbf_localization.models.measurement import LINEAR, ORIENTATION, POSITION
+from kbf_localization.records.measurement import LINEAR, ORIENTATION, POSITION
 
 pytestmark = every_filter
 KINDS = ("imu", "odometry", "range")

@@ -10,8 +10,8 @@ from rosbags.highlevel import AnyReader
 from benchmarks.accuracy import read_estimates, score
 from kbf_localization.cli import main
 from kbf_localization.io.bag_writer import write_recording
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.parameters.load import load_settings
 from kbf_localization.simulation import SCENARIOS, Scenario, simulate
 
 

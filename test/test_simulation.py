@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, ORIENTATION, POSITION, RANGE
+from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, ORIENTATION, POSITION, RANGE
 from kbf_localization.simulation import SCENARIOS, Scenario, simulate
 from kbf_localization.simulation.simulator import START
 

@@ -12,7 +12,7 @@ from benchmarks.accuracy import read_estimates, score
 from benchmarks.finding import start, ticks
 from benchmarks.logs import LOGS
 from kbf_localization.cli import main
-from kbf_localization.fusion.smoother import Smoother
+from kbf_localization.estimator.smoothing.backward_pass import Smoother
 from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
 from kbf_localization.simulation.simulator import START
 

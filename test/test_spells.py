@@ -7,9 +7,9 @@ from test_replay import WIRE, drive, kbf_replay, parameters, summary
 from test_report import Page
 
 from kbf_localization.cli import main
-from kbf_localization.fusion.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.diagnostics.intervals import Spells
 from kbf_localization.io.bag_writer import write_recording
-from kbf_localization.io.spells import Spells
+from kbf_localization.records.diagnostics import ERROR, WARNING, Finding
 from kbf_localization.report.findings import of_run, told
 from kbf_localization.simulation import SCENARIOS, simulate
 

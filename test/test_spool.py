@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from kbf_localization.errors import InputError
-from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.fusion.spool import Selection, Spool
-from kbf_localization.models.measurement import Measurement
+from kbf_localization.estimator.smoothing.spool import Selection, Spool
+from kbf_localization.records.estimate import Estimate
+from kbf_localization.records.measurement import Measurement
 
 
 def fields(item):

@@ -15,14 +15,14 @@ from benchmarks.mapping import with_robots
 from benchmarks.survey import aligned_rms, flat, from_true_start, halves, paired, path_rms, survey
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
-from kbf_localization.fusion.localizer import Localizer
+from kbf_localization.estimator.localizer import Localizer
 from kbf_localization.io.bag_writer import BAG, LANDMARKS, PARAMETERS, write_recording
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.parameters import dump_settings
-from kbf_localization.mapping.normal import Normal
-from kbf_localization.mapping.track import reckon
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import ANGULAR, LINEAR, POSITION, Measurement
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.parameters.load import dump_settings
+from kbf_localization.mapping.survey.keyframes import reckon
+from kbf_localization.mapping.survey.schur import Normal
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import ANGULAR, LINEAR, POSITION, Measurement
 from kbf_localization.simulation import Scenario, simulate
 
 HALL = Scenario(duration=90.0, blocked=0.1, imu_rate=25.0, odometry_rate=25.0, truth_rate=5.0)

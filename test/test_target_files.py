@@ -16,8 +16,8 @@ from click.testing import CliRunner
 from benchmarks.targets import geodetic
 from kbf_localization.cli.targets import command
 from kbf_localization.errors import InputError
-from kbf_localization.io.kml import kml_entries
-from kbf_localization.io.landmarks import load_landmarks
+from kbf_localization.io.files.kml import kml_entries
+from kbf_localization.io.files.landmarks import load_landmarks
 
 SITE = (-17.0, 179.99999)
 LABEL = "=1+<b>$x$&"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.targets import WARG_GROUPS, clutter, fit_fixes, geodetic, scene, site, warg_fit, worst_error
 from kbf_localization.errors import InputError
 from kbf_localization.mapping.targets import MAX_LABELS, TargetWorker
-from kbf_localization.models.target_settings import TargetSettings
+from kbf_localization.settings.targets import TargetSettings
 
 
 def blobs(*groups, **parameters):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from kbf_localization.io import saved_pose
-from kbf_localization.io.definitions import from_file
-from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.files import saved_pose
+from kbf_localization.io.messages.definitions import from_file
+from kbf_localization.io.parameters.load import load_settings
 
 PARAMETERS = (
     "# ±2°\n/**:\n  ros__parameters:\n    map_frame: Gelände\n    sensors: {wheels: {kind: odometry, topic: odom}}\n"

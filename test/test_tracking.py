@@ -13,9 +13,9 @@ from scipy.optimize import linear_sum_assignment
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
 from kbf_localization.filters.discretize import kinematic
-from kbf_localization.io.mot import load_detections
-from kbf_localization.io.moving_tree import STATIC, MovingTree, Sample
-from kbf_localization.io.parameters import fields_of, load_plain
+from kbf_localization.io.files.mot import load_detections
+from kbf_localization.io.parameters.load import fields_of, load_plain
+from kbf_localization.io.tf.buffer import STATIC, MovingTree, Sample
 from kbf_localization.tracking.assignment import Assignment
 from kbf_localization.tracking.settings import TrackerSettings
 from kbf_localization.tracking.tracker import Tracker

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from scipy.stats import chi2
 
-from kbf_localization.filters.consistency import NeesSeries, chi_square_band, effective_samples
-from kbf_localization.filters.thinning import Thinned
-from kbf_localization.fusion.estimate import TRACKING, Estimate
-from kbf_localization.fusion.truth import TruthMonitor
-from kbf_localization.models.measurement import POSITION, Measurement
+from kbf_localization.core.consistency import NeesSeries, chi_square_band, effective_samples
+from kbf_localization.core.thinning import Thinned
+from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.records.estimate import TRACKING, Estimate
+from kbf_localization.records.measurement import POSITION, Measurement
 
 COVARIANCE = np.array([[0.04, 0.03, 0.004], [0.03, 0.09, -0.002], [0.004, -0.002, 0.01]])
 

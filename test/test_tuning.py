@@ -12,17 +12,17 @@ from benchmarks.tuning import UNTOLD, delay_errors, noise_ratios
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
 from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
-from kbf_localization.io.drive import Drive, on_one_clock
-from kbf_localization.io.parameters import flatten, load_layers, load_settings, parse_settings
-from kbf_localization.io.pipeline import Pipeline
-from kbf_localization.models.earth import Earth
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import FIX_STATUS, POSITION, Measurement
-from kbf_localization.models.settings import SensorSettings
+from kbf_localization.io.parameters.load import flatten, load_layers, load_settings, parse_settings
+from kbf_localization.maps.geodetic import Earth
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import FIX_STATUS, POSITION, Measurement
+from kbf_localization.runtime.pipeline import Pipeline
+from kbf_localization.runtime.recording import Drive, on_one_clock
+from kbf_localization.settings.schema import SensorSettings
 from kbf_localization.simulation import simulate
 from kbf_localization.simulation.recording import in_arrival_order
-from kbf_localization.tuning.passes import Pass
-from kbf_localization.tuning.tuner import tune
+from kbf_localization.tools.tune.passes import Pass
+from kbf_localization.tools.tune.tuner import tune
 
 SHORT = replace(UNTOLD, duration=40.0, imu_rate=0.0, odometry_rate=20.0, truth_rate=5.0)
 

@@ -5,7 +5,7 @@ import pytest
 from drives import drive, edited, run, with_second, with_sensor
 from test_faults import said
 
-from kbf_localization.models.measurement import ANGULAR, LINEAR, ORIENTATION
+from kbf_localization.records.measurement import ANGULAR, LINEAR, ORIENTATION
 
 VY, VZ, VYAW = LINEAR + 1, LINEAR + 2, ANGULAR + 2
 

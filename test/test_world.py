@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from transforms3d.euler import euler2mat
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.landmarks import dump_landmarks
-from kbf_localization.simulation.world import Wall, load_world
-from kbf_localization.simulation.world_robot import Driver, Tag
+from kbf_localization.io.files.landmarks import dump_landmarks
+from kbf_localization.simulation.gazebo.robot import Driver, Tag
+from kbf_localization.simulation.gazebo.world import Wall, load_world
 
 ROOT = Path(__file__).resolve().parents[1]
 PATH = ROOT / "worlds/hall.sdf"

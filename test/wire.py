@@ -5,7 +5,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from kbf_localization.io.definitions import parse_definitions
+from kbf_localization.io.messages.definitions import parse_definitions
 
 ENCODINGS = ("little", "big", "ros1")
 IMU, ODOMETRY, RANGE = "sensor_msgs/msg/Imu", "nav_msgs/msg/Odometry", "sensor_msgs/msg/Range"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kbf_localization.io.landmarks import dump_landmarks
-from kbf_localization.simulation.world import load_world
+from kbf_localization.io.files.landmarks import dump_landmarks
+from kbf_localization.simulation.gazebo.world import load_world
 
 ROOT = Path(__file__).resolve().parents[1]
 

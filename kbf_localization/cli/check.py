@@ -10,18 +10,18 @@ from rich.console import Console
 from rich.text import Text
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.fusion.diagnostics import ERROR, OK, WARNING
-from kbf_localization.io.bags import Bag
-from kbf_localization.io.commented import Prompt, commented_settings
-from kbf_localization.io.inspection import Inspection, inspect
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.outputs import check_not_inputs, write_outputs
-from kbf_localization.io.parameters import load_settings
-from kbf_localization.io.proposal import Proposal, propose
-from kbf_localization.models.settings import Settings
+from kbf_localization.io.bags.reader import Bag
+from kbf_localization.io.files.commented import Prompt, commented_settings
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.files.outputs import check_not_inputs, write_outputs
+from kbf_localization.io.parameters.load import load_settings
+from kbf_localization.records.diagnostics import ERROR, OK, WARNING
 from kbf_localization.report.console import finding_line, plain
 from kbf_localization.report.findings import listed, told
 from kbf_localization.report.tables import LEVELS
+from kbf_localization.settings.schema import Settings
+from kbf_localization.tools.check.propose import Proposal, propose
+from kbf_localization.tools.check.run import Inspection, inspect
 
 MAPPING_KEYS = ("items", "id", "landmark", "range", "bearing", "position")
 CURED_BY_A_MOUNT = ("imu_tilted", "unknown_frame", "gyro_disagrees", "wrong_sign", "dropping")

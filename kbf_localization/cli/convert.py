@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.io.commented import commented_settings, comments
-from kbf_localization.io.conversion.converter import convert_file
-from kbf_localization.io.outputs import check_not_inputs, write_outputs
+from kbf_localization.io.files.commented import commented_settings, comments
+from kbf_localization.io.files.outputs import check_not_inputs, write_outputs
+from kbf_localization.tools.convert.converter import convert_file
 
 
 @click.command("convert")

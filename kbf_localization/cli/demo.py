@@ -6,7 +6,7 @@ import click
 
 from kbf_localization.cli.replay import run_replay
 from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
-from kbf_localization.io.parameters import load_settings
+from kbf_localization.io.parameters.load import load_settings
 from kbf_localization.simulation import SCENARIOS, simulate
 
 

@@ -7,21 +7,21 @@ import click
 from rich.console import Console
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.fusion.truth import TruthMonitor
-from kbf_localization.io.bags import Bag
-from kbf_localization.io.drive import Drive, on_one_clock, read_drive
-from kbf_localization.io.landmarks import dump_landmarks, load_landmarks
-from kbf_localization.io.outputs import check_not_inputs, output_folder
-from kbf_localization.io.parameters import dump_settings, load_settings
-from kbf_localization.io.replay import Run
-from kbf_localization.io.results import row_files, summarize, write_summary
-from kbf_localization.io.text import located
-from kbf_localization.mapping.path import estimates
-from kbf_localization.mapping.survey import Survey
+from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.io.bags.reader import Bag
+from kbf_localization.io.files.landmarks import dump_landmarks, load_landmarks
+from kbf_localization.io.files.outputs import check_not_inputs, output_folder
+from kbf_localization.io.files.results import row_files, summarize, write_summary
+from kbf_localization.io.files.text import located
+from kbf_localization.io.parameters.load import dump_settings, load_settings
+from kbf_localization.mapping.survey.path import estimates
+from kbf_localization.mapping.survey.survey import Survey
 from kbf_localization.report.console import print_landmarks, print_summary
 from kbf_localization.report.history import History
 from kbf_localization.report.page import write_report
 from kbf_localization.report.tables import landmark_entries
+from kbf_localization.runtime.recording import Drive, on_one_clock, read_drive
+from kbf_localization.runtime.replay import Run
 
 MAP, PARAMETERS = "landmarks.csv", "params.yaml"
 HEADING = "# Localizes on the map that kbf survey wrote beside it.\n"

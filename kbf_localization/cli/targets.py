@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.detections import load_detections
-from kbf_localization.io.outputs import check_not_inputs, write_outputs
-from kbf_localization.io.parameters import load_plain
-from kbf_localization.io.target_files import dump_as_landmarks, dumper
+from kbf_localization.io.files.detections import load_detections
+from kbf_localization.io.files.outputs import check_not_inputs, write_outputs
+from kbf_localization.io.files.targets import dump_as_landmarks, dumper
+from kbf_localization.io.parameters.load import load_plain
 from kbf_localization.mapping.targets import Fit, TargetWorker
-from kbf_localization.models.target_settings import TargetSettings
+from kbf_localization.settings.targets import TargetSettings
 
 PATH = click.Path(path_type=Path)
 

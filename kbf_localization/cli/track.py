@@ -6,11 +6,11 @@ import click
 
 from kbf_localization.cli.options import PATH
 from kbf_localization.errors import InputError
-from kbf_localization.io.mot import dump_tracks, load_detections
-from kbf_localization.io.outputs import check_not_inputs, write_outputs
-from kbf_localization.io.parameter_values import scalar
-from kbf_localization.io.parameters import load_plain
-from kbf_localization.io.text import located
+from kbf_localization.io.files.mot import dump_tracks, load_detections
+from kbf_localization.io.files.outputs import check_not_inputs, write_outputs
+from kbf_localization.io.files.text import located
+from kbf_localization.io.parameters.load import load_plain
+from kbf_localization.io.parameters.values import scalar
 from kbf_localization.tracking.sequence import follow
 from kbf_localization.tracking.settings import TrackerSettings
 from kbf_localization.tracking.tracker import Tracker

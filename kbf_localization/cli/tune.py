@@ -9,16 +9,16 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.fusion.diagnostics import OK, SensorDiagnostics
-from kbf_localization.io.bags import Bag
-from kbf_localization.io.drive import read_drive
-from kbf_localization.io.landmarks import load_landmarks
-from kbf_localization.io.outputs import check_not_inputs, write_outputs
-from kbf_localization.io.parameters import load_layers
-from kbf_localization.io.text import located
+from kbf_localization.io.bags.reader import Bag
+from kbf_localization.io.files.landmarks import load_landmarks
+from kbf_localization.io.files.outputs import check_not_inputs, write_outputs
+from kbf_localization.io.files.text import located
+from kbf_localization.io.parameters.load import load_layers
+from kbf_localization.records.diagnostics import OK, SensorDiagnostics
 from kbf_localization.report.console import plain
-from kbf_localization.tuning.tuner import Tuning, tune
-from kbf_localization.tuning.writing import clock_note, parameter_file
+from kbf_localization.runtime.recording import read_drive
+from kbf_localization.tools.tune.tuner import Tuning, tune
+from kbf_localization.tools.tune.writing import clock_note, parameter_file
 
 WORSE = 0.05  # fall in log-likelihood a residual, or in the share fused, that is worth a warning
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.checks import finite, numbers
+from kbf_localization.filters._validation import finite, numbers
 
 
 class Run(NamedTuple):

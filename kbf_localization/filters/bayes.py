@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.checks import finite, vector
-from kbf_localization.filters.linear import KalmanFilter
+from kbf_localization.filters._validation import finite, vector
+from kbf_localization.filters.kalman import KalmanFilter
 
 
 def normalized(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Array:

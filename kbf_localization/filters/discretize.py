@@ -5,10 +5,10 @@ from math import ceil, factorial, log2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.checks import finite, positive
-from kbf_localization.filters.slot import checked_covariance
+from kbf_localization.filters._checked_array import checked_covariance
+from kbf_localization.filters._validation import finite, positive
 
 
 def kinematic(order: int, dt: float, density: float, axes: int = 1) -> tuple[Array, Array]:

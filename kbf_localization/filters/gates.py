@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kbf_localization.filters.checks import finite, fraction, positive, rooted
+from kbf_localization.filters._validation import finite, fraction, positive, rooted
 from kbf_localization.filters.scores import nis
 
 Passed = NDArray[np.bool_]

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.checks import finite, fraction, positive
+from kbf_localization.filters._validation import finite, fraction, positive
 
 
 def benedict_bordner(g: float) -> tuple[float, float]:

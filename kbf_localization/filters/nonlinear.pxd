@@ -1,10 +1,10 @@
 cimport cython
 
-from kbf_localization.filters.angles cimport wrap
-from kbf_localization.filters.dense cimport Dense
-from kbf_localization.filters.model cimport Model
-from kbf_localization.filters.slot cimport Slot, entries, exported
-from kbf_localization.filters.unscented cimport Unscented
+from kbf_localization.core.angles cimport wrap
+from kbf_localization.filters._dense cimport Dense
+from kbf_localization.core.model cimport Model
+from kbf_localization.filters._checked_array cimport Slot, entries, exported
+from kbf_localization.core.ukf cimport Unscented
 
 
 cdef class Function(Model):

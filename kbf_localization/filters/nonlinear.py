@@ -7,17 +7,17 @@ import cython
 from cython.cimports.libc.math import cbrt
 from cython.cimports.libc.string import memcpy
 
+from kbf_localization.core.arrays import Array, Doubles
+from kbf_localization.core.model import Model
+from kbf_localization.core.ukf import Unscented
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array, Doubles
-from kbf_localization.filters.checks import finite, positive
-from kbf_localization.filters.dense import Dense
-from kbf_localization.filters.model import Model
-from kbf_localization.filters.slot import Slot
-from kbf_localization.filters.unscented import Unscented
+from kbf_localization.filters._checked_array import Slot
+from kbf_localization.filters._dense import Dense
+from kbf_localization.filters._validation import finite, positive
 
 if not cython.compiled:
-    from kbf_localization.filters.angles import wrap
-    from kbf_localization.filters.slot import entries, exported
+    from kbf_localization.core.angles import wrap
+    from kbf_localization.filters._checked_array import entries, exported
 
 
 class Function(Model):

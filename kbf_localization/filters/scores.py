@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.consistency import chi_square_band
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.checks import finite, fraction, rooted
-from kbf_localization.filters.consistency import chi_square_band
+from kbf_localization.filters._validation import finite, fraction, rooted
 
 FEWEST_RESIDUALS = 10
 

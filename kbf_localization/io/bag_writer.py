@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.bags import HOW_TO_GET_ROSBAGS
-from kbf_localization.io.outputs import output_folder
-from kbf_localization.io.robot_files import LANDMARKS, PARAMETERS, write_robot_files
+from kbf_localization.io.bags.reader import HOW_TO_GET_ROSBAGS
+from kbf_localization.io.files.outputs import output_folder
+from kbf_localization.io.files.robot_files import LANDMARKS, PARAMETERS, write_robot_files
 from kbf_localization.simulation.messages import messages, nanoseconds, topic_types
 from kbf_localization.simulation.recording import SIGHTING_DEFINITION, SIGHTING_TYPE, Recording
 

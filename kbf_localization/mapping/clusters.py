@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from kbf_localization.models.target_settings import TargetSettings
+from kbf_localization.settings.targets import TargetSettings
 
 Array = NDArray[np.float64]
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from kbf_localization.errors import InputError
 from kbf_localization.mapping.clusters import TOO_FAINT, TOO_FEW, Array, Cluster, find_clusters
-from kbf_localization.models.earth import Datum, Earth, check_on_earth
-from kbf_localization.models.target_settings import TargetSettings
+from kbf_localization.maps.geodetic import Datum, Earth, check_on_earth
+from kbf_localization.settings.targets import TargetSettings
 
 MAX_LABELS = 100
 MAX_LABEL_LENGTH = 200

@@ -13,11 +13,11 @@ from sensor_msgs.msg import Range
 from std_msgs.msg import Header
 from transforms3d.quaternions import quat2mat
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.nodes.outlets import Outlets
-from kbf_localization.simulation.world import load_world
-from kbf_localization.simulation.world_robot import Driver, Tag
+from kbf_localization.nodes.common.outlets import Outlets
+from kbf_localization.simulation.gazebo.robot import Driver, Tag
+from kbf_localization.simulation.gazebo.world import load_world
 
 
 class TruthFollower(Node):

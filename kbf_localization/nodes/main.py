@@ -14,16 +14,16 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def _localization(name: str, filter_name: str) -> Any:
-    from kbf_localization.nodes.arguments import split_arguments
-    from kbf_localization.nodes.localization import LocalizationNode
+    from kbf_localization.nodes.common.arguments import split_arguments
+    from kbf_localization.nodes.localization.node import LocalizationNode
 
     arguments = split_arguments(sys.argv)
     return arguments.for_ros, partial(LocalizationNode, name, filter_name, arguments)
 
 
 def _tracker() -> Any:
-    from kbf_localization.nodes.arguments import split_arguments
-    from kbf_localization.nodes.tracker import TrackerNode
+    from kbf_localization.nodes.common.arguments import split_arguments
+    from kbf_localization.nodes.tracker.node import TrackerNode
 
     arguments = split_arguments(sys.argv)
     return arguments.for_ros, partial(TrackerNode, arguments)
@@ -36,7 +36,7 @@ def _simulation() -> Any:
 
 
 def _targets() -> Any:
-    from kbf_localization.nodes.arguments import split_arguments
+    from kbf_localization.nodes.common.arguments import split_arguments
     from kbf_localization.nodes.targets import TargetsNode
 
     arguments = split_arguments(sys.argv)
@@ -72,7 +72,7 @@ def _run(name: str, prepare: Callable[[], Any]) -> int:
         import rclpy
     except ImportError:
         sys.exit("ROS 2 was not found. Source its setup file, such as /opt/ros/jazzy/setup.bash.")
-    from kbf_localization.nodes.parameters import accept_own_dump
+    from kbf_localization.nodes.common.parameters import accept_own_dump
 
     try:
         ros_arguments, make_node = prepare()

@@ -10,7 +10,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.definitions import message_class
+from kbf_localization.io.messages.definitions import message_class
 from kbf_localization.simulation import SCENARIOS, simulate
 from kbf_localization.simulation.messages import messages, topic_types
 

@@ -16,16 +16,16 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.outputs import write_outputs
-from kbf_localization.io.target_files import dumper
-from kbf_localization.io.text import shown
+from kbf_localization.io.files.outputs import write_outputs
+from kbf_localization.io.files.targets import dumper
+from kbf_localization.io.files.text import shown
 from kbf_localization.mapping.targets import Fit, TargetWorker
-from kbf_localization.models.target_settings import TargetSettings
-from kbf_localization.nodes.arguments import Arguments
-from kbf_localization.nodes.inbox import LATCHED, Inbox, as_objects, published_types
-from kbf_localization.nodes.markers import MAX_LABELS, ellipse
-from kbf_localization.nodes.outlets import Outlets
-from kbf_localization.nodes.parameters import declare_plain
+from kbf_localization.nodes.common.arguments import Arguments
+from kbf_localization.nodes.common.markers import MAX_LABELS, ellipse
+from kbf_localization.nodes.common.outlets import Outlets
+from kbf_localization.nodes.common.parameters import declare_plain
+from kbf_localization.nodes.common.rclpy_private import LATCHED, Inbox, as_objects, published_types
+from kbf_localization.settings.targets import TargetSettings
 
 TYPES = {"geometry_msgs/msg/PointStamped": PointStamped, "sensor_msgs/msg/NavSatFix": NavSatFix}
 WARNING_PERIOD = 10.0

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from kbf_localization.fusion.estimate import LOST
+from kbf_localization.records.estimate import LOST
 from kbf_localization.report.findings import Told, of_run
 from kbf_localization.report.tables import (
     BAG_COLUMNS,

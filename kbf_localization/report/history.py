@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbf_localization.filters.arrays import Array
-from kbf_localization.filters.thinning import Thinned, at_most
-from kbf_localization.fusion.diagnostics import SensorDiagnostics
-from kbf_localization.fusion.estimate import Estimate
-from kbf_localization.fusion.truth import TruthMonitor
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.thinning import Thinned, at_most
+from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.diagnostics import SensorDiagnostics
+from kbf_localization.records.estimate import Estimate
 
 AXES = ("x", "y", "z", "tilt_x", "tilt_y", "yaw")  # along the map's axes, and about them
 ESTIMATE_COLUMNS = ("t", "x", "y", "z", "cov_x_y", *(f"var_{axis}" for axis in AXES))

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
-from kbf_localization.filters.consistency import ELLIPSE_95
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.core.consistency import ELLIPSE_95
+from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.report.findings import listed
 from kbf_localization.report.history import History
 from kbf_localization.report.style import AMBER, BLUE, INK, MUTED, PALE, label, legend

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from kbf_localization.fusion.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING
+from kbf_localization.records.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING
 
 INK, MUTED, RULE = "#1b2533", "#667385", "#e6eaf0"
 PALE = "#c3cad5"

@@ -3,8 +3,8 @@
 from math import degrees, isnan
 from typing import Any, NamedTuple
 
-from kbf_localization.fusion.estimate import INITIALIZING, LOST
-from kbf_localization.models.landmarks import Landmarks
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.estimate import INITIALIZING, LOST
 from kbf_localization.report.findings import of_run
 
 Summary = dict[str, Any]

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
-from kbf_localization.filters.consistency import chi_square_band
+from kbf_localization.core.consistency import chi_square_band
 from kbf_localization.report.history import AXES, History
 from kbf_localization.report.style import BLUE, DROPPED, FUSED, GREEN, INK, PALE, STATUS_COLOURS, label, legend
 

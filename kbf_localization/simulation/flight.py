@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
-from kbf_localization.models.earth import GRAVITY
-from kbf_localization.models.measurement import ANGULAR, ENTRIES, LINEAR, ORIENTATION
+from kbf_localization.maps.geodetic import GRAVITY
+from kbf_localization.records.measurement import ANGULAR, ENTRIES, LINEAR, ORIENTATION
 from kbf_localization.simulation.recording import rotations, wrapped
 from kbf_localization.simulation.scenarios import Mount, Scenario
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from transforms3d.euler import euler2quat
 
-from kbf_localization.models.measurement import ANGULAR, BEARING, LINEAR, ORIENTATION, POSITION, RANGE, Measurement
+from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, ORIENTATION, POSITION, RANGE, Measurement
 from kbf_localization.simulation.recording import SIGHTING_TYPE, Recording
 
 ODOMETRY_TYPE = "nav_msgs/msg/Odometry"

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kbf_localization.filters.arrays import Array
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import Measurement
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.core.arrays import Array
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.settings.schema import SensorSettings, Settings
 
 if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation

@@ -3,9 +3,9 @@
 import numpy as np
 from transforms3d.euler import euler2mat, euler2quat
 
-from kbf_localization.filters.arrays import Array
-from kbf_localization.models.earth import GRAVITY
-from kbf_localization.models.measurement import ANGULAR, ENTRIES, LINEAR, ORIENTATION, POSITION
+from kbf_localization.core.arrays import Array
+from kbf_localization.maps.geodetic import GRAVITY
+from kbf_localization.records.measurement import ANGULAR, ENTRIES, LINEAR, ORIENTATION, POSITION
 from kbf_localization.simulation.recording import wrapped
 from kbf_localization.simulation.scenarios import Mount, Scenario
 from kbf_localization.simulation.tour import Tour

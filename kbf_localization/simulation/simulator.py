@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from kbf_localization.models.landmarks import Landmarks
-from kbf_localization.models.measurement import Measurement
-from kbf_localization.models.settings import SensorSettings, Settings
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.settings.schema import SensorSettings, Settings
 from kbf_localization.simulation import sensors
 from kbf_localization.simulation.flight import Flight, plan_flight
 from kbf_localization.simulation.recording import (

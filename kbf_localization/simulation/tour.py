@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbf_localization.filters.arrays import Array
+from kbf_localization.core.arrays import Array
 from kbf_localization.simulation.scenarios import Scenario
 
 STEP = 0.01  # s

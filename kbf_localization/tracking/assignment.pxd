@@ -1,6 +1,6 @@
 cimport cython
 
-from kbf_localization.filters.arrays cimport Arena, Buffer
+from kbf_localization.core.arrays cimport Arena, Buffer
 
 cdef enum:
     NOBODY = -1

@@ -3,7 +3,7 @@
 import cython
 from cython.cimports.libc.math import INFINITY
 
-from kbf_localization.filters.arrays import Arena, Buffer
+from kbf_localization.core.arrays import Arena, Buffer
 
 if not cython.compiled:
     NOBODY = -1

@@ -1,6 +1,6 @@
 cimport cython
 
-from kbf_localization.filters.arrays cimport Arena
+from kbf_localization.core.arrays cimport Arena
 
 cdef enum:
     CAPACITY = 2000

@@ -6,8 +6,8 @@ from cython.cimports.libc.math import fabs
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
+from kbf_localization.core.arrays import Arena, Doubles
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Arena, Doubles
 from kbf_localization.tracking.settings import UNSCORED, TrackerSettings
 
 if not cython.compiled:

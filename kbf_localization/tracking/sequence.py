@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from kbf_localization.filters.arrays import Array
+from kbf_localization.core.arrays import Array
 from kbf_localization.tracking.tracker import Tracker
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kbf_localization.models.settings import parameter
+from kbf_localization.settings.schema import parameter
 
 UNSCORED = 0.99  # the score of a detection that has none, which confirms a track at its third
 

@@ -1,7 +1,7 @@
 cimport cython
 
-from kbf_localization.filters.gaussian cimport Gaussian
-from kbf_localization.filters.model cimport Rows
+from kbf_localization.core.gaussian cimport Gaussian
+from kbf_localization.core.model cimport Rows
 
 cdef double SIZE_NOISE, LEAST_SHARE
 

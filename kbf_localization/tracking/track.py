@@ -3,9 +3,9 @@
 import cython
 from cython.cimports.libc.math import log, sqrt
 
-from kbf_localization.filters.arrays import Doubles
-from kbf_localization.filters.gaussian import Gaussian
-from kbf_localization.filters.model import Rows
+from kbf_localization.core.arrays import Doubles
+from kbf_localization.core.gaussian import Gaussian
+from kbf_localization.core.model import Rows
 from kbf_localization.tracking.settings import TrackerSettings
 
 SIZE_NOISE = 2.0  # the difference of two edges is twice as noisy as their mean

@@ -1,6 +1,6 @@
 cimport cython
 
-from kbf_localization.filters.arrays cimport doubles
+from kbf_localization.core.arrays cimport doubles
 from kbf_localization.tracking.assignment cimport NOBODY, Assignment
 from kbf_localization.tracking.detections cimport CAPACITY, Detections
 from kbf_localization.tracking.track cimport Dynamics, Track

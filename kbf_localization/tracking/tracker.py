@@ -5,15 +5,15 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, fabs, isfinite, sqrt
 from numpy.typing import ArrayLike
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.filters.arrays import Array
 from kbf_localization.tracking.assignment import Assignment
 from kbf_localization.tracking.detections import Detections
 from kbf_localization.tracking.settings import TrackerSettings
 from kbf_localization.tracking.track import Dynamics, Track
 
 if not cython.compiled:
-    from kbf_localization.filters.arrays import doubles
+    from kbf_localization.core.arrays import doubles
     from kbf_localization.tracking.assignment import NOBODY
     from kbf_localization.tracking.detections import CAPACITY
 

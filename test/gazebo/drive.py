@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 from ros_probe import Probe, seconds
 from std_msgs.msg import Float64, String
 
-from kbf_localization.nodes.inbox import LATCHED
+from kbf_localization.nodes.common.rclpy_private import LATCHED
 
 NODES = ["ekf_node", "ukf_node", "mcl_node"]
 TOUR, SEQUEL = 120.0, 25.0  # s of driving that are scored, and that follow the teleport and the reset

@@ -1,0 +1,1 @@
+"""Estimation maths that knows nothing of robots."""

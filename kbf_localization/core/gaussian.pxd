@@ -1,0 +1,47 @@
+cimport cython
+
+from kbf_localization.core.arrays cimport doubles
+from kbf_localization.core.step_log cimport Journal
+from kbf_localization.core.model cimport Rows
+from kbf_localization.core.snapshot cimport Tape
+
+cdef extern from *:
+    ctypedef void Wide "WIDE void"  # setup.py defines WIDE
+    ctypedef double* Unshared "double* __restrict"  # spares a loop its checks for overlap
+
+cdef double LEAST_REMAINDER
+
+
+@cython.final
+cdef class Gaussian:
+    cdef readonly Py_ssize_t size
+    cdef readonly object x, P
+    cdef public Journal journal
+    cdef object work
+    cdef double* mean
+    cdef double* covariance
+    cdef double* cross
+    cdef double* scratch
+    cdef double projected
+    cpdef void resize(self, Py_ssize_t size)
+    cpdef Py_ssize_t add(self, double mean, double variance) except -1
+    cdef double variance(self, Py_ssize_t state) noexcept
+    cdef void widen(self, Py_ssize_t state, double variance) noexcept
+    cdef int scale(self, Py_ssize_t state, double factor) except -1
+    cdef int reset(self, Py_ssize_t state, double mean, double variance) except -1
+    cdef int propagate(self, Rows rows) except -1
+    cdef double project(self, Rows rows) noexcept
+    cdef int correct(self, Rows rows, double residual, double variance, bint evidence) except -1
+    cdef void multiply(self, Rows rows, Py_ssize_t row, double* product) noexcept
+    cdef void remember(self, Tape tape)
+
+
+cdef void add_scaled(double* total, double* term, double factor, Py_ssize_t count) noexcept
+cdef void subtract_outer(double* matrix, double* vector, Py_ssize_t n) noexcept
+cdef Wide subtract_from_four(
+    Unshared first, Unshared second, Unshared third, Unshared fourth, Unshared vector, Py_ssize_t row, Py_ssize_t n
+) noexcept
+cdef Wide combine(
+    Unshared total, double* matrix, Py_ssize_t n, Py_ssize_t* rows, double* weights, Py_ssize_t count
+) noexcept
+cdef double dot(Rows rows, Py_ssize_t row, double* vector) noexcept

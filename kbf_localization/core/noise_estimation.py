@@ -1,0 +1,184 @@
+"""Learns noise levels while a Kalman filter runs, by maximum likelihood."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+
+from kbf_localization.core.arrays import Buffer, Doubles
+from kbf_localization.core.gaussian import Gaussian
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.step_log import Journal
+
+if not cython.compiled:
+    from kbf_localization.core.step_log import MEASUREMENT_NOISE, SCALING, STATE_NOISE, TRANSITION, UPDATE
+
+    LANES = 4
+
+
+PRIOR_WEIGHT = 0.35  # degrees of freedom that a level is worth before any evidence
+MEMORY = 0.9  # share of the evidence that is kept from one block to the next
+LEAST_INFORMATION = 0.05  # as a share of the degrees of freedom, since three lanes estimate it poorly
+SURPRISE = 3.0
+CLIPPED_SQUARE = 0.9  # mean square of a standard normal residual, once robust updates have discounted its tails
+
+
+class Noise:
+    """A variance, or a variance per metre or second, that is learned between bounds."""
+
+    weight: float
+    seen: list[float]
+    diagonal: float
+
+    def __init__(self, source: int, level: float, lowest: float, highest: float, learn: bool) -> None:
+        self.source = source
+        self.level = level
+        self.lowest = min(lowest, level)
+        self.highest = max(highest, level)
+        self.learn = learn
+
+    def start_at(self, level: float) -> None:
+        self.level = min(max(level, self.lowest), self.highest)
+
+    def step(self, may_fall: bool) -> None:
+        """A step of Fisher scoring. `seen` is the smoothed noise in the real lane, and its expectation in the rest."""
+        expected = scatter = 0.0
+        for lane in range(1, LANES):
+            expected += self.seen[lane] / (LANES - 1)
+        for lane in range(1, LANES):
+            scatter += (self.seen[lane] - expected) ** 2 / (LANES - 2)
+        information = min(max(0.5 * scatter + self.diagonal, LEAST_INFORMATION * expected), expected)
+        self.weight = MEMORY * self.weight + information
+        excess = self.seen[0] - expected
+        change = excess / (PRIOR_WEIGHT + self.weight)
+        if excess > SURPRISE * (expected + sqrt(2.0 * information)) > 0.0:  # too low, whatever was learned before
+            change = max(change, 0.5 * excess / expected)
+        elif not may_fall and excess < 2.0 * sqrt(2.0 * information):
+            change, self.weight = 0.0, (self.weight - information) / MEMORY
+        level = min(max(self.level * min(max(1.0 + change, 0.4), 4.0), self.lowest), self.highest)
+        self.weight *= min(level / self.level, self.level / level)
+        self.level = level
+        self.diagonal = 0.0
+        for lane in range(LANES):
+            self.seen[lane] = 0.0
+
+
+class Learner:
+    """Adds noise to a filter, and reads its journal backwards now and then to see how much there really was.
+
+    The adjoint λ of the Bryson-Frazier smoother gives the slope of the log-likelihood in a noise of variance v that
+    enters along g, as Σ v (gᵀλ)² less its expectation. The expectation would take a matrix recursion. Instead, spare
+    lanes carry λ for residuals of the right size and random sign, so a pass costs O(n) a step, not O(n²).
+    """
+
+    block_start: int
+    error: list[float]
+
+    def __init__(self, state: Gaussian, journal: Journal) -> None:
+        self.state = state
+        self.journal = journal
+        self.noises: list[Noise] = []
+        self.adjoint = Buffer()
+        self.signs = 1
+
+    def noise(self, level: float, lowest: float, highest: float, learn: bool) -> Noise:
+        noise = Noise(len(self.noises), level, lowest, highest, learn)
+        self.noises.append(noise)
+        return noise
+
+    def disturb(self, state: int, noise: Noise, amount: float) -> None:
+        """Add `amount` times the noise to a state."""
+        self.state.widen(state, noise.level * amount)
+        if noise.learn:
+            self.journal.noise(STATE_NOISE, noise.source, noise.level * amount, state)
+
+    def attribute(self, noise: Noise, amount: float) -> None:
+        """Note that the next update's variance holds `amount` times the noise."""
+        if noise.learn and amount > 0.0:
+            self.journal.noise(MEASUREMENT_NOISE, noise.source, noise.level * amount, 0)
+
+    def learn(self, may_fall: bool) -> None:
+        """Take one step on every level, from what has happened since the last call.
+
+        Unless levels `may_fall`, only those that are clearly too low change.
+        """
+        size = self.state.size
+        self.adjoint.reserve(2 * size * LANES)
+        adjoint = self.adjoint.data
+        for i in range(size * LANES):
+            adjoint[i] = 0.0
+        data, at = self.journal.data, self.journal.length
+        while at > self.block_start - self.journal.discarded:
+            kind = whole(data[at - 1])
+            at -= whole(data[at - 2]) + 2
+            record = cython.address(data[at])
+            if kind == UPDATE:
+                self.undo_update(record)
+            elif kind == TRANSITION:
+                undo_transition(record, adjoint, cython.address(adjoint[size * LANES]), LANES)
+            elif kind == SCALING:
+                for lane in range(LANES):
+                    adjoint[whole(record[0]) * LANES + lane] *= record[1]
+            elif kind == STATE_NOISE:
+                self.tally(record, cython.address(adjoint[whole(record[2]) * LANES]))
+            elif kind == MEASUREMENT_NOISE:
+                self.tally(record, self.error)
+        for noise in self.noises:
+            if noise.learn:
+                noise.step(may_fall)
+        self.block_start = self.journal.end()
+
+    def undo_update(self, record: Doubles) -> None:
+        """u = ν / S − Kᵀλ, λ += Hᵀu"""
+        variance, size, adjoint = record[1], whole(record[3]), self.adjoint.data
+        error = cython.declare(cython.double[4])
+        for lane in range(LANES):
+            error[lane] = 0.0
+        if record[2]:
+            self.signs = self.signs * 48271 % 2147483647
+            typical = sqrt(CLIPPED_SQUARE * variance)
+            error[0] = record[0]
+            for lane in range(1, LANES):
+                error[lane] = typical if (self.signs >> (7 * lane)) & 1 else -typical
+        for i in range(size):
+            for lane in range(LANES):
+                error[lane] -= record[4 + i] * adjoint[i * LANES + lane]
+        for lane in range(LANES):
+            self.error[lane] = error[lane] / variance
+        add_row(cython.address(record[4 + size]), self.error, adjoint, LANES)
+
+    def tally(self, record: Doubles, error: Doubles) -> None:
+        noise = self.noises[whole(record[0])]
+        for lane in range(LANES):
+            noise.seen[lane] += record[1] * error[lane] * error[lane]
+        noise.diagonal += (record[1] * error[1] * error[2]) ** 2
+
+    def remember(self, tape: Tape) -> None:
+        self.block_start = tape.count(self.block_start)
+        self.signs = tape.count(self.signs)
+        for noise in self.noises:
+            noise.level = tape.number(noise.level)
+            noise.weight = tape.number(noise.weight)
+
+
+def whole(number: float) -> int:
+    return cython.cast(cython.Py_ssize_t, number)
+
+
+def add_row(row: Doubles, lanes: Doubles, adjoint: Doubles, width: int) -> None:
+    for entry in range(whole(row[0])):
+        column = whole(row[1 + 2 * entry])
+        for lane in range(width):
+            adjoint[column * width + lane] += row[2 + 2 * entry] * lanes[lane]
+
+
+def undo_transition(record: Doubles, adjoint: Doubles, held: Doubles, width: int) -> None:
+    """λ = Fᵀλ, for `width` lanes of λ side by side."""
+    at = 1
+    for row in range(whole(record[0])):
+        for lane in range(width):
+            held[row * width + lane] = adjoint[whole(record[at]) * width + lane]
+            adjoint[whole(record[at]) * width + lane] = 0.0
+        at += 2 + 2 * whole(record[at + 1])
+    at = 1
+    for row in range(whole(record[0])):
+        add_row(cython.address(record[at + 1]), cython.address(held[row * width]), adjoint, width)
+        at += 2 + 2 * whole(record[at + 1])

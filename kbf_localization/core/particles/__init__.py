@@ -1,0 +1,1 @@
+"""Weighted samples: particle sets, resampling and sequential Monte Carlo."""

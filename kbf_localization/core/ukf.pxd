@@ -1,0 +1,28 @@
+cimport cython
+
+from kbf_localization.core.angles cimport wrap
+from kbf_localization.core.arrays cimport Arena
+from kbf_localization.core.ekf cimport Extended
+from kbf_localization.core.model cimport FIXED, Model
+
+
+cdef class Unscented(Extended):
+    cdef double reach, excess
+    cdef Py_ssize_t capacity
+    cdef Arena arena
+    cdef Py_ssize_t* free
+    cdef double* root
+    cdef double* odd
+    cdef double* even
+    cdef double* centre
+    cdef double* shift
+    cdef void reserve(self, Py_ssize_t size)
+    cdef void linearize(self, Model model)
+    cdef Py_ssize_t factor(self, Model model) noexcept
+    @cython.locals(is_angle=bint)
+    cdef double step(self, Model model, Py_ssize_t count, Py_ssize_t column) noexcept
+    cdef void sample(self, Model model, Py_ssize_t count, Py_ssize_t column, double step, double* offset)
+    cdef void regress(self, Model model, Py_ssize_t count, Py_ssize_t output) noexcept
+
+
+cdef void cholesky(double* matrix, Py_ssize_t size) noexcept

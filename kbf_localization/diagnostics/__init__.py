@@ -1,0 +1,1 @@
+"""What can be wrong, and the checks that need no filter."""

@@ -1,0 +1,1 @@
+"""The estimator, and what keeps it in time order."""

@@ -1,0 +1,38 @@
+cimport cython
+
+from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.estimator.bank cimport Bank
+from kbf_localization.estimator.estimator cimport Engine
+from kbf_localization.diagnostics.sensor_stats cimport Health
+from kbf_localization.records.measurement cimport Measurement
+
+cdef Py_ssize_t LONGEST_HISTORY, SPACING, CALM_SPACING, CALM, NUMBERS_PER_MEASUREMENT
+
+
+@cython.final
+cdef class Checkpoint:
+    cdef Tape tape
+    cdef Py_ssize_t position
+    cdef readonly tuple engines
+    cdef list journal_starts
+    cdef double stamp
+
+
+@cython.final
+cdef class Rewinder:
+    cdef Bank bank
+    cdef list health, history, checkpoints, spares
+    cdef double window, newest
+    cdef Py_ssize_t done, earliest_new, in_order
+    @cython.locals(oldest=Checkpoint)
+    cdef bint insert(self, Measurement measurement) except -1
+    cdef bint precedes(self, Measurement first, Measurement second) except -1
+    @cython.locals(measurement=Measurement, health=Health, last=Checkpoint, engine=Engine, costly=bint)
+    cdef void settle(self)
+    @cython.locals(checkpoint=Checkpoint)
+    cdef void rewind(self, Py_ssize_t position)
+    @cython.locals(checkpoint=Checkpoint, engine=Engine)
+    cdef void save(self, double stamp)
+    @cython.locals(checkpoint=Checkpoint, engine=Engine)
+    cdef void expire(self)
+    cdef void forget(self)

@@ -1,0 +1,42 @@
+"""Tells a mirrored map from the many faults that it looks like.
+
+Ranges fit a mirror image of the landmarks as well as the real ones, but every left turn is then a right turn.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kbf_localization.diagnostics.map_checks import SOURCE
+from kbf_localization.estimator.estimator import Engine
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.diagnostics import ERROR, Finding
+
+CLEARED, CONVICTED = -100.0, 400.0  # log-likelihood by which the mirror image leads
+LEAST_DOUBTS = 3  # about the pose among the real landmarks, since one bad start can cost as much
+LONGEST = 600.0  # s
+
+
+class MirrorTrial(NamedTuple):
+    """Two new engines fuse the measurements, one among the landmarks and one among their mirror image."""
+
+    engines: tuple[Engine, ...]
+    began_at: float
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def begin(cls, new_engine: Callable[[Landmarks], Engine], landmarks: Landmarks, now: float) -> "MirrorTrial":
+        mirrored = Landmarks(landmarks.ids, landmarks.positions * [1.0, -1.0, 1.0])
+        return cls((new_engine(landmarks), new_engine(mirrored)), now)
+
+    def weighed(self, now: float) -> "MirrorTrial":
+        """One that has reached its verdict has no engines."""
+        straight, mirrored = self.engines
+        lead = mirrored.evidence - straight.evidence
+        if lead > CONVICTED and straight.finder.doubts >= LEAST_DOUBTS and not mirrored.finder.doubts:
+            message = (
+                "The drive fits their mirror image far better. In the landmark file, x and y are swapped, one is "
+                "negated or ids are exchanged. Or the turn rates have the wrong sign: a left turn must be positive."
+            )
+            return MirrorTrial((), self.began_at, (Finding(ERROR, SOURCE, "landmarks_mirrored", message),))
+        over = mirrored.finder.doubts or lead < CLEARED or now > self.began_at + LONGEST
+        return MirrorTrial((), self.began_at) if over else self

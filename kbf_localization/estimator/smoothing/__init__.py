@@ -1,0 +1,1 @@
+"""Fixed-interval smoothing of a finished run."""

@@ -1,0 +1,161 @@
+"""The best estimate at every tick of a finished run, from the measurements both before and after it."""
+
+import math
+from array import array
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from kbf_localization.core.smoother import Adjoint
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.smoothing.batch_runner import Offline
+from kbf_localization.estimator.smoothing.forward_pass import Placement, Rehearsal
+from kbf_localization.estimator.smoothing.spool import Selection, Spool
+from kbf_localization.records.estimate import Estimate
+from kbf_localization.records.measurement import Measurement
+
+
+class Levels(NamedTuple):
+    stamp: float
+    levels: list[float]
+
+
+class Tick(NamedTuple):
+    stamp: float
+    number: int
+
+
+Event = Placement | Levels | Measurement | Tick
+
+
+@dataclass
+class Epoch:
+    """What the Localizer saw after so many `resets`, as when time jumps back, and the `z_axis` that it ended with.
+
+    `seeds` are the Localizer's. Its measurements follow one another in the spool from the row `first`.
+    """
+
+    resets: int
+    seeds: dict[float, float]
+    first: int
+    z_axis: str = "up"
+    stamps: array = field(default_factory=lambda: array("d"))
+    ranks: array = field(default_factory=lambda: array("l"))
+    tick_stamps: array = field(default_factory=lambda: array("d"))
+    tick_numbers: array = field(default_factory=lambda: array("l"))
+
+
+class Smoother:
+    """Listens to a Localizer. Call `tick` after each of its estimates, and `estimates` at the end."""
+
+    def __init__(self, localizer: Localizer) -> None:
+        self.localizer = localizer
+        self.measurements = Spool(Measurement)
+        self.epochs: list[Epoch] = []
+        self.ticks = 0
+        localizer.witness = self._witness
+
+    def tick(self) -> None:
+        epoch, stamp = self._epoch(), self.localizer.latest
+        epoch.z_axis = self.localizer.z_axis
+        if stamp > (epoch.tick_stamps[-1] if epoch.tick_stamps else -math.inf):  # as live, stamps strictly increase
+            epoch.tick_stamps.append(stamp)
+            epoch.tick_numbers.append(self.ticks)
+        self.ticks += 1
+
+    def estimates(self) -> Iterator[Estimate | None]:
+        """One for each tick."""
+        estimates, rows = Spool(Estimate), np.full(self.ticks, -1)
+        for epoch in self.epochs:
+            for tick, estimate in self._smooth(epoch) if epoch.stamps else ():
+                if estimate is not None:
+                    rows[tick.number] = len(estimates)
+                    estimates.append(estimate)
+        return (None if row < 0 else estimates[row] for row in rows)
+
+    def _witness(self, measurement: Measurement) -> None:
+        epoch = self._epoch()
+        epoch.stamps.append(measurement.stamp)
+        epoch.ranks.append(self.localizer.engine.ranks[measurement.sensor])
+        self.measurements.append(measurement)
+
+    def _epoch(self) -> Epoch:
+        if not self.epochs or self.epochs[-1].resets != self.localizer.resets:
+            self.epochs.append(Epoch(self.localizer.resets, self.localizer.seeds, len(self.measurements)))
+        return self.epochs[-1]
+
+    def _start(self, epoch: Epoch) -> Offline:
+        settings = replace(self.localizer.settings, z_axis=epoch.z_axis)
+        if settings.filter == "particle":  # the cloud only follows the Gaussian, and that is what is smoothed
+            settings = replace(settings, filter="ekf")
+        return Offline(self.localizer.new_engine(settings))
+
+    def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
+        order = np.lexsort((epoch.ranks, epoch.stamps))
+        measurements = Selection(self.measurements, epoch.first + order, np.take(epoch.stamps, order))
+        rehearsal, offline = Rehearsal(self._start(epoch), measurements, epoch.seeds), self._start(epoch)
+        rehearsal.brief(offline)
+        placements = sorted(rehearsal.placements, key=lambda each: each.stamp)
+        stamps = [each.stamp for each in placements], rehearsal.stamps, measurements.stamps, epoch.tick_stamps
+        columns = [np.asarray(each) for each in stamps]
+
+        def between(start: float, end: float) -> list[Event]:
+            placed, levelled, measured, ticked = (slice(*np.searchsorted(each, (start, end))) for each in columns)
+            events: list[Event] = [
+                *placements[placed],
+                *map(Levels, rehearsal.stamps[levelled], rehearsal.levels[levelled].tolist()),
+                *measurements.take(measured),
+                *map(Tick, epoch.tick_stamps[ticked], epoch.tick_numbers[ticked]),
+            ]
+            return sorted(events, key=attrgetter("stamp"))  # stable, so a tick follows all else at its stamp
+
+        every = np.sort(np.concatenate(columns))
+        return _sweep(offline, between, [*every[:: 2 * math.isqrt(len(every))].tolist(), math.inf])
+
+
+def _sweep(
+    offline: Offline, between: Callable[[float, float], list[Event]], edges: list[float]
+) -> Iterator[tuple[Tick, Estimate | None]]:
+    """The smoothed estimates, last first. A stretch has the events `between` one of the `edges` and the next.
+
+    Only the start of each stretch is saved on the way forward. A stretch is run again just before it is walked back,
+    so the saved states and the journal take memory as the square root of the number of events.
+    """
+    engine, starts = offline.engine, []
+    for span in pairwise(edges):
+        starts.append((span, offline.save()))
+        _run(offline, between(*span), keep=False)
+    adjoint = Adjoint(engine.state.size)
+    while starts:
+        span, start = starts.pop()
+        offline.restore(start)
+        for tick, position, tape in reversed(_run(offline, between(*span), keep=True)):
+            adjoint.undo(engine.journal, position)
+            offline.restore(tape)
+            adjoint.smooth(engine.state, offline.motion_states)
+            yield tick, offline.estimate(tick.stamp)
+        adjoint.undo(engine.journal, 0)
+
+
+def _run(offline: Offline, events: list[Event], keep: bool) -> list[tuple[Tick, int, Tape]]:
+    """Run a stretch on an empty journal. Can `keep` each tick's place in the journal, and the engine as it was."""
+    engine, kept = offline.engine, []
+    engine.clear_journal()
+    for event in events:
+        if isinstance(event, Measurement):
+            offline.fuse_again(event)
+        elif isinstance(event, Levels):
+            offline.hold(event.levels)
+        else:
+            offline.advance(event.stamp)
+            if isinstance(event, Placement):
+                engine.place(event.pose, event.covariance)
+                engine.motion.lift(*event.height)
+            elif keep:
+                kept.append((event, engine.journal.length, offline.save()))
+    return kept

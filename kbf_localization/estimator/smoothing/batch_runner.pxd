@@ -1,0 +1,27 @@
+cimport cython
+
+from kbf_localization.core.noise_estimation cimport Noise
+from kbf_localization.core.model cimport FIXED
+from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.estimator.estimator cimport Engine
+from kbf_localization.records.estimate cimport Estimate
+from kbf_localization.global_localization.relocalizer cimport FOUND, SEARCHING
+from kbf_localization.process.base cimport AXES
+from kbf_localization.records.measurement cimport Measurement
+
+
+@cython.final
+cdef class Offline:
+    cdef readonly Engine engine
+    cdef readonly list learned, motion_states
+    cpdef bint found(self)
+    cpdef bint searching(self)
+    cpdef str fuse(self, Measurement measurement)
+    cpdef str fuse_again(self, Measurement measurement)
+    cpdef void advance(self, double time)
+    cpdef Estimate estimate(self, double time)
+    @cython.locals(noise=Noise)
+    cpdef void hold(self, list levels)
+    cpdef void trim_journal(self)
+    cpdef Tape save(self)
+    cpdef void restore(self, Tape tape)

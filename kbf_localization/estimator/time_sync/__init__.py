@@ -1,0 +1,1 @@
+"""Validates stamps, and puts them on one clock."""

@@ -1,1 +1,0 @@
-"""The Localizer: time order and rewind, start-up, sensor health, lost and found."""

@@ -1,1 +1,0 @@
-"""Maps landmarks while the filter runs."""

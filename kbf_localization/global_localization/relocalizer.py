@@ -1,0 +1,186 @@
+"""Decides when to search for the pose, and when to hand it back to the filter."""
+
+import cmath
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY
+
+from kbf_localization.core.arrays import Array
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.global_localization.observation_window import LOOK_BACK, RECENT, UNKNOWN_SPEED, Clue, Foothold
+from kbf_localization.global_localization.search import Found, search
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.process.base import Motion
+from kbf_localization.records.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.records.estimate import Estimate
+from kbf_localization.settings.schema import Settings
+
+if not cython.compiled:
+    FOUND, DOUBTING, PARKED, SEARCHING = range(4)
+
+INTERVAL = 0.25  # s between rounds, at first
+LONGEST_TRAIL = 600  # clues
+RESPITE = 3.0  # s after a false alarm in which no other is raised
+PARKED_TRAVEL = 0.05  # m
+
+
+class Finder:
+    """The phases:
+
+    FOUND      the filter tracks.
+    DOUBTING   it tracks, but many residuals are off, so a search checks on it.
+    SEARCHING  it has no pose, or a refuted one. Sightings go only to the search, which gives the estimate.
+    PARKED     it tracks the position. The heading is unknown, and the search resumes when the base moves.
+    """
+
+    phase: int
+    rounds: int
+    doubts: int
+    agreeing: int
+    fresh: bool
+    began_at: float
+    searched_at: float
+
+    def __init__(self, motion: Motion, settings: Settings, landmarks: Landmarks) -> None:
+        self.motion = motion
+        self.landmarks = landmarks
+        self.seed = settings.seed
+        self.count = settings.particles and min(max(settings.particles, 200), 20000)
+        self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
+        self.needs_heading = self.odometry or any(sensor.has_bearings for sensor in settings.sensors)
+        self.compass = any(sensor.reads_heading for sensor in settings.sensors)
+        self.calm_until = -INFINITY
+        self.ever_found = not settings.tied_to_map
+        self.enter(SEARCHING if settings.tied_to_map else FOUND)
+
+    def enter(self, phase: int) -> None:
+        """Start a phase with no clues."""
+        self.phase = phase
+        self.trail: tuple[Clue, ...] = ()
+        self.found: Found | None = None
+        self.foothold: Foothold | None = None
+        self.began_at = self.searched_at = INFINITY
+        self.agreeing = 0
+        self.fresh = False
+
+    def doubt(self) -> None:
+        if self.phase == FOUND and self.motion.time >= self.calm_until:
+            self.doubts += 1
+            self.enter(DOUBTING)
+        elif self.phase == PARKED and self.motion.time >= self.calm_until:
+            self.enter(SEARCHING)
+
+    def note(self, clue: Clue) -> None:
+        if not len(self.landmarks):  # a map that is yet to be made has nothing to search by
+            return
+        trail = self.trail
+        if len(trail) >= LONGEST_TRAIL:  # thin out the older ones
+            trail = tuple(c for c in trail[:-RECENT:2] if clue.distance - c.distance < LOOK_BACK) + trail[-RECENT:]
+        self.trail = (*trail, clue)
+        self.fresh = True
+        if self.began_at == INFINITY:
+            self.began_at = self.searched_at = clue.time
+
+    def follow(self) -> bool:
+        """Take the next step after a measurement. True if `found` is now to be handed to the filter."""
+        if not self.fresh:
+            return False
+        self.fresh = False
+        latest, earlier = self.trail[len(self.trail) - 1], self.found
+        moved = earlier is None or not self.odometry or latest.distance - earlier.at.distance > PARKED_TRAVEL
+        if self.phase == PARKED:
+            if not moved:
+                pose, covariance = self.motion.guess()
+                variance = 0.5 * np.trace(covariance[:2, :2]) + 0.5 * (latest.arm_x**2 + latest.arm_y**2) + 0.01
+                self.foothold = Foothold(latest, complex(pose[0], pose[1]), variance)
+                return False
+            self.phase, self.began_at = SEARCHING, latest.time
+        waited, age = latest.time - self.searched_at, latest.time - self.began_at
+        if waited < min(INTERVAL + 0.05 * age, 1.0 if moved else 3.0) or len(self.trail) < (8 if age < 1.0 else 3):
+            return False
+        self.rounds += 1
+        self.searched_at = latest.time
+        rng = np.random.default_rng([self.seed, self.rounds])
+        guess = self.motion.guess()
+        found = self.found = search(
+            self.trail, self.landmarks.positions, self.odometry, guess, earlier, self.foothold, self.count, rng
+        )
+        if self.phase == DOUBTING and not found.refutes_guess:
+            self.enter(FOUND)
+            self.calm_until = latest.time + RESPITE
+            self.ever_found = True
+            return False
+        self.phase = SEARCHING
+        self.agreeing = self.agreeing + 1 if found.position_known else 0
+        if self.agreeing < (2 if found.share > 0.98 else 8):
+            return False
+        if self.odometry and (found.straddles or earlier is None or earlier.straddles):
+            return False
+        return found.heading_known or not self.needs_heading or not moved or not self.odometry
+
+    def lacks_heading(self) -> bool:
+        """Whether the search has yet to find a heading, for a base that can have one."""
+        return self.needs_heading and not (self.found is not None and self.found.heading_known)
+
+    def hand_over(self, found: Found) -> None:
+        if found.heading_known or not self.odometry:
+            self.enter(FOUND)
+        else:
+            self.phase = PARKED
+        self.ever_found = True
+
+    def read(self, found: Found, estimate: Estimate) -> None:
+        """Replace the filter's pose with the search's, moved on by the odometry since."""
+        at, spread = found.at, found.spread + found.covariance
+        travel, turn = self.moved_since(at)
+        place = complex(found.pose[0], found.pose[1]) + found.facing * travel
+        doubt = abs(travel) ** 2 * (min(spread[2, 2], 1.0) + 0.01)
+        spread[[0, 1], [0, 1]] += doubt if self.odometry else (UNKNOWN_SPEED * (estimate.stamp - at.time)) ** 2
+        self.motion.show(estimate, np.array([place.real, place.imag, found.pose[2] + turn]), spread)
+
+    def findings(self) -> list[Finding]:
+        found = self.found
+        if self.phase == SEARCHING and self.ever_found and self.agreeing < 2:
+            message = (
+                "The sightings contradict the pose, so the robot is lost. It is searching; driving a little helps."
+            )
+            return [Finding(ERROR, "filter", "lost", message)]
+        if found is None or self.phase == DOUBTING:
+            return []
+        if not found.position_known:
+            message = (
+                f"More than one place fits the {found.landmarks_seen} landmark(s) in view, and the covariance covers "
+                "them all. Drive through a turn, or bring into view landmarks that are not in a line."
+            )
+            return [Finding(WARNING, "filter", "ambiguous_position", message)]
+        if self.odometry and not found.heading_known:
+            message = "The position is known, but the heading is not. Drive half a metre, or give `initial_pose`."
+            return [Finding(WARNING, "filter", "unknown_heading", message)]
+        return []
+
+    def particles(self) -> Array | None:
+        if self.found is None:
+            return None
+        travel, turn = self.moved_since(self.found.at)
+        x, y, yaw = self.found.particles.T
+        places = x + 1j * y + travel * np.exp(1j * yaw)
+        return np.column_stack([places.real, places.imag, yaw + turn])
+
+    def moved_since(self, clue: Clue) -> tuple[complex, float]:
+        """The travel, in the base frame as it was then, and the turn."""
+        x, y, yaw = self.motion.local_pose()
+        return complex(x - clue.x, y - clue.y) * cmath.exp(-1j * clue.yaw) * self.odometry, yaw - clue.yaw
+
+    def remember(self, tape: Tape) -> None:
+        self.phase = tape.count(self.phase)
+        self.trail = tape.constant(self.trail)
+        self.found = tape.constant(self.found)
+        self.foothold = tape.constant(self.foothold)
+        self.began_at = tape.number(self.began_at)
+        self.searched_at = tape.number(self.searched_at)
+        self.calm_until = tape.number(self.calm_until)
+        self.rounds = tape.count(self.rounds)
+        self.doubts = tape.count(self.doubts)
+        self.agreeing = tape.count(self.agreeing)
+        self.ever_found = tape.flag(self.ever_found)

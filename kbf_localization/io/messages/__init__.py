@@ -1,0 +1,1 @@
+"""Serialized messages to measurements."""

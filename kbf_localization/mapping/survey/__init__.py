@@ -1,0 +1,1 @@
+"""Batch SLAM: the landmarks and the path that best fit a whole drive."""

@@ -1,0 +1,145 @@
+"""A survey of one drive: measurements in; the map, the path and what was learned out."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from kbf_localization.core.arrays import Array
+from kbf_localization.errors import InputError
+from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.mapping.survey.keyframes import Track, reckon
+from kbf_localization.mapping.survey.noise import CLIP
+from kbf_localization.mapping.survey.observations import Readings
+from kbf_localization.mapping.survey.problem import MOTION_TERMS, SENSOR_TERMS
+from kbf_localization.mapping.survey.quality import ASTRAY, covariance
+from kbf_localization.mapping.survey.surveyor import Surveyor
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.process.calibration import term
+from kbf_localization.records.diagnostics import OK, Diagnostics, Finding, SensorDiagnostics
+from kbf_localization.records.estimate import TRACKING
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.building import ranks
+from kbf_localization.settings.schema import Settings
+
+SHORTEST_DRIVE = 0.2  # m
+MOST_LANDMARKS = 1000
+NO_ID, UNUSABLE, UNTRACKED = "has no id", "not a usable range", "outside the odometry's time"
+LEFT_OUT, ASTRAY_OR_BLOCKED, UNUSED = "of a landmark that is left out", "blocked or astray", "not used in a survey"
+
+
+class Survey(Surveyor):
+    """`measurements` are stamped on one clock. `mounts` holds base_T_sensor for the sensors that have one."""
+
+    def __init__(
+        self, measurements: Sequence[Measurement], settings: Settings, mounts: Mapping[int, Array], file: Landmarks
+    ) -> None:
+        self.movers = [number for number, sensor in enumerate(settings.sensors) if not sensor.ties_to_map]
+        self.speedometers = [number for number in self.movers if "vx" in settings.sensors[number].axes]
+        self.received = Counter(each.sensor for each in measurements)
+        self.dropped = [Counter[str]() for _ in settings.sensors]
+        _check(settings, self.speedometers)
+        order = ranks(settings)
+        measurements = sorted(measurements, key=lambda each: (each.stamp, order[each.sensor]))
+        mounts = {number: mounts.get(number, np.eye(4)) for number in range(len(settings.sensors))}
+        track = self._track(measurements, settings, mounts)
+        super().__init__(track, self._readings(measurements, settings, mounts, track), settings, file)
+        if not self.kept.any():
+            raise InputError("\n  ".join(["no landmark could be fixed.", *(each.message for each in self.findings)]))
+
+    def diagnostics(self) -> Diagnostics:
+        problem = self.problem
+        misfits, rows = np.full(len(problem.readings.value), np.nan), problem.rows_until(len(problem.poses))
+        misfits[rows] = problem.misfits(rows)
+        sensors = [self._describe(number, misfits) for number in range(len(self.settings.sensors))]
+        return Diagnostics(TRACKING, sensors, [*self.findings, *self._remarks()])
+
+    def _track(self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array]) -> Track:
+        sensors = tuple(settings.sensors[number] for number in self.movers)
+        alone = Localizer(Settings(sensors=sensors), Landmarks())
+        for place, number in enumerate(self.movers):
+            alone.set_mount(place, mounts[number])
+        moves = [each.copy() for each in measurements if each.sensor in self.movers]
+        heard = np.array([each.stamp for each in moves if each.sensor in self.speedometers])
+        for each in moves:
+            each.sensor = self.movers.index(each.sensor)
+        samples, reasons = reckon(alone.engine, moves) if len(heard) > 1 else (np.empty((0, 4)), [])
+        if len(samples) < 2:
+            raise InputError("has no odometry to survey with. Check the topics with `kbf check`.")
+        for each, reason in zip(moves, reasons, strict=True):
+            if reason is not None:
+                self.dropped[self.movers[each.sensor]][reason] += 1
+        track = Track(samples, heard)
+        if track.travel[-1] < SHORTEST_DRIVE:
+            raise InputError("the robot does not move. Record a drive that loops among the landmarks.")
+        return track
+
+    def _readings(
+        self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array], track: Track
+    ) -> Readings:
+        sightings, (first, last) = [], track.times[[0, -1]].tolist()
+        for each in measurements:
+            if each.sensor in self.movers:
+                continue
+            if settings.sensors[each.sensor].kind != "range":
+                self.dropped[each.sensor][UNUSED] += 1
+            elif each.landmark and first <= each.stamp <= last:
+                sightings.append(each)
+            else:
+                self.dropped[each.sensor][UNTRACKED if each.landmark else NO_ID] += 1
+        if not sightings and any(dropped[NO_ID] for dropped in self.dropped):
+            raise InputError(
+                "its sightings have no ids, which a survey needs. Set the sensor's `id` to the field that names "
+                "the landmark. If there is none, map them with `map_landmarks: true`."
+            )
+        readings = Readings(sightings, settings, mounts) if sightings else None
+        if readings is None or not readings.ids:
+            raise InputError("has no usable ranges during its odometry. Check the topics and stamps with `kbf check`.")
+        if len(readings.ids) > MOST_LANDMARKS:
+            raise InputError(f"names more than {MOST_LANDMARKS} landmarks. Check the sensor's `id`, or split the site.")
+        for row in np.flatnonzero(~readings.usable):
+            self.dropped[sightings[row].sensor][UNUSABLE] += 1
+        return readings
+
+    def _describe(self, number: int, misfits: Array) -> SensorDiagnostics:
+        problem, readings, sensor = self.problem, self.problem.readings, self.settings.sensors[number]
+        told = SensorDiagnostics(sensor.name, sensor.kind, sensor.topic, received=self.received[number])
+        told.rate = told.received / np.ptp(problem.track.times)
+        dropped, own = self.dropped[number].copy(), readings.source == number
+        if own.any():
+            ranges, fitted = misfits[own & ~readings.angular], misfits[own & (np.abs(misfits) < ASTRAY)]
+            dropped.update(
+                {LEFT_OUT: int(np.isnan(ranges).sum()), ASTRAY_OR_BLOCKED: int((abs(ranges) >= ASTRAY).sum())}
+            )
+            if len(fitted):
+                told.residuals, told.nis = len(fitted), float(np.mean(fitted**2))
+                told.within_3_sigma = float(np.mean(np.abs(misfits[own & np.isfinite(misfits)]) < CLIP))
+            for name, rows in ("range", own & ~readings.angular), ("bearing", own & readings.angular):
+                if rows.any():
+                    told.noise[name] = float(np.median(problem.noise.of_readings(np.flatnonzero(rows))))
+            told.calibration = self._terms(SENSOR_TERMS, problem.sensors[readings.sensor[own][0]])
+        elif number == self.speedometers[0]:
+            told.calibration = self._terms(MOTION_TERMS, problem.motion)
+        told.dropped = dict(+dropped)
+        told.fused = told.received - dropped.total()
+        return told
+
+    def _terms(self, names: Mapping[str, object], unknowns: np.ndarray) -> dict:
+        problem = self.problem
+        columns = problem.values[unknowns], covariance(problem, unknowns).diagonal(), problem.stddevs[unknowns]
+        return dict(zip(names, (term(*row) for row in np.transpose(columns).tolist()), strict=True))
+
+    def _remarks(self) -> Iterator[Finding]:
+        for sensor, dropped in zip(self.settings.sensors, self.dropped, strict=True):
+            if dropped[UNUSED]:
+                message = "A survey takes its frame from listed landmarks or `initial_pose`, not from this sensor."
+                yield Finding(OK, sensor.name, "not_surveyed", message)
+
+
+def _check(settings: Settings, speedometers: list[int]) -> None:
+    if settings.motion != "planar":
+        raise InputError("a survey needs a robot on level ground. Set `motion: planar`, if it is one.")
+    if not any(sensor.kind == "range" for sensor in settings.sensors):
+        raise InputError("a survey needs sightings of landmarks. Add a sensor of `kind: range` to the parameters.")
+    if not speedometers:
+        raise InputError("a survey needs odometry. Add a sensor of kind odometry, twist or command to the parameters.")

@@ -1,0 +1,131 @@
+"""The survey from end to end: grow the problem, weed it, lay it on what is known, and settle heights and doubts."""
+
+import numpy as np
+
+from kbf_localization.mapping.survey.incremental import fit, grow
+from kbf_localization.mapping.survey.keyframes import Track
+from kbf_localization.mapping.survey.map_alignment import Known
+from kbf_localization.mapping.survey.observations import Readings
+from kbf_localization.mapping.survey.problem import DEPTH, EXACT, RISE, TRAVEL_ANGLE, Problem
+from kbf_localization.mapping.survey.quality import SOURCE, Verdicts, covariance, jumps, listed, longest_axes, moving
+from kbf_localization.mapping.survey.scale import choose_scale
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.diagnostics import OK, WARNING, Finding
+from kbf_localization.settings.schema import Settings
+
+FREE_ANGLE = 0.05  # rad; the travel angle's prior, where bearings show it
+ANY_RISE = 50.0  # m²
+LOWEST, HEIGHT_SHOWN = 0.5, 2.5  # m above the sensors, and the standard deviations by which its square must show
+MARGIN = 1.25  # on the stated doubts, for the errors that the models leave out
+
+
+class Surveyor:
+    """Does all its work when it is made. `landmarks` is the new map, and `problem` holds the path and calibration."""
+
+    def __init__(self, track: Track, readings: Readings, settings: Settings, file: Landmarks) -> None:
+        self.settings, self.findings = settings, list[Finding]()
+        self.problem = problem = Problem(track, readings)
+        self._set_priors()
+        grow(problem)
+        restless = self._weed()
+        problem.stddevs[problem.landmarks[:, RISE]] = ANY_RISE
+        if (problem.values[problem.sensors[:, DEPTH]] > 0.5).all():  # a camera's depth does not grow with height
+            problem.lifted[:] = False
+        fit(problem, len(problem.poses), 2)
+        self._rescale()
+        self.verdicts = Verdicts(problem, restless)
+        self.known = Known(problem, file, self.verdicts, settings)
+        if self.known.hold.any():
+            self.known.tie()
+            self._settle()
+            self.verdicts = Verdicts(problem, restless)
+        self.kept = self.verdicts.fixed | self.known.hold
+        stddevs = self._settle_heights()
+        self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold), *jumps(problem)]
+        if self.scale.warning and not self.known.fix_scale:
+            self.findings.append(Finding(WARNING, self.scale.sensor, "scales_disagree", self.scale.warning))
+        self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.stretch_doubts(problem.places))))
+
+    def _set_priors(self) -> None:
+        problem, start = self.problem, self.settings.initial_pose or (0.0, 0.0, 0.0)
+        problem.poses[0] = problem.means[problem.path[0]] = start[0], start[1], start[-1]
+        for terms, owner in zip(problem.sensors, problem.readings.owners, strict=True):
+            sensor = self.settings.sensors[owner]
+            given = dict(sensor.calibration)
+            if sensor.has_bearings:
+                problem.stddevs[problem.motion[TRAVEL_ANGLE]] = FREE_ANGLE
+            if not sensor.bearing:
+                problem.stddevs[terms[DEPTH]] = EXACT
+            problem.preset(terms, given, sensor.learn)
+
+    def _weed(self) -> np.ndarray:
+        """Take out the landmarks that move. Each fit without some of them shows the others better."""
+        problem, restless = self.problem, np.zeros_like(self.problem.placed)
+        for _ in range(3):
+            found = moving(problem)
+            restless |= found
+            problem.placed &= ~found
+            fit(problem, len(problem.poses), 3, learn=True)
+            if not found.any():
+                break
+        return restless
+
+    def _rescale(self) -> None:
+        problem = self.problem
+        self.scale = choose_scale(problem, self.settings)
+        problem.transform(self.scale.factor, (1 - self.scale.factor) * complex(*problem.poses[0, :2]))
+        self._settle()
+
+    def _settle(self) -> None:
+        """Fit to the end, with a last step that is not damped, for its covariance."""
+        problem, count = self.problem, len(self.problem.poses)
+        fit(problem, count, 10)
+        values = problem.values.copy()
+        problem.improve(0, count, problem.rows_until(count), damped=False)
+        problem.values[:] = values
+
+    def _settle_heights(self) -> np.ndarray:
+        """Make level the landmarks whose height does not show. Their doubts, which are returned, allow for that."""
+        problem, places = self.problem, self.problem.places
+        stddevs = longest_axes(covariance(problem, problem.landmarks[:, :2]))
+        rises = problem.values[problem.landmarks[:, RISE]]
+        doubts = np.sqrt(covariance(problem, problem.landmarks[:, RISE]).diagonal())
+        hidden = problem.lifted & (rises < np.maximum(LOWEST**2, HEIGHT_SHOWN * doubts))
+        problem.lifted &= ~hidden
+        names = np.array(problem.readings.ids)
+        if (unsure := hidden & self.kept & ~self.known.hold).any():
+            highest = np.sqrt(max(np.max((rises + 2 * doubts)[unsure]), LOWEST**2))
+            message = (
+                f"The drive cannot show the height of {listed(names[unsure].tolist())}, so they are written as level "
+                f"with the sensor. They may be up to {highest:.1f} m off it. Drive close by them, or measure z."
+            )
+            self.findings.append(Finding(WARNING if highest > 1.0 else OK, SOURCE, "height_unknown", message))
+        if (problem.lifted & self.kept & ~self.known.hold).any():
+            message = "Ranges cannot tell up from down: heights are written as above the sensor. Correct any below it."
+            self.findings.append(Finding(OK, SOURCE, "height_above", message))
+        if hidden.any():
+            self._settle()
+            if not self.known.hold.any():  # the heights had taken up some of the ranges' scale
+                self._rescale()
+        return np.hypot(stddevs, np.abs(problem.places - places))
+
+    def stretch_doubts(self, places: np.ndarray) -> np.ndarray:
+        """How far each place would move if the scale were one standard deviation out, which the fit leaves out."""
+        known = self.known
+        origin = known.places[known.hold].mean() if known.hold.any() else complex(*self.problem.poses[0, :2])
+        return (places - origin) * (0.0 if known.fix_scale else self.scale.doubt)
+
+    def _map(self, file: Landmarks, stddevs: np.ndarray) -> Landmarks:
+        """The file's landmarks in their order, then the new ones. An exact one that holds is left as it is."""
+        problem, known = self.problem, self.known
+        rows = dict(zip(file.ids, np.column_stack([file.positions, file.stddevs]).tolist(), strict=True))
+        above = np.sqrt(problem.values[problem.landmarks[:, RISE]].clip(min=0.0))
+        heights = np.where(problem.lifted, problem.top + above, np.fmax(problem.heights, problem.readings.heights))
+        found = np.column_stack([problem.places.real, problem.places.imag, heights, stddevs.clip(min=1e-3)]).round(4)
+        for landmark, name in enumerate(problem.readings.ids):
+            if self.kept[landmark] and not (known.hold[landmark] and known.stddevs[landmark] == 0.0):
+                rows[name] = found[landmark].tolist()
+            elif self.verdicts.moving[landmark] or (known.checked[landmark] and not known.hold[landmark]):
+                rows.pop(name, None)
+        table = np.array(list(rows.values())).reshape(-1, 4)
+        return Landmarks(tuple(rows), table[:, :3], file.datum, table[:, 3])

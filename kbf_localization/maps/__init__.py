@@ -1,0 +1,1 @@
+"""What is known of the world: landmarks, and the map's place on the Earth."""

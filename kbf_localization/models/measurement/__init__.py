@@ -1,0 +1,1 @@
+"""What each kind of sensor should read, given the state."""

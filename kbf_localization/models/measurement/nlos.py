@@ -1,0 +1,41 @@
+"""Blocked paths: a range that goes round an obstacle reads long, for seconds at a time."""
+
+from cython.cimports.libc.math import M_PI, erfc, exp, sqrt
+
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.models.measurement.range_bearing import MEAN_DETOUR
+
+BLOCKED_TIME = 3.0  # s that a path tends to stay blocked, or clear
+SHORTEST_DETOUR = 0.05  # m beyond the noise
+ONSET = 1.5  # standard deviations; a shorter detour passes for noise
+SHARE_GAIN = 0.002
+FREEDOM = 30.0  # of the Student's t that a clear path's residual follows
+
+
+class Blocking:
+    """A two-state hidden Markov model for each path. `share` is how many are blocked in the long run."""
+
+    def __init__(self) -> None:
+        self.share = 0.05
+
+    def predict(self, chance: float, elapsed: float) -> float:
+        return chance + (self.share - chance) * max(1.0 - exp(-elapsed / BLOCKED_TIME), 0.02)
+
+    def weigh(self, prior: float, residual: float, variance: float) -> float:
+        """The chance that a path is blocked, given its residual and the variance that this has on a clear path.
+
+        Leaves the residual's probability density in `density`.
+        """
+        stddev, detour = sqrt(variance), sqrt(MEAN_DETOUR * MEAN_DETOUR + variance)
+        clear = (1.0 + residual * residual / (variance * FREEDOM)) ** (-0.5 * (FREEDOM + 1.0))
+        clear = clear / (sqrt(2.0 * M_PI) * stddev) + 1e-4 / detour
+        onset = 0.5 * erfc((ONSET * stddev + SHORTEST_DETOUR - residual) / (stddev * sqrt(2.0)))
+        blocked = onset * exp(-max(residual, 0.0) / detour) / detour
+        self.density = prior * blocked + (1.0 - prior) * clear
+        return prior * blocked / self.density
+
+    def count(self, chance: float) -> None:
+        self.share = min(max(self.share + (chance - self.share) * SHARE_GAIN, 0.002), 0.4)
+
+    def remember(self, tape: Tape) -> None:
+        self.share = tape.number(self.share)

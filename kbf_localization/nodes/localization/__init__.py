@@ -1,0 +1,1 @@
+"""`ekf_node`, `ukf_node` and `mcl_node`."""

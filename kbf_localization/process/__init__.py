@@ -1,0 +1,1 @@
+"""Process models: the state, and how it is carried through time."""

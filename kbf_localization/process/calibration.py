@@ -1,0 +1,91 @@
+"""Calibration terms, which are states with names."""
+
+from collections.abc import Iterator
+
+import cython
+from cython.cimports.libc.math import sqrt
+
+from kbf_localization.core.gaussian import Gaussian
+from kbf_localization.records.diagnostics import WARNING, Finding, Term
+from kbf_localization.settings.schema import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.core.model import FIXED
+
+LEARNED_SHARE = 0.8  # of the prior's standard deviation
+ODD = {  # the usual value, how far from it is odd, and the cure
+    "speed_scale": (1.0, 0.2, "Check the wheel radius, and that the landmark file is in metres."),
+    "range_scale": (1.0, 0.2, "Check `scale`, and that the landmark file is in metres."),
+    "lag": (0.0, 0.3, "That many seconds are more than can be made good. `kbf tune` finds its `delay`."),
+}
+
+
+class Terms:
+    """One sensor's calibration. A `given` value takes the place of a term's neutral one.
+
+    With `learn` off, a given term is a state with no variance. The others get no state, and stay neutral.
+    """
+
+    def __init__(self, state: Gaussian, learn: bool, given: dict[str, float]) -> None:
+        self.state = state
+        self.learn = learn
+        self.given = given
+        self.priors: dict[str, tuple[int, float, float]] = {}
+        self.borrowed: dict[str, tuple[int, float, float]] = {}  # terms that are another sensor's too
+        self.walks: list[tuple[int, float]] = []
+
+    def add(self, name: str, mean: float, stddev: float, walk: float) -> int:
+        """The state of a new term, which wanders by `walk` per √s."""
+        if name in self.borrowed:
+            self.priors[name] = self.borrowed[name]
+            return self.borrowed[name][0]
+        mean, stddev = self.given.get(name, mean), stddev * self.learn
+        index = self.state.add(mean, stddev * stddev) if self.learn or name in self.given else FIXED
+        self.priors[name] = (index, mean, stddev)
+        if self.learn and walk:
+            self.walks.append((index, walk * walk))
+        return index
+
+    def hold(self, name: str) -> None:
+        """Stop learning a term, if there is one of this name."""
+        index, mean, _ = self.priors.get(name, (FIXED, 0.0, 0.0))
+        if index != FIXED:
+            self.state.reset(index, mean, 0.0)
+            self.priors[name] = (index, mean, 0.0)
+            self.walks = [walk for walk in self.walks if walk[0] != index]
+
+    def wander(self, seconds: float) -> None:
+        for index, variance in self.walks:
+            self.state.widen(index, variance * seconds)
+
+    def reopen(self) -> None:
+        """Keep the values, but be ready to learn them again."""
+        for index, _, stddev in self.priors.values():
+            if index != FIXED:
+                self.state.widen(index, min(0.25 * stddev * stddev, 9.0 * self.state.variance(index)))
+
+    def forget(self) -> None:
+        for index, mean, stddev in self.priors.values():
+            if index != FIXED:
+                self.state.reset(index, mean, stddev * stddev)
+
+    def report(self) -> dict[str, Term]:
+        return {
+            name: Term(mean, 0.0, False)
+            if index == FIXED
+            else term(self.state.mean[index], self.state.variance(index), stddev)
+            for name, (index, mean, stddev) in self.priors.items()
+        }
+
+
+def oddities(settings: SensorSettings, calibration: dict[str, Term]) -> Iterator[Finding]:
+    """Terms that have been learned to be so far out that something is set up wrong."""
+    for name, (usual, limit, cure) in ODD.items():
+        found = calibration.get(name)
+        if found and name not in dict(settings.calibration) and abs(found.value - usual) > limit + 2.0 * found.stddev:
+            message = f"Its {name} has been learned to be {found.value:.2f}, not near {usual:g}. {cure}"
+            yield Finding(WARNING, settings.name, "odd_calibration", message)
+
+
+def term(mean: float, variance: float, prior_stddev: float) -> Term:
+    return Term(mean, sqrt(variance), sqrt(variance) < LEARNED_SHARE * prior_stddev)

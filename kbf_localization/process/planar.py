@@ -1,0 +1,214 @@
+"""A base that drives on level ground."""
+
+import cython
+from cython.cimports.libc.math import cos, sin, sqrt
+
+from kbf_localization.core.arrays import Array, Doubles
+from kbf_localization.core.axes import HELD_VARIANCE
+from kbf_localization.core.ekf import Extended
+from kbf_localization.core.gaussian import Gaussian
+from kbf_localization.core.noise_estimation import Learner
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.models.motion.constant_twist import Arc
+from kbf_localization.process.base import Motion
+from kbf_localization.process.calibration import Terms
+from kbf_localization.process.dead_reckoning import Odometer
+from kbf_localization.records.estimate import Estimate
+from kbf_localization.settings.schema import Settings
+
+if not cython.compiled:
+    from kbf_localization.core.angles import wrap
+    from kbf_localization.core.model import FIXED
+    from kbf_localization.models.motion.constant_twist import (
+        SPEED_BIAS,
+        SPEED_SCALE,
+        TRAVEL_ANGLE,
+        TURN_BIAS,
+        TURN_SCALE,
+        VEER,
+        VX,
+        VY,
+        YAW,
+        X,
+        Y,
+    )
+    from kbf_localization.process.base import AXES, YAW_AXIS
+
+RECENT = 0.08  # s over which `rates` is smoothed
+ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
+
+
+class Planar(Motion):
+    """States 0-5 are x, y, yaw, vx, vy and vyaw, numbered as `Arc` numbers them."""
+
+    earlier: list[float]
+    last_step: float
+    sag: float
+
+    def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
+        super().__init__(kalman, learner, len(settings.sensors))
+        self.tied_to_map = settings.tied_to_map
+        self.sighted = any(sensor.has_bearings for sensor in settings.sensors)
+        steered = any({"vx", "ax"} & set(sensor.axes) for sensor in settings.sensors)
+        self.arc = Arc(0.0, steered)
+        self.odometer = Odometer(steered)
+        self.shown = Gaussian()
+        self.shown.resize(3)
+        speed = 10.0 if steered else 2.0
+        for k, stddev in enumerate((0.0, 0.0, 0.0, speed, 2.0, 1.0)):
+            self.arc.index[k] = self.state.add(0.0, stddev * stddev)
+        for k in range(3):
+            self.pose_index[spatial_axis(k)] = k
+            self.velocity_index[spatial_axis(k)] = VX + k
+
+    def calibrate(self, terms: Terms, axis: int, gyro: bool) -> None:
+        index = self.arc.index
+        if axis == 0:
+            index[SPEED_SCALE] = terms.add("speed_scale", 1.0, 0.05, 1e-4)
+            # Only bearings can tell this from the heading. Without them the wheels are what defines forward.
+            index[TRAVEL_ANGLE] = terms.add("travel_angle", 0.0, 0.05 if self.sighted else 0.01, 1e-5)
+            index[SPEED_BIAS] = terms.add("speed_bias", 0.0, 0.01, 0.0)
+        elif axis == YAW_AXIS:
+            index[TURN_SCALE] = terms.add("yaw_rate_scale", 1.0, 0.02 if gyro else 0.05, 0.0 if gyro else 1e-4)
+            if not gyro:
+                index[VEER] = terms.add("veer", 0.0, 0.01, 1e-5)
+                index[TURN_BIAS] = terms.add("yaw_rate_bias", 0.0, 0.005, 1e-5)
+
+    def step(self, dt: float) -> None:
+        arc, rows, mean, odometer = self.arc, self.rows, self.state.mean, self.odometer
+        if odometer.elapsed >= ROLLING_INTERVAL:
+            odometer.roll(arc)
+        for k in range(3):
+            self.earlier[k] += (mean[VX + k] - self.earlier[k]) * self.last_step / (RECENT + self.last_step)
+        self.last_step = arc.dt = dt
+        arc.moving = self.time >= self.still_until
+        self.kalman.linearize(arc)
+        heard_speed, heard_turn = self.time < self.led_until[0], self.time < self.led_until[YAW_AXIS]
+        arc.regress_on(self.plateau[0] * heard_speed, self.plateau[YAW_AXIS] * heard_turn)  # silence shows no scale
+        rows.count = 0
+        for k in range(3):
+            rows.take(arc, k, k)
+            odometer.pending[k] += mean[VX + k] * dt
+        for k in range(self.travels):
+            self.add_up(self.travel_index[k], self.velocity_index[self.travel_axis[k]], dt)
+        self.kalman.predict(arc, rows)
+        odometer.elapsed += dt
+        stride = sqrt((mean[VX] + arc.moving * arc.argument[SPEED_BIAS]) ** 2 + mean[VY] ** 2) * dt
+        self.distance += stride
+        self.allow_for_heading(stride * arc.steered, dt)
+
+    def allow_for_heading(self, stride: float, dt: float) -> None:
+        """A doubtful heading spreads the position along an arc, which an ellipse covers only if it is widened."""
+        state = self.state
+        sag = stride * min(state.variance(YAW), 1.0)
+        self.sag = sag + (self.sag if self.fixed_at < self.time - dt else 0.0)
+        state.widen(X, 2.0 * self.sag * sag)
+        state.widen(Y, 2.0 * self.sag * sag)
+        state.mean[YAW] = wrap(state.mean[YAW])
+        self.cap_angle(YAW)
+
+    def nudge(self, axis: int, travel: float, variance: float) -> None:
+        self.odometer.pending[self.pose_index[axis]] += travel
+        self.odometer.doubt[self.pose_index[axis]] += variance
+
+    def calibrated(self, heading: float, twist: Doubles) -> None:
+        """The twist in the arc's arguments, in a frame in which the base points along `heading`."""
+        arc, a = self.arc, self.arc.argument
+        turn = heading + (a[TRAVEL_ANGLE] if arc.steered else -a[YAW])
+        c, s, forward = cos(turn) / a[SPEED_SCALE], sin(turn) / a[SPEED_SCALE], a[VX] + arc.moving * a[SPEED_BIAS]
+        twist[0], twist[1], twist[YAW_AXIS] = c * forward - s * a[VY], s * forward + c * a[VY], arc.turn_rate()
+
+    def rates(self, rates: Doubles) -> None:
+        self.kalman.gather(self.arc)
+        twist = cython.address(self.arc.argument[VX])
+        for k in range(3):
+            twist[k] += (self.earlier[k] - twist[k]) * RECENT / (RECENT + self.last_step)
+        self.calibrated(self.state.mean[YAW], rates)
+
+    def place(self, pose: Doubles, covariance: Doubles) -> None:
+        put_pose(self.state, pose, covariance)
+        if not self.tied_to_map:
+            self.odometer.roll(self.arc)
+            put_pose(self.odometer.pose, pose, covariance)
+
+    def read(self, estimate: Estimate) -> None:
+        state, local = self.state, self.odometer.pose
+        self.odometer.roll(self.arc)
+        read_pose(local, estimate.local_pose)
+        read_covariance(local, X, estimate.local_covariance)
+        read_covariance(state, X, estimate.covariance)
+        read_covariance(state, VX, estimate.twist_covariance)
+        self.kalman.gather(self.arc)
+        self.calibrated(0.0, estimate.twist)
+        shown = state if self.tied_to_map else local
+        read_pose(shown, estimate.pose)
+        estimate.angles[2] = wrap(shown.mean[YAW])
+        if not self.tied_to_map:  # the smooth pose has forgone corrections to its past, and is that much worse
+            lag = cython.declare(cython.double[3])
+            for i in range(3):
+                lag[i] = state.mean[i] - local.mean[i]
+            lag[YAW] = wrap(lag[YAW])
+            for i in range(3):
+                for j in range(3):
+                    estimate.covariance[AXES * spatial_axis(i) + spatial_axis(j)] += lag[i] * lag[j]
+        for axis in range(AXES):
+            scale = self.arc.index[SPEED_SCALE if axis < 3 else TURN_SCALE]
+            if scale != FIXED:
+                estimate.twist_covariance[(AXES + 1) * axis] += estimate.twist[axis] ** 2 * state.variance(scale)
+
+    def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
+        self.shown.x[:], self.shown.P[:] = pose, covariance
+        read_pose(self.shown, estimate.pose)
+        read_covariance(self.shown, X, estimate.covariance)
+        estimate.angles[2] = wrap(self.shown.mean[YAW])
+
+    def guess(self) -> tuple[Array, Array]:
+        return self.state.x[:3].copy(), self.state.P[:3, :3].copy()
+
+    def local_pose(self) -> tuple[float, float, float]:
+        pose, pending = self.odometer.pose.mean, cython.address(self.odometer.pending[0])
+        c, s = cos(pose[YAW]), sin(pose[YAW])
+        return (
+            pose[X] + c * pending[X] - s * pending[Y],
+            pose[Y] + s * pending[X] + c * pending[Y],
+            pose[YAW] + pending[YAW],
+        )
+
+    def carry_on(self, earlier: Motion) -> None:
+        self.odometer.pose.x[:] = earlier.local_pose()
+        self.odometer.pose.P[:] = cython.cast(Planar, earlier).odometer.pose.P
+
+    def remember(self, tape: Tape) -> None:
+        Motion.remember(self, tape)
+        self.odometer.remember(tape)
+        tape.numbers(self.earlier, 3)
+        self.sag = tape.number(self.sag)
+        self.last_step = tape.number(self.last_step)
+        self.arc.moving = tape.number(self.arc.moving)
+        tape.numbers(self.arc.argument, self.arc.arity)
+
+
+def spatial_axis(k: int) -> int:
+    return YAW_AXIS if k == YAW else k
+
+
+def put_pose(state: Gaussian, pose: Doubles, covariance: Doubles) -> None:
+    for i in range(3):
+        state.reset(i, pose[i], 0.0)
+    for i in range(3):
+        for j in range(3):
+            state.covariance[i * state.size + j] = covariance[3 * i + j]
+
+
+def read_pose(state: Gaussian, pose: Doubles) -> None:
+    half = 0.5 * wrap(state.mean[YAW])
+    pose[0], pose[1], pose[5], pose[6] = state.mean[X], state.mean[Y], sin(half), cos(half)
+
+
+def read_covariance(state: Gaussian, first: int, covariance: Doubles) -> None:
+    for axis in range(AXES):
+        covariance[(AXES + 1) * axis] = HELD_VARIANCE
+    for i in range(3):
+        for j in range(3):
+            entry = state.covariance[(first + i) * state.size + first + j]
+            covariance[AXES * spatial_axis(i) + spatial_axis(j)] = entry

@@ -1,0 +1,1 @@
+"""What goes into the estimator and what comes out: measurements, estimates and diagnostics."""

@@ -1,0 +1,1 @@
+"""Drives the estimator from messages, for the nodes and the commands alike."""

@@ -1,0 +1,1 @@
+"""Each kind of sensor, as the estimator fuses it."""

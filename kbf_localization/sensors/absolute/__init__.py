@@ -1,0 +1,1 @@
+"""Sensors of the pose in the map frame."""

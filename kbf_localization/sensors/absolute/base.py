@@ -1,0 +1,155 @@
+"""A sensor that reads some axes of the pose in the map frame."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, isfinite, sqrt
+
+from kbf_localization.core.arrays import Doubles
+from kbf_localization.core.noise_estimation import Noise
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.models.measurement.pose import Placement
+from kbf_localization.process.base import Motion
+from kbf_localization.sensors.base import Sensor
+from kbf_localization.settings.schema import POSE_AXES, SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.core.angles import wrap
+    from kbf_localization.core.model import FIXED
+    from kbf_localization.core.so3 import compose, from_quaternion, to_angles, transpose
+    from kbf_localization.models.measurement.pose import TURN
+    from kbf_localization.process.base import AXES, YAW_AXIS
+    from kbf_localization.sensors.base import UNMEASURED, stated
+
+SHARP = 25.0  # times the noise; particles that are spread wider than this would all miss a reading
+PATIENCE = 2.0  # s for which readings must misfit before the filter is taken to be the one in the wrong
+
+
+class Absolute(Sensor):
+    """Subclasses `take` a reading's axes, and then fuse those that were `heard`.
+
+    An axis's variance is a learned multiple of its `unit`: the variance that the parameters give, else the
+    message's, else the `usual` one. Pairs such as `given` and `usual` are for positions and for angles.
+    """
+
+    used: list[bool]
+    heard: list[bool]
+    reading: list[float]
+    unit: list[float]
+    misfit_since: list[float]
+    given: list[float]
+    usual: list[float]
+    armless: bool
+    residual: float
+    variance: float
+
+    def __init__(self, settings: SensorSettings, motion: Motion) -> None:
+        super().__init__(settings, motion)
+        self.model = Placement()
+        self.usual[0], self.usual[1] = 0.1**2, 0.05**2
+        for axis in range(AXES):
+            self.used[axis] = POSE_AXES[axis] in settings.axes and self.motion.pose_index[axis] != FIXED
+            self.misfit_since[axis] = -INFINITY  # so the first reading is believed
+        self.position_noise = self.learner.noise(1.0, 1e-4, 1e6, self.learn)
+        self.angle_noise = self.learner.noise(1.0, 1e-4, 1e6, self.learn)
+        self.configure(settings)
+
+    def configure(self, settings: SensorSettings) -> None:
+        self.given[0], self.given[1] = (settings.stddev or 0.0) ** 2, (settings.angle_stddev or 0.0) ** 2
+        for axis in range(AXES):
+            self.unit[axis] = self.given[axis // TURN] or self.usual[axis // TURN]
+
+    def take(self, axis: int, reading: float, variance: float) -> None:
+        self.heard[axis] = self.used[axis] and abs(reading) < 1e8 and not variance >= UNMEASURED
+        if self.heard[axis]:
+            self.reading[axis] = reading
+            self.unit[axis] = self.given[axis // TURN] or stated(variance) or self.usual[axis // TURN]
+
+    def take_orientation(self, quaternion: Doubles, variances: Doubles) -> None:
+        map_R_sensor, sensor_R_map = cython.declare(cython.double[9]), cython.declare(cython.double[9])
+        from_quaternion(quaternion[0], quaternion[1], quaternion[2], quaternion[3], map_R_sensor)
+        transpose(map_R_sensor, sensor_R_map)
+        if isfinite(map_R_sensor[0]):
+            compose(self.base_R_sensor, sensor_R_map, self.model.base_R_map)
+        for k in range(3):
+            self.take(TURN + k, 0.0 if isfinite(map_R_sensor[0]) else INFINITY, variances[k])
+
+    def aim(self, axis: int) -> None:
+        model = self.model
+        model.select(axis)
+        for k in range(AXES):
+            model.index[k] = self.motion.pose_index[k]
+        model.offset = self.offset
+        model.reference = self.motion.reference
+        if self.armless:
+            model.offset[0] = model.offset[1] = 0.0
+
+    def white(self, axis: int) -> Noise:
+        return self.position_noise if axis < TURN else self.angle_noise
+
+    def fits(self, axis: int) -> bool:
+        """Leaves the axis's `residual` and its `variance`, for `update` or `refuse`."""
+        self.aim(axis)
+        self.variance = self.kalman.expect(self.model) + self.white(axis).level * self.unit[axis]
+        self.residual = self.reading[axis] - self.model.value[0]
+        if axis >= TURN:
+            self.residual = wrap(self.residual)
+        return self.residual**2 <= self.gate**2 * self.variance
+
+    def outlasts(self, axis: int, confirmed_at: float) -> bool:
+        """Note a misfit. True if they have gone on for too long since the filter was last `confirmed_at`."""
+        self.misfit_since[axis] = min(self.misfit_since[axis], self.motion.time)
+        return self.motion.time - max(self.misfit_since[axis], confirmed_at) >= max(PATIENCE, 1.5 * self.period)
+
+    def refuse(self) -> None:
+        """Where nothing measures the speed, the misfit may as well be a manoeuvre."""
+        self.residuals.add(self.residual**2 / self.variance, self.variance, False)
+        axis = self.model.axis
+        velocity = self.motion.velocity_index[axis]
+        if velocity != FIXED and self.period and self.motion.time > self.motion.led_until[axis]:
+            self.state.widen(velocity, (0.5 * self.residual / self.period) ** 2)
+
+    def update(self, axis: int) -> None:
+        noise = self.white(axis)
+        self.misfit_since[axis] = INFINITY
+        sharp = self.variance > SHARP * noise.level * self.unit[axis]
+        if not sharp:
+            self.motion.follower.observe(self.model, self.reading[axis], noise.level * self.unit[axis], 0.0)
+        variance = self.discount(self.residual, self.variance)
+        if variance > 0.0:
+            self.learner.attribute(noise, self.unit[axis])
+            self.kalman.update(self.residual, variance, True)
+        if sharp:
+            self.motion.follower.start(None)
+
+    def open_to(self, axis: int) -> None:
+        """Forget an axis that has just failed to fit, and start it again from the reading."""
+        index = self.motion.pose_index[axis]
+        if axis < TURN or axis == YAW_AXIS:
+            self.state.reset(index, self.state.mean[index] + self.residual, 1e4 if axis < TURN else 0.25)
+            return
+        map_R_base, angles = cython.declare(cython.double[9]), cython.declare(cython.double[3])
+        transpose(self.model.base_R_map, map_R_base)
+        to_angles(map_R_base, angles)
+        self.motion.tilt(angles[0], angles[1], 0.25)
+
+    def fuse_alone(self, axis: int) -> bool:
+        """Fuse an axis that can jump with no harm to the others. False if it is an outlier."""
+        if not self.heard[axis]:
+            return True
+        if not self.fits(axis):
+            if not self.outlasts(axis, -INFINITY):
+                self.refuse()
+                return False
+            self.open_to(axis)
+            self.fits(axis)
+        self.update(axis)
+        return True
+
+    def noise(self) -> dict[str, float]:
+        axes = [axis for axis in range(AXES) if self.used[axis]]
+        return {POSE_AXES[axis]: sqrt(self.white(axis).level * self.unit[axis]) for axis in axes}
+
+    def remember(self, tape: Tape) -> None:
+        Sensor.remember(self, tape)
+        tape.numbers(self.unit, AXES)
+        tape.numbers(self.misfit_since, AXES)
+        self.armless = tape.flag(self.armless)

@@ -1,0 +1,135 @@
+"""A satellite receiver's fixes: a position whose error changes slowly."""
+
+import cython
+from cython.cimports.libc.math import NAN, exp, sqrt
+
+from kbf_localization.core.model import Rows
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.global_localization.relocalizer import Finder
+from kbf_localization.maps.geodetic import Earth, on_earth
+from kbf_localization.process.base import Motion
+from kbf_localization.records.estimate import Estimate
+from kbf_localization.records.measurement import FIX_STATUS, Measurement
+from kbf_localization.sensors.absolute.pose import Move, Pose
+from kbf_localization.sensors.base import IMPOSSIBLE
+from kbf_localization.settings.schema import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.core.model import FIXED
+    from kbf_localization.models.measurement.pose import FAST_DRIFT, SLOW_DRIFT
+    from kbf_localization.process.base import AXES, YAW_AXIS
+    from kbf_localization.records.measurement import POSITION
+    from kbf_localization.sensors.base import UNMEASURED, stated
+
+NO_FIX = "no fix"
+STATUS_NO_FIX = -1.0  # as in sensor_msgs/NavSatStatus
+FAST_TIME, SLOW_TIME = 30.0, 1000.0  # s: reflections, and the atmosphere and the satellites in view
+HEIGHT_FACTOR = 4.0  # of a vertical variance over a horizontal one, where the receiver states neither
+LEAST_STATED_DRIFT = 0.3  # of a stated variance; the receiver knows of errors too slow for a drive to show
+
+
+class Gnss(Pose):
+    """Each axis has white noise, a fast drift and a slow one. The drifts are states, so reading the same error again
+    does not shrink the covariance. They share one learned level, as only the fast one shows in the residuals, and are
+    in units of the stated deviation, so that they shrink at once when an RTK receiver gets its fix.
+    It is `alone` if nothing else ties the base to the map.
+    """
+
+    drifts: list[int]
+    drift_level: float
+
+    def __init__(
+        self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move, earth: Earth, alone: bool
+    ) -> None:
+        super().__init__(settings, motion, finder, move)
+        self.earth, self.alone = earth, alone
+        self.usual[0] = 1.5**2
+        self.position_noise.level = 0.2
+        self.drift = self.learner.noise(0.4, 1e-4, 1e4, self.learn)
+        self.drift_level, self.rows = self.drift.level, Rows(3, 5)
+        for axis in range(3):
+            self.drifts[axis] = self.state.size if self.used[axis] else FIXED
+            for _ in range(2 * self.used[axis]):
+                self.state.add(0.0, 0.0)
+        self.configure(settings)
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        fix, variances = cython.address(measurement.values[POSITION]), cython.address(measurement.variances[POSITION])
+        blank = fix[0] == 0.0 and fix[1] == 0.0
+        if measurement.values[FIX_STATUS] == STATUS_NO_FIX or blank or variances[0] >= UNMEASURED:
+            return NO_FIX
+        if not on_earth(fix[0], fix[1]):
+            return IMPOSSIBLE
+        x, y, z = self.earth.to_map(fix[0], fix[1], fix[2] if abs(fix[2]) < 1e6 else NAN)
+        east, north, up = variances[0], variances[1], variances[2]
+        if self.earth.datum.yaw:  # type: ignore[union-attr]
+            east = north = max(east, north)
+        self.take(0, x, east)
+        self.take(1, y, north)
+        self.take(2, z, up)
+        if self.heard[2] and (self.given[0] or not stated(up)):
+            self.unit[2] *= HEIGHT_FACTOR
+        self.drift.lowest = LEAST_STATED_DRIFT if stated(east) else 1e-4
+        return self.fuse_heard(measurement.stamp)
+
+    def aim(self, axis: int) -> None:
+        Pose.aim(self, axis)
+        self.model.index[FAST_DRIFT], self.model.index[SLOW_DRIFT] = self.drifts[axis], self.drifts[axis] + 1
+        self.model.gain = sqrt(self.unit[axis])
+
+    def age(self, interval: float) -> None:
+        factor, self.drift_level = sqrt(self.drift.level / self.drift_level), self.drift.level
+        for axis in range(3):
+            if factor != 1.0 and self.alone and self.used[axis]:
+                self.rescale(axis, factor)
+            for slow in range(2 * self.used[axis]):
+                kept = exp(-interval / (SLOW_TIME if slow else FAST_TIME))
+                self.state.scale(self.drifts[axis] + slow, kept)
+                self.learner.disturb(self.drifts[axis] + slow, self.drift, 1.0 - kept * kept)
+        if interval < SLOW_TIME:
+            self.distrust_odometry(interval)
+
+    def offset_along(self, axis: int) -> float:
+        """How far the filter takes the fixes to be off."""
+        fast = self.drifts[axis]
+        return 0.0 if fast == FIXED else (self.state.mean[fast] + self.state.mean[fast + 1]) * sqrt(self.unit[axis])
+
+    def distrust_odometry(self, interval: float) -> None:
+        """A drift far beyond the receiver's usual one is more likely the odometry's, so the pose is let go."""
+        usual = 2.0 * sqrt(2.0 * self.drift.level * max(self.unit[0], self.unit[1]))
+        excess = sqrt(self.offset_along(0) ** 2 + self.offset_along(1) ** 2) - usual
+        if excess > 0.0:
+            for axis in range(2):
+                self.state.widen(self.motion.pose_index[axis], excess * excess * interval)
+            self.state.widen(self.motion.pose_index[YAW_AXIS], min(excess / 100.0, 0.1) ** 2 * interval)
+
+    def add_unseen(self, estimate: Estimate) -> None:
+        """Of a disagreement between the receiver and the odometry, either could have the larger part."""
+        Pose.add_unseen(self, estimate)
+        for i in range(2):
+            for j in range(2):
+                estimate.covariance[AXES * i + j] += 0.25 * self.offset_along(i) * self.offset_along(j)
+
+    def rescale(self, axis: int, factor: float) -> None:
+        """A new level of drift changes how the fixes so far divide into position and drift, but not their sum."""
+        rows, mean, place, fast = self.rows, self.state.mean, self.motion.pose_index[axis], self.drifts[axis]
+        share = (1.0 - factor) * sqrt(self.unit[axis])
+        rows.count = 0
+        rows.begin(place, mean[place] + share * (mean[fast] + mean[fast + 1]))
+        rows.put(place, 1.0)
+        rows.put(fast, share)
+        rows.put(fast + 1, share)
+        for drift in range(fast, fast + 2):
+            rows.begin(drift, factor * mean[drift])
+            rows.put(drift, factor)
+        self.state.propagate(rows)
+
+    def wander(self) -> float:
+        return 2.0 * self.drift.level * max(self.unit[0], self.unit[1]) / FAST_TIME
+
+    def noise(self) -> dict[str, float]:
+        return Pose.noise(self) | {"drift": sqrt(self.drift.level * self.unit[0])}
+
+    def remember(self, tape: Tape) -> None:
+        Pose.remember(self, tape)
+        self.drift_level = tape.number(self.drift_level)

@@ -1,0 +1,1 @@
+"""Sensors of range and bearing to landmarks."""

@@ -1,0 +1,51 @@
+cimport cython
+
+from kbf_localization.core.gaussian cimport Gaussian
+from kbf_localization.core.model cimport FIXED
+from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.sensors.landmarks.health cimport Conduct
+
+cdef Py_ssize_t USUAL_SLOTS, MOST_SLOTS
+cdef double STALE_AFTER, USUAL_BURST
+
+
+@cython.final
+cdef class Slot:
+    cdef readonly Py_ssize_t landmark, first
+    cdef readonly Conduct conduct
+    cdef readonly double seen_at, seen_from, blocked
+    cdef int remember(self, Tape tape) except -1
+
+
+@cython.final
+cdef class Slots:
+    cdef Gaussian state
+    cdef double bias_variance
+    cdef readonly Py_ssize_t width, count, filed
+    cdef readonly list slots
+    cdef public list jury
+    cdef readonly dict archive
+    cdef object overwritten
+    @cython.locals(slot=Slot)
+    cdef Slot find(self, Py_ssize_t landmark)
+    @cython.locals(slot=Slot, slots=Slots)
+    cpdef list seen_since(self, double since)
+    @cython.locals(slot=Slot, stalest=Slot)
+    cdef Slot admit(self, Py_ssize_t landmark, double now)
+    @cython.locals(slot=Slot)
+    cdef bint at_odds(self, double since, double now) except -1
+    @cython.locals(slot=Slot)
+    cdef void acquit(self)
+    @cython.locals(slot=Slot)
+    cdef bint outvote(self, Slot suspect, double since, double share) except -1
+    @cython.locals(slot=Slot)
+    cdef void forget(self)
+    cdef tuple bias(self, Py_ssize_t landmark)
+    cdef tuple archived(self, Py_ssize_t landmark)
+    cdef void file_away(self, Slot slot)
+    @cython.locals(slot=Slot)
+    cpdef dict biases(self)
+    @cython.locals(slot=Slot)
+    cdef void remember(self, Tape tape)
+    @cython.locals(slots=Slots, seeing=Py_ssize_t)
+    cdef double share(self) except -1

@@ -1,0 +1,251 @@
+"""A range sensor's geometry and errors."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, isfinite, isnan, sin, sqrt
+
+from kbf_localization.core.noise_estimation import Noise
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Clue
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.models.measurement.nlos import Blocking
+from kbf_localization.models.measurement.range_bearing import Sighting
+from kbf_localization.process.base import Motion
+from kbf_localization.process.calibration import term
+from kbf_localization.records.diagnostics import Term
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.base import Sensor
+from kbf_localization.sensors.landmarks.active_states import Slot, Slots
+from kbf_localization.sensors.landmarks.error_states import Measure
+from kbf_localization.settings.schema import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.core.arrays import doubles
+    from kbf_localization.core.model import FIXED
+    from kbf_localization.core.so3 import rotate
+    from kbf_localization.models.measurement.range_bearing import (
+        COMMON_BIAS,
+        DEPTH,
+        JITTER,
+        LAG,
+        LANDMARK,
+        OWN_BIAS,
+        SCALE,
+    )
+    from kbf_localization.process.base import AXES, YAW_AXIS
+    from kbf_localization.records.measurement import BEARING, POSITION, RANGE
+    from kbf_localization.sensors.base import stated
+
+VAGUE_HEADING = 0.3  # rad², beyond which the arm from the base to the sensor is left out
+
+
+class Sighter(Sensor):
+    """A range has a scale, a bias common to all landmarks, the errors of a `Measure`, and at times a blocked path.
+
+    Where the sensor is `timed` against odometry, its stamps may also lag and jitter. A tag that has a topic for
+    each landmark is several sensors, which share the calibration and noise of the first, their `twin`.
+    """
+
+    range: float
+    bearing: float
+
+    def __init__(
+        self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, timed: bool, twin: "Sighter | None"
+    ) -> None:
+        super().__init__(settings, motion)
+        self.landmarks = landmarks
+        self.numbers: dict[str | None, int] = {name: number for number, name in enumerate(landmarks.ids)}
+        self.numbers[None] = UNIDENTIFIED
+        self.map = np.append(landmarks.positions, [np.nan] * 3).reshape(-1, 3)  # an empty map has a first row too
+        self.positions = doubles(self.map)
+        self.has_bearings = settings.has_bearings
+        learner, learn, terms = self.learner, self.learn, self.terms
+        self.ranges = Measure(learner, False, learn, motion.spatial)
+        self.bearings = Measure(learner, True, learn and self.has_bearings, motion.spatial)
+        self.slots = Slots(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
+        self.proportional = learner.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
+        self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
+        self.blocking = Blocking()
+        if twin is not None:
+            self.borrow(twin)
+        ranges, bearings = self.ranges.model.index, self.bearings.model.index
+        self.extent = np.ptp(self.map[:-1, :2], axis=0).max() if len(landmarks) and not timed else INFINITY
+        ranges[SCALE] = terms.add("range_scale", 1.0, 0.04 if timed else 0.01, 0.0)
+        ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
+        if self.has_bearings:
+            bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
+        if settings.bearing:
+            ranges[DEPTH] = terms.add("depth", 0.0, 0.5, 0.0)
+        if timed and learn:
+            ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 1e-3)
+            ranges[JITTER] = bearings[JITTER] = (
+                self.state.add(0.0, 0.0) if twin is None else cython.cast(Sighter, twin).ranges.model.index[JITTER]
+            )
+        self.configure(settings)
+
+    def borrow(self, twin: "Sighter") -> None:
+        self.terms.borrowed = twin.terms.priors
+        self.proportional, self.timing, self.blocking = twin.proportional, twin.timing, twin.blocking
+        self.ranges.white = twin.ranges.white
+        self.ranges.drift = twin.ranges.drift
+        self.ranges.wander = twin.ranges.wander
+
+    def configure(self, settings: SensorSettings) -> None:
+        if settings.stddev is not None:
+            self.ranges.white.level = settings.stddev**2
+        if settings.bearing_stddev is not None:
+            self.bearings.white.level = settings.bearing_stddev**2
+
+    def take_stated_noise(self, measurement: Measurement) -> None:
+        if self.settings.stddev is None:
+            self.ranges.white.level = stated(measurement.variances[RANGE]) or self.ranges.white.level
+        if self.settings.bearing_stddev is None:
+            self.bearings.white.level = stated(measurement.variances[BEARING]) or self.bearings.white.level
+
+    def read(self, measurement: Measurement, level: bool) -> None:
+        """Set `range` and `bearing`. A point's bearing is taken about the base's own z, whichever way its frame is."""
+        self.range, self.bearing = measurement.values[RANGE], measurement.values[BEARING]
+        self.ranges.model.off_axis = 1.0 - cos(self.bearing) if isfinite(self.bearing) else 0.0
+        if isnan(self.range):
+            point = cython.declare(cython.double[3])
+            rotate(self.base_R_sensor, cython.address(measurement.values[POSITION]), point)
+            self.range = sqrt(point[0] ** 2 + point[1] ** 2 + (0.0 if level else point[2] ** 2))
+            self.bearing = atan2(point[1], point[0])
+        else:
+            self.bearings.model.facing = self.base_R_sensor
+        if not self.has_bearings:
+            self.bearing = NAN
+
+    def visit(self, landmark: int) -> Slot:
+        """A landmark's slot, brought up to now."""
+        slot = self.slots.find(landmark)
+        if slot is None:
+            slot = self.slots.admit(landmark, self.motion.time)
+        elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
+        slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
+        slot.blocked = self.blocking.predict(slot.blocked, elapsed)
+        if not self.learn:
+            self.ranges.model.argument[OWN_BIAS] = self.slots.archived(landmark)[0]
+        self.ranges.select(slot.first)
+        self.bearings.select(slot.first)
+        self.ranges.age(elapsed, travelled)
+        self.bearings.age(elapsed, travelled)
+        return slot
+
+    def aim(self, model: Sighting, landmark: int) -> None:
+        model.level = isnan(self.positions[3 * landmark + 2])
+        for i in range(3):
+            model.argument[LANDMARK + i] = 0.0 if i == 2 and model.level else self.positions[3 * landmark + i]
+        for axis in range(AXES):
+            model.index[axis] = self.motion.pose_index[axis]
+        model.offset = self.offset
+        model.reference = self.motion.reference
+        self.motion.rates(model.rates)
+        if not self.has_bearings and self.heading_is_vague():  # an arm that could point anywhere shows no heading
+            model.index[YAW_AXIS] = FIXED
+            model.offset[0] = model.offset[1] = 0.0
+
+    def expect_range(self) -> float:
+        """The variance of the range that is aimed at, less the sensor's noise.
+
+        From far outside the map, ranges alone cannot show their scale or biases: these would be bent to make the path
+        look smoother. So there they are held.
+        """
+        model = self.ranges.model
+        if self.range < self.extent:
+            return self.kalman.expect(model)
+        scale, common, own = model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS]
+        self.kalman.gather(model)
+        model.index[SCALE] = model.index[COMMON_BIAS] = model.index[OWN_BIAS] = FIXED
+        variance = self.kalman.expect(model)
+        model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS] = scale, common, own
+        return variance
+
+    def spread(self, model: Sighting) -> float:
+        """The variance of the base's x and y, as seen from the landmark."""
+        return self.state.variance(model.index[0]) + self.state.variance(model.index[1])
+
+    def bend(self, model: Sighting) -> float:
+        """The relative variance that a straight line misses when the base could be anywhere across a wide angle."""
+        spread = self.spread(model)
+        return 2.0 * (spread / (spread + model.distance**2)) ** 2
+
+    def lead(self) -> float:
+        lag = self.ranges.model.index[LAG]
+        return 0.0 if lag == FIXED else max(-self.state.mean[lag] - sqrt(self.state.variance(lag)), 0.0)
+
+    def heading_is_vague(self) -> bool:
+        return self.state.variance(self.motion.pose_index[YAW_AXIS]) > VAGUE_HEADING
+
+    def clue(self, landmark: int) -> Clue:
+        """The sighting just read, as the search wants it."""
+        state, model = self.state, self.ranges.model
+        bias, shared = self.slots.bias(landmark)
+        self.ranges.deselect()
+        self.kalman.gather(model)
+        scale = model.argument[SCALE] * (1.0 - model.argument[DEPTH] * model.off_axis)
+        common = 0.0
+        if self.learn:
+            common = state.variance(model.index[COMMON_BIAS]) + state.variance(model.index[SCALE]) * self.range**2
+            if model.index[DEPTH] != FIXED:
+                shared += state.variance(model.index[DEPTH]) * (self.range * model.off_axis) ** 2
+        toward = cython.declare(cython.double[3])
+        toward[0], toward[1], toward[2] = cos(self.bearing), sin(self.bearing), 0.0
+        rotate(self.bearings.model.facing, toward, toward)
+        return Clue(
+            self.motion.time,
+            self.motion.distance,
+            *self.motion.local_pose(),
+            self.motion.height()[1],
+            self.offset[0],
+            self.offset[1] * self.motion.up,
+            self.offset[2] * self.motion.up,
+            landmark,
+            (self.range - model.argument[COMMON_BIAS] - bias) / scale,
+            atan2(toward[1], toward[0]),
+            self.ranges.white.level + self.proportional.level * self.range**2 + self.ranges.drift.level + 1e-4,
+            shared + self.ranges.drift.level,
+            common,
+            self.bearings.white.level + self.bearings.drift.level + 4e-4,
+        )
+
+    def forget(self) -> None:
+        Sensor.forget(self)
+        self.slots.forget()
+
+    def heed(self, noise: float, misfits: dict[int, float]) -> None:
+        if self.learn and self.ranges.white.weight == 0.0:
+            self.ranges.white.level = max(self.ranges.white.level, noise)
+        for landmark, size in misfits.items():
+            slot = self.visit(landmark)
+            slot.blocked, slot.conduct.distrust = size > 0.0, size < -4.0
+
+    def noise(self) -> dict[str, float]:
+        levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})
+        if self.learn:
+            levels |= {"range_per_metre": sqrt(self.proportional.level), "stamp": sqrt(self.timing.level)}
+        return levels | {"blocked_share": self.blocking.share}
+
+    def learned_noises(self) -> dict[str, tuple[Noise, float]]:
+        noises = {"range_per_metre": self.proportional, "stamp": self.timing}
+        for name, measure in ("range", self.ranges), ("bearing", self.bearings):
+            noises |= {f"{name}_drift": measure.drift, f"{name}_wander": measure.wander}
+        return {name: (noise, 1.0) for name, noise in noises.items()}
+
+    def calibration(self) -> dict[str, Term]:
+        return self.terms.report() | {
+            f"bias/{self.landmarks.ids[landmark]}": term(mean, variance, sqrt(self.ranges.bias_variance))
+            for landmark, (mean, variance) in sorted(self.slots.biases().items())
+        }
+
+    def remember(self, tape: Tape) -> None:
+        Sensor.remember(self, tape)
+        self.slots.remember(tape)
+        self.blocking.remember(tape)
+        tape.numbers(self.ranges.model.rates, AXES)
+
+
+def one_tag(first: SensorSettings, second: SensorSettings) -> bool:
+    """Whether two sensors are the same device's topics for two landmarks."""
+    alike = all(getattr(first, key) == getattr(second, key) for key in ("type", "frame", "mount", "scale", "delay"))
+    return alike and all(each.landmark and each.learn and not each.has_bearings for each in (first, second))

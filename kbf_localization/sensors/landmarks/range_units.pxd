@@ -1,0 +1,15 @@
+cimport cython
+
+from kbf_localization.core.snapshot cimport Tape
+
+cdef double SPEED
+cdef Py_ssize_t PROOF
+
+
+@cython.final
+cdef class UnitCheck:
+    cdef readonly Py_ssize_t landmark, broken
+    cdef double time, range, least_factor
+    cdef double[2] place
+    cdef bint wrong(self, Py_ssize_t landmark, double* place, double reading, double now) noexcept
+    cdef int remember(self, Tape tape) except -1

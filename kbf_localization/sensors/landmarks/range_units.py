@@ -1,0 +1,68 @@
+"""Checks ranges against the distances between their landmarks, which shows wrong units before there is any pose."""
+
+from cython.cimports.libc.math import INFINITY, fabs, log10, sqrt
+
+from kbf_localization.core.arrays import Doubles
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.records.diagnostics import ERROR, Finding
+from kbf_localization.settings.schema import SensorSettings
+
+SPEED = 30.0  # m/s that the base is surely slower than
+PROOF = 3  # broken triangles in a row
+UNITS = {100.0: "centimetres", 1000.0: "millimetres"}
+
+
+class UnitCheck:
+    """Two ranges and the gap between their landmarks make a triangle. `broken` counts those in a row that do not."""
+
+    place: list[float]
+
+    def __init__(self) -> None:
+        self.landmark = -1
+        self.time = -INFINITY
+        self.range = self.least_factor = 0.0
+        self.broken = 0
+
+    def wrong(self, landmark: int, place: Doubles, reading: float, now: float) -> bool:
+        if landmark != self.landmark and now - self.time < 2.0:
+            gap = sqrt((place[0] - self.place[0]) ** 2 + (place[1] - self.place[1]) ** 2)
+            slack = gap + 5.0 + SPEED * (now - self.time)
+            if min(reading, self.range) > 5.0 * slack and fabs(reading - self.range) > 2.0 * slack:
+                self.broken += 1
+                self.least_factor = max(self.least_factor, min(fabs(reading - self.range) / (gap + 3.0), 1e6))
+            elif reading + self.range < 0.2 * gap - SPEED * (now - self.time) * 0.01:
+                self.broken += 1
+                self.least_factor = (reading + self.range) / gap
+            elif max(reading, self.range) < 5.0 * slack:
+                self.broken, self.least_factor = 0, 0.0
+        self.landmark, self.range, self.time = landmark, reading, now
+        self.place[0], self.place[1] = place[0], place[1]
+        return self.broken >= PROOF
+
+    def factor(self) -> float:
+        """The power of ten by which the ranges are too long. The triangles give a little less than it."""
+        return 10.0 ** round(log10(self.least_factor) + (0.4 if self.least_factor > 1.0 else -0.2))
+
+    def findings(self, settings: SensorSettings) -> list[Finding]:
+        if self.broken < PROOF:
+            return []
+        factor, scale = self.factor(), f"`scale: {settings.scale / self.factor():g}`"
+        if factor > 1.0:
+            fault = f"{factor:g} times too long"
+            cure = f"If they are in {UNITS.get(factor, 'other units')}, set {scale}."
+        else:
+            fault = f"{1.0 / factor:g} times too short for the landmarks"
+            cure = (
+                f"If the landmark file is in {UNITS.get(round(1.0 / factor), 'other units')}, write it in metres or "
+                f"give the unit in its header, as in `x (cm)`. If it is in metres, set {scale}."
+            )
+        message = f"The ranges on {settings.topic} are about {fault}, and are held out. {cure}"
+        return [Finding(ERROR, settings.name, "wrong_units", message)]
+
+    def remember(self, tape: Tape) -> None:
+        self.landmark = tape.count(self.landmark)
+        self.broken = tape.count(self.broken)
+        self.time = tape.number(self.time)
+        self.range = tape.number(self.range)
+        self.least_factor = tape.number(self.least_factor)
+        tape.numbers(self.place, 2)

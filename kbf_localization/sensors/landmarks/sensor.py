@@ -1,0 +1,302 @@
+"""Fuses ranges to landmarks, with or without bearings, and notices when they contradict the pose."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, isfinite, isnan, log1p, sqrt
+
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.global_localization.relocalizer import Finder
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.process.base import Motion
+from kbf_localization.records.diagnostics import Finding
+from kbf_localization.records.estimate import Estimate
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, OUTLIER, WRONG_UNITS
+from kbf_localization.sensors.landmarks.active_states import Slot
+from kbf_localization.sensors.landmarks.base import Sighter, one_tag
+from kbf_localization.sensors.landmarks.fault_diagnosis import Suspects
+from kbf_localization.sensors.landmarks.range_units import UnitCheck
+from kbf_localization.sensors.landmarks.slip import SlipWatch
+from kbf_localization.settings.schema import SensorSettings
+
+if not cython.compiled:
+    from kbf_localization.core.angles import wrap
+    from kbf_localization.core.model import FIXED
+    from kbf_localization.global_localization.relocalizer import DOUBTING, FOUND, SEARCHING
+    from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, LAG, SCALE
+    from kbf_localization.process.base import AXES
+    from kbf_localization.sensors.landmarks.slip import widen_along
+
+UNLISTED = "unlisted landmark"
+UNRECOGNISED = "matches no one landmark"
+BLOCKED = "blocked path"
+NO_READING = "no reading"
+FROZEN = "frozen"
+DISTRUSTED = "landmark disagrees with the others"
+
+LONGEST_RANGE = 1e4  # m
+RANDOM_RANGE = 50.0  # m over which a range that is not foreseen at all is spread
+ONE_SCAN = 0.01  # s
+LONGEST_SLIP = 1.0  # m; more may be something worse
+YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
+MISFIT = 3.5**2  # squared standard deviations
+LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
+# How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
+UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.1, 0.5, 0.15, 2e-3
+USUAL_SCALE_ERROR = 0.02  # a larger one suggests that the ranges are not quite linear either
+
+
+class Ranging(Sighter):
+    """`misfit` says that the last sighting was far off. `strangers` is the recent share of sightings with no id that
+    matched no landmark, and `typical_square` the recent mean square of a range. Of twins, only the first `reports`.
+    """
+
+    def __init__(
+        self,
+        settings: SensorSettings,
+        motion: Motion,
+        landmarks: Landmarks,
+        finder: Finder,
+        timed: bool,
+        others: list["Ranging"],
+    ) -> None:
+        twin = next((other for other in others if one_tag(settings, other.settings)), None)
+        super().__init__(settings, motion, landmarks, timed, twin)
+        if others:
+            self.slots.jury = others[0].slots.jury
+            self.slots.jury.append(self.slots)
+        self.finder = finder
+        self.watches_slip = self.finder.odometry
+        self.reports = twin is None
+        self.slip_watch: SlipWatch = SlipWatch() if twin is None else twin.slip_watch
+        self.units: UnitCheck = UnitCheck() if twin is None else twin.units
+        self.suspects = Suspects(settings.name, landmarks)
+        self.misfit = False
+        self.typical_square = self.strangers = 0.0
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        interval = self.hear(measurement.stamp)
+        jitter = self.ranges.model.index[JITTER]
+        if interval > 0.0 and jitter != FIXED:  # the sightings of one scan share the error of its stamp
+            self.state.reset(jitter, 0.0, 0.0)
+            self.learner.disturb(jitter, self.timing, 1.0)
+        if interval == INFINITY or not self.learn:
+            self.take_stated_noise(measurement)
+        return self.sight(measurement)
+
+    def sight(self, measurement: Measurement) -> str | None:
+        number = self.numbers.get(measurement.landmark)
+        if number is None:
+            self.suspects.note_unlisted(measurement.landmark or "")
+            return UNLISTED
+        landmark = number
+        self.read(measurement, isnan(self.positions[3 * max(landmark, 0) + 2]))
+        if self.range == 0.0:
+            return NO_READING
+        if not isfinite(self.range):
+            return NOT_FINITE
+        if self.range > 0.0 and landmark >= 0:
+            if self.units.wrong(landmark, cython.address(self.positions[3 * landmark]), self.range, measurement.stamp):
+                return WRONG_UNITS
+            slot = self.slots.find(landmark)
+            if slot is not None and slot.conduct.frozen(self.range, self.motion.distance):
+                slot.seen_at, slot.conduct.misfits = measurement.stamp, 0
+                return FROZEN
+        if not 0.0 < self.range < LONGEST_RANGE:
+            return IMPOSSIBLE
+        self.motion.advance(measurement.stamp)
+        if self.finder.phase != FOUND:
+            if landmark >= 0 and not self.motion.spatial:
+                self.suspects.note_height(self.positions[3 * landmark + 2] - self.offset[2], self.range)
+            self.finder.note(self.clue(landmark))
+            if self.finder.phase == SEARCHING:
+                return None
+        if landmark < 0:
+            landmark = self.identify()
+            if landmark < 0:
+                return UNRECOGNISED
+        slot = self.visit(landmark)
+        reason = self.fuse_range(slot)
+        if reason is None and isfinite(self.bearing):
+            reason = self.fuse_bearing(slot)
+        if reason is None:
+            self.motion.fixed_at = measurement.stamp
+        self.judge(slot)
+        return reason
+
+    def judge(self, slot: Slot) -> None:
+        """Decide whether a misfit is the fault of this landmark or of the pose."""
+        conduct, now = slot.conduct, self.motion.time
+        lately = now - min(max(1.5, 12.0 * self.period), 10.0)
+        bias, was_convicted = self.state.mean[slot.first] if self.learn else 0.0, conduct.convicted
+        conduct.judge(self.misfit, self.misfit and self.slots.outvote(slot, lately, 0.5), now)
+        if conduct.convicted and not was_convicted and conduct.too_short:  # it has been bending all that was learned
+            if self.motion.distance < YOUTH:
+                self.forget()
+            else:
+                self.terms.reopen()
+            for axis in range(2):
+                self.state.widen(self.motion.pose_index[axis], 4.0 * LEAST_MISFIT**2)
+        if conduct.misfits >= 2 and (self.slots.at_odds(lately, now) or self.breaks_a_tie(slot, lately)):
+            self.finder.doubt()
+        if self.residuals.counting and (conduct.distrust > 0.2 or abs(bias) > 0.2):
+            model = self.ranges.model
+            sensor = [model.argument[k] + model.arm[k] for k in range(3)]
+            corrected = (self.range - model.argument[COMMON_BIAS]) / model.argument[SCALE]
+            self.suspects.note(slot.landmark, (now, *sensor, corrected))
+        if self.learn:
+            self.revise_bias(slot, bias, lately)
+
+    def breaks_a_tie(self, slot: Slot, lately: float) -> bool:
+        """In space three ranges fit two places, so a fourth that stays off may be the one that is right."""
+        free = self.motion.spatial and not self.finder.needs_heading
+        return free and slot.conduct.lasting(self.motion.time) and len(self.slots.seen_since(lately)) <= 4
+
+    def revise_bias(self, slot: Slot, bias: float, lately: float) -> None:
+        """Take a lasting offset for the landmark's bias, or drop a bias so taken once the offset has gone."""
+        conduct, now = slot.conduct, self.motion.time
+        cleared = conduct.adoptions > 0 and self.misfit and abs(conduct.offset + bias) < 0.4 * abs(bias)
+        if (cleared or conduct.biased(now, self.motion.distance)) and self.slots.outvote(slot, lately, 0.65):
+            self.state.reset(slot.first, 0.0 if cleared else bias + conduct.offset, 4.0 * self.ranges.bias_variance)
+            conduct.adoptions += -1 if cleared else 1
+            conduct.acquit()
+            slot.blocked = 0.0
+
+    def identify(self) -> int:
+        """The one landmark that a sighting with no id could be of, or UNIDENTIFIED."""
+        ranges, bearings = self.ranges.model, self.bearings.model
+        self.ranges.deselect()
+        self.bearings.deselect()
+        x, y = self.state.mean[0], self.state.mean[1]
+        reach = 1.2 * self.range + 3.0 + 5.0 * sqrt(self.state.variance(0) + self.state.variance(1))
+        best, least, runner_up = -1, INFINITY, INFINITY
+        for landmark in self.landmarks.near(x, y, reach):
+            self.aim(ranges, landmark)
+            square = self.ranges.square(self.kalman, self.range)
+            if square < 2.0 * MISFIT and isfinite(self.bearing):
+                self.aim(bearings, landmark)
+                square += self.bearings.square(self.kalman, self.bearing)
+            if square < least:
+                best, least, runner_up = landmark, square, least
+            else:
+                runner_up = min(runner_up, square)
+        self.wonder(least)
+        return best if least < 2.0 * MISFIT and runner_up > least + 4.0 else -1
+
+    def wonder(self, square: float) -> None:
+        """Note the squared, normalised residual of the best match for a sighting with no id."""
+        self.strangers += ((square > MISFIT) - self.strangers) * 0.1
+        if self.strangers > 0.4:
+            self.finder.doubt()
+
+    def fuse_range(self, slot: Slot) -> str | None:
+        model = self.ranges.model
+        self.aim(model, slot.landmark)
+        variance = self.expect_range()
+        square = model.value[0] ** 2
+        noise = self.ranges.white.level + self.proportional.level * square
+        variance += noise + self.bend(model) * square
+        residual = self.range - model.value[0]
+        self.typical_square += (square - self.typical_square) * 0.01
+        self.misfit = residual * residual > MISFIT * variance + LEAST_MISFIT**2
+        slot.conduct.too_short = residual < 0.0
+        slot.conduct.follow_offset(residual, variance, self.motion.time, self.motion.distance)
+        blocked = self.blocking.weigh(slot.blocked, residual, variance)
+        self.evidence += log1p(self.blocking.density * RANDOM_RANGE)
+        if slot.conduct.distrusted():
+            return DISTRUSTED
+        self.motion.follower.observe(model, self.range, noise, slot.blocked)
+        slot.blocked = blocked
+        self.blocking.count(blocked)
+        if slot.blocked > 0.5:
+            self.residuals.add(residual * residual / variance, variance, False)
+            return BLOCKED
+        discounted = self.discount(residual, variance)
+        if discounted == 0.0 or (self.misfit and self.finder.phase == DOUBTING):  # the search must see the pose unbent
+            return OUTLIER
+        self.learner.attribute(self.ranges.white, 1.0)
+        self.learner.attribute(self.proportional, square)
+        self.kalman.update(residual, discounted / (1.0 - slot.blocked), True)
+        if self.watches_slip and self.finder.phase == FOUND:
+            self.watch_for_slip(residual, variance)
+        return None
+
+    def fuse_bearing(self, slot: Slot) -> str | None:
+        model = self.bearings.model
+        self.aim(model, slot.landmark)
+        variance = self.kalman.expect(model) + self.bearings.white.level + self.bend(model)
+        residual = wrap(self.bearing - model.value[0])
+        if residual * residual > MISFIT * variance + (LEAST_MISFIT / self.range) ** 2:
+            self.misfit = slot.conduct.too_short = True
+        self.motion.follower.observe(model, self.bearing, self.bearings.white.level, 0.0)
+        variance = self.discount(residual, variance)
+        if variance == 0.0:
+            return OUTLIER
+        self.learner.attribute(self.bearings.white, 1.0)
+        self.kalman.update(residual, variance, True)
+        return None
+
+    def watch_for_slip(self, residual: float, variance: float) -> None:
+        """Slip leaves the position open along the way that the wheels say the base is going."""
+        model = self.ranges.model
+        speed = sqrt(model.rates[0] ** 2 + model.rates[1] ** 2)
+        if speed < 0.02:
+            return
+        east, north = model.rates[0] / speed, model.rates[1] / speed
+        per_metre = model.jacobian[0] * east + model.jacobian[1] * north
+        slip = self.slip_watch.slip(residual, variance, per_metre, self.motion.time)
+        if abs(slip) > LONGEST_SLIP:
+            self.finder.doubt()
+        widen_along(self.state, model.index[0], model.index[1], slip, east, north)
+
+    def displaced(self) -> None:
+        self.slots.acquit()
+        self.strangers = 0.0
+
+    def add_unseen(self, estimate: Estimate) -> None:
+        """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do.
+
+        There is one such allowance, however many range sensors there are, and each has its share in it.
+        """
+        share = self.slots.share()
+        factor = max(1.0, self.misfit_factor - 0.1) ** share  # tails that are heavier than the model's
+        for i in range(AXES - self.heading_is_vague()):
+            for j in range(AXES):
+                estimate.covariance[AXES * i + j] *= factor
+                estimate.covariance[AXES * j + i] *= factor
+        variance = 0.0
+        if self.learn:
+            variance = UNSEEN_DRIFT * self.ranges.drift.level
+            scale_error = max(abs(self.state.mean[self.ranges.model.index[SCALE]] - 1.0) - USUAL_SCALE_ERROR, 0.0)
+            variance += UNSEEN_SCALE * scale_error**2 * self.typical_square
+        if self.learn and self.has_bearings:  # one landmark can fix the pose, and only the rest of its scan check it
+            relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level
+            variance += relative * self.typical_square / max(len(self.slots.seen_since(self.heard_at - ONE_SCAN)), 1)
+        if not self.has_bearings and self.heading_is_vague():
+            variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
+        remoteness = max(self.typical_square / self.extent**2 - 2.0, 0.0)  # far from the map, the biases are held
+        variance += 0.5 * self.ranges.bias_variance * remoteness
+        estimate.covariance[0] += share * variance
+        estimate.covariance[AXES + 1] += share * variance
+        lag = self.ranges.model.index[LAG]
+        if lag != FIXED:  # two clocks disagree, and either could be the wrong one
+            rates = cython.address(self.ranges.model.rates[0])
+            variance = share * UNSEEN_LAG * self.state.mean[lag] ** 2
+            for i in range(AXES):
+                for j in range(AXES):
+                    estimate.covariance[AXES * i + j] += variance * rates[i] * rates[j]
+
+    def findings(self) -> list[Finding]:
+        now = self.motion.time
+        findings = list(self.suspects.findings(self.slots, now, self.motion.distance))
+        if self.reports:
+            findings += self.units.findings(self.settings) + self.slip_watch.findings(self.settings, now)
+            findings += Sighter.findings(self)
+            findings += self.suspects.silence(self.slots, self.heard_at) if not self.has_bearings else ()
+        return findings
+
+    def remember(self, tape: Tape) -> None:
+        Sighter.remember(self, tape)
+        self.slip_watch.remember(tape)
+        self.units.remember(tape)
+        self.strangers = tape.number(self.strangers)
+        self.typical_square = tape.number(self.typical_square)

@@ -1,0 +1,1 @@
+"""Sensors of speed, turn rate and acceleration."""

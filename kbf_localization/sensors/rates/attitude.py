@@ -1,0 +1,50 @@
+"""An IMU's own roll, pitch and yaw, on a spatial base."""
+
+import cython
+
+from kbf_localization.process.ins import Spatial
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.absolute.base import Absolute
+from kbf_localization.sensors.base import NOT_FINITE, OUTLIER, Sensor
+
+if not cython.compiled:
+    from kbf_localization.core.model import FIXED
+    from kbf_localization.models.measurement.pose import HEADING_OFFSET
+    from kbf_localization.process.base import YAW_AXIS
+    from kbf_localization.records.measurement import ORIENTATION
+
+
+class Attitude(Absolute):
+    """A part of an `imu`. `heading_offset` is the state that its yaw is relative to, or FIXED."""
+
+    def __init__(self, imu: Sensor, heading_offset: int) -> None:
+        super().__init__(imu.settings, imu.motion)
+        self.residuals = imu.residuals
+        self.angle_noise.learn = False  # its errors are too slow to show in the residuals
+        self.usual[1] = 0.02**2
+        self.model.index[HEADING_OFFSET] = heading_offset
+
+    def fuse_orientation(self, measurement: Measurement, sharing: float, aligned: bool) -> str | None:
+        """`sharing` readings have one error between them. Unless `aligned`, the yaw is taken afresh."""
+        self.take_orientation(
+            cython.address(measurement.values[ORIENTATION]), cython.address(measurement.variances[ORIENTATION])
+        )
+        if not (self.heard[3] or self.heard[4] or self.heard[YAW_AXIS]):
+            return NOT_FINITE
+        for axis in range(3, YAW_AXIS + 1):
+            self.unit[axis] *= sharing if self.heard[axis] else 1.0
+        fused = self.fuse_alone(3) & self.fuse_alone(4)
+        if self.heard[YAW_AXIS] and not aligned:
+            self.align()
+        return None if self.fuse_alone(YAW_AXIS) and fused else OUTLIER
+
+    def align(self) -> None:
+        """The reading sets a relative yaw's offset. A compass sets the heading, which need not wait for motion."""
+        self.fits(YAW_AXIS)
+        offset, base = self.model.index[HEADING_OFFSET], cython.cast(Spatial, self.motion)
+        if offset != FIXED:
+            self.state.reset(offset, self.state.mean[offset] + self.residual, 3.0)
+        else:
+            base.turn_by(self.residual)
+            base.alignment.start(0.0)
+            self.state.reset(YAW_AXIS, 0.0, 0.25)

@@ -1,0 +1,27 @@
+cimport cython
+
+from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.process.base cimport AXES
+from kbf_localization.sensors.rates.base cimport RateSensor
+from kbf_localization.sensors.base cimport UNMEASURED
+from kbf_localization.records.measurement cimport ANGULAR, LINEAR, POSITION, Measurement
+from kbf_localization.core.so3 cimport cross, twist_between
+
+cdef Py_ssize_t TRUSTED_TWISTS
+
+
+cdef class Odometry(RateSensor):
+    cdef double[7] baseline
+    cdef Py_ssize_t twists
+    cdef bint differenced
+    cdef double[6] moved
+    cdef bint stands_in(self, Py_ssize_t axis) noexcept
+    @cython.locals(filled=bint)
+    cdef str fuse(self, Measurement measurement)
+    cdef str fuse_difference(self, Measurement measurement)
+    cdef void take_baseline(self, Measurement measurement) noexcept
+    cdef void take_twist(self, double* values, double* variances) noexcept
+    cdef void remember(self, Tape tape)
+
+
+cdef double length_squared(double* vector, Py_ssize_t count) noexcept

@@ -1,0 +1,106 @@
+"""Wheel odometry of any drive: its twist or, where that is left empty, the differences of its pose."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, NAN, isfinite, isnan
+
+from kbf_localization.core.arrays import Doubles
+from kbf_localization.core.snapshot import Tape
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.base import NOT_FINITE
+from kbf_localization.sensors.rates.base import RateSensor
+
+if not cython.compiled:
+    from kbf_localization.core.so3 import cross, twist_between
+    from kbf_localization.process.base import AXES
+    from kbf_localization.records.measurement import ANGULAR, LINEAR, POSITION
+    from kbf_localization.sensors.base import UNMEASURED
+
+RESET = "odometry reset"
+TRUSTED_TWISTS = 3  # one stray value in an empty twist does not make it a filled one
+
+
+class Odometry(RateSensor):
+    """`moved` says which axes of the twist have ever been other than zero, in the message's own frame."""
+
+    moved: list[float]
+    baseline: list[float]
+    twists: int
+    differenced: bool
+
+    def fuse(self, measurement: Measurement) -> str | None:
+        values, variances = cython.address(measurement.values[0]), cython.address(measurement.variances[0])
+        filled = False
+        for axis in range(AXES):
+            if values[axis] != 0.0 and isfinite(values[axis]):
+                filled, self.moved[axis] = True, 1.0
+        if self.twists < TRUSTED_TWISTS:
+            self.twists = self.twists + 1 if filled else 0
+        if filled or self.twists >= TRUSTED_TWISTS or (isnan(values[POSITION]) and not self.differenced):
+            self.take_twist(values, variances)
+            if isfinite(values[POSITION]):
+                self.take_baseline(measurement)
+            return self.fuse_twist(measurement.stamp, False)
+        return self.fuse_difference(measurement)
+
+    def stands_in(self, axis: int) -> bool:
+        """Wheel drivers mark the sideways and upward speeds that their base cannot have, and leave them at zero. Many
+        also mark a yaw rate that they do fill in, so that a gyro is preferred.
+        """
+        if not self.wheeled:
+            return False
+        return not (self.moved[1] or self.moved[axis]) if 1 <= axis <= 2 else self.moved[axis] != 0.0
+
+    def fuse_difference(self, measurement: Measurement) -> str | None:
+        pose = cython.address(measurement.values[POSITION])
+        twist = cython.declare(cython.double[12])
+        interval = measurement.stamp - self.heard_at
+        if not isfinite(length_squared(pose, 7)):
+            return NOT_FINITE
+        returned_to_zero = length_squared(pose, 6) == 0.0 and length_squared(self.baseline, 6) > 0.0
+        for axis in range(AXES):
+            twist[axis] = 0.0
+            twist[AXES + axis] = NAN
+        oriented = length_squared(cython.address(pose[3]), 4) > 0.0
+        if 0.0 < interval < INFINITY and oriented:
+            twist_between(self.baseline, pose, interval, twist)
+        elif interval == 0.0 or (not oriented and length_squared(pose, 3) > 0.0):
+            return NOT_FINITE
+        if returned_to_zero:
+            twist[LINEAR] = NAN
+        self.differenced = True
+        self.take_baseline(measurement)
+        self.take_twist(twist, cython.address(twist[AXES]))
+        reason = self.fuse_twist(measurement.stamp, True)
+        return RESET if returned_to_zero else reason
+
+    def take_baseline(self, measurement: Measurement) -> None:
+        for k in range(7):
+            self.baseline[k] = measurement.values[POSITION + k]
+
+    def take_twist(self, values: Doubles, variances: Doubles) -> None:
+        """Move the twist from the odometry's frame to the base's."""
+        self.to_base(values, variances, LINEAR)
+        self.to_base(cython.address(values[ANGULAR]), cython.address(variances[ANGULAR]), ANGULAR)
+        if length_squared(self.offset, 3) > 0.0:
+            spin = cython.declare(cython.double[3])
+            swing = cython.declare(cython.double[3])
+            for i in range(3):
+                measured = isfinite(self.twist[ANGULAR + i]) and not self.twist_variance[ANGULAR + i] >= UNMEASURED
+                spin[i] = self.twist[ANGULAR + i] if measured else 0.0
+            cross(spin, self.offset, swing)
+            for i in range(3):
+                self.twist[i] -= swing[i]
+
+    def remember(self, tape: Tape) -> None:
+        RateSensor.remember(self, tape)
+        tape.numbers(self.baseline, 7)
+        tape.numbers(self.moved, AXES)
+        self.twists = tape.count(self.twists)
+        self.differenced = tape.flag(self.differenced)
+
+
+def length_squared(vector: Doubles, count: int) -> float:
+    total = 0.0
+    for k in range(count):
+        total += vector[k] * vector[k]
+    return total

@@ -1,0 +1,1 @@
+"""Every parameter, defined once."""

@@ -1,0 +1,1 @@
+"""The Gazebo hall and its robot."""

@@ -1,0 +1,1 @@
+"""EKF-SLAM: landmarks that are placed while driving."""

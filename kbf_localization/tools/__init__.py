@@ -1,0 +1,1 @@
+"""What `kbf check`, `kbf convert` and `kbf tune` do."""

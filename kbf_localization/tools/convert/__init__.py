@@ -1,0 +1,1 @@
+"""`kbf convert`."""

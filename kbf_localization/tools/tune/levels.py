@@ -1,0 +1,73 @@
+"""Turns what the filter learned in a pass into a sensor's parameters."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kbf_localization.estimator.saved_state import PER_RUN
+from kbf_localization.settings.schema import SensorSettings
+from kbf_localization.tools.tune.passes import Glimpse, Pass
+
+# The noise levels that have a key of their own.
+WHITE_NOISE = {
+    "imu": {"vyaw": "stddev"},
+    "odometry": {"vx": "stddev", "vyaw": "yaw_rate_stddev"},
+    "twist": {"vx": "stddev", "vyaw": "yaw_rate_stddev"},
+    "range": {"range": "stddev", "bearing": "bearing_stddev"},
+}
+LEAST_TRAVEL = 2.0  # m; sensors are quieter at rest
+LEAST_RESIDUALS = 100
+LEAST_CHANGE = 0.01  # of a noise level; one that moved less was never put to the test
+REVEALED_SHARE = 0.6  # of a term's prior standard deviation
+
+
+@dataclass
+class Lesson:
+    """What a drive showed of one sensor: new `values` by key, and the names that stay `hidden`."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    noise: dict[str, float] = field(default_factory=dict)
+    calibration: dict[str, float] = field(default_factory=dict)
+    hidden: list[str] = field(default_factory=list)
+
+    def applied_to(self, sensor: SensorSettings) -> SensorSettings:
+        noise = dict(sensor.noise) | (self.noise if sensor.learn else {})
+        calibration = dict(sensor.calibration) | self.calibration
+        return replace(sensor, **self.values, noise=tuple(noise.items()), calibration=tuple(calibration.items()))
+
+
+def lesson_of(result: Pass, number: int, start: Glimpse, further: list[str]) -> Lesson:
+    """`start` is the filter before any measurement, and `further` names the levels that `noise` takes."""
+    lesson, glimpses = Lesson(), result.glimpses
+    keys = WHITE_NOISE.get(result.settings.sensors[number].kind, {})
+    travel = np.diff([each.distance for each in glimpses], prepend=0.0) * [each.pose is not None for each in glimpses]
+    informed = travel.sum() >= LEAST_TRAVEL and result.fused[:, number].sum() >= LEAST_RESIDUALS
+    for name, first in start.noise[number].items():
+        levels = np.array([each.noise[number][name] for each in glimpses])
+        if name not in keys and name not in further:
+            continue
+        if not informed or np.allclose(levels, first, rtol=LEAST_CHANGE, atol=0.0):
+            lesson.hidden.append(keys.get(name, name))
+        elif name in keys:
+            lesson.values[keys[name]] = rounded(_median(levels, travel), 3)
+        else:
+            lesson.noise[name] = rounded(_median(levels, travel), 2)
+    for name, term in glimpses[-1].calibration[number].items():
+        prior = start.calibration[number].get(name)
+        if name == "lag" or name in PER_RUN:
+            continue
+        if term.learned and (prior is None or term.stddev < REVEALED_SHARE * prior.stddev):
+            lesson.calibration[name] = round(term.value, 5)
+        else:
+            lesson.hidden.append(name)
+    return lesson
+
+
+def rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    order = np.argsort(values)
+    return float(values[order][np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)])

@@ -1,0 +1,101 @@
+"""Fits the first part of a drive, and tries the result on the rest."""
+
+from dataclasses import dataclass, replace
+
+from kbf_localization.errors import InputError
+from kbf_localization.estimator.saved_state import noise_names
+from kbf_localization.io.files.text import shown
+from kbf_localization.runtime.recording import Drive, on_one_clock
+from kbf_localization.settings.schema import Settings
+from kbf_localization.tools.tune.delays import choose_reference, find_delays, with_delays
+from kbf_localization.tools.tune.holdout import Trial, try_out
+from kbf_localization.tools.tune.levels import Lesson, lesson_of
+from kbf_localization.tools.tune.passes import Pass, Stretch, glimpse
+
+FITTED_SHARE = 0.7  # of the measurements
+SHORTEST = 20.0  # s
+FEWEST = 100  # measurements
+
+
+@dataclass
+class Tuning:
+    """`lessons` go by sensor. `fitted` and `held_out` are in seconds, and `unused` counts measurements."""
+
+    settings: Settings
+    lessons: list[Lesson]
+    reference: str
+    fitted: float
+    held_out: float
+    unused: int
+    before: Trial
+    after: Trial
+
+
+def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
+    """The sensor named as the `reference` keeps its delay, and so the output stays on its clock."""
+    names = [sensor.name for sensor in given.sensors]
+    if reference is not None and reference not in names:
+        raise InputError(f"there is no sensor {shown(reference)} for --reference. Give one of {', '.join(names)}.")
+    drive, aligned = drive.with_datum(given), on_one_clock(drive.measurements, given)
+    if len(aligned) < FEWEST or aligned[-1].received - aligned[0].received < SHORTEST:
+        raise InputError(f"too little to tune on. Record at least {SHORTEST:.0f} s of driving, and better minutes.")
+    if given.doubts_z_axis and try_out(drive, given, aligned, None).z_axis == "down":
+        given = replace(given, z_axis="down")
+    split = int(FITTED_SHARE * len(aligned))
+    stretch, held_out = Stretch(drive, given, aligned.take(slice(split))), aligned.take(slice(split, None))
+
+    free = _free_to_learn(given)
+    first = stretch.run(free)
+    if not any(each.pose for each in first.glimpses):
+        raise InputError("the pose was never found, so there is nothing to fit. `kbf replay` shows why.")
+    pivot = _pivot(given, first)
+    delays = find_delays(stretch, first, _taught(free, _lessons(drive, free, first)), pivot)
+    timed = with_delays(free, delays)
+    # The second pass starts from the first's noise. Calibration starts afresh, or it would count the drive twice.
+    last = stretch.run(_taught(timed, _lessons(drive, free, stretch.run(timed))))
+    lessons = _lessons(drive, free, last)
+
+    chosen = choose_reference(given, delays, pivot) if reference is None else names.index(reference)
+    if chosen != pivot and chosen not in delays:
+        raise InputError(f"the delay of {reference} does not show in this bag. Choose another --reference.")
+    delays[pivot] = given.sensors[pivot].delay
+    shift = given.sensors[chosen].delay - delays[chosen]
+    for number, lesson in enumerate(lessons):
+        if number not in delays:
+            lesson.hidden.insert(0, "delay")
+        elif number != chosen:
+            lesson.values["delay"] = round(delays[number] + shift, 3) + 0.0
+    tuned = replace(given, sensors=tuple(map(Lesson.applied_to, lessons, given.sensors)))
+    site = replace(drive, landmarks=last.mapped or drive.landmarks)  # or the trial would be spent on mapping
+    cold = (replace(each, initial_pose=None) for each in (given, tuned))  # the base has long left it
+    before, after = (try_out(site, each, held_out, last.glimpses[-1].pose) for each in cold)
+    start, middle, end = (aligned[index].received for index in (0, split, -1))
+    unused = len(drive.measurements) - len(aligned)
+    return Tuning(tuned, lessons, names[chosen], middle - start, end - middle, unused, before, after)
+
+
+def _free_to_learn(settings: Settings) -> Settings:
+    """The noise and calibration of a sensor are the same for every filter, and the EKF is the quickest."""
+    sensors = (replace(sensor, learn=True, calibration=()) for sensor in settings.sensors)
+    return replace(settings, filter="ekf", sensors=tuple(sensors))
+
+
+def _pivot(settings: Settings, first: Pass) -> int:
+    """The sensor that the filter times the others against: the odometry that leads, where there is one."""
+    heard, kinds = first.fused.sum(axis=0) > 0, ("odometry", "twist", "pose", "imu", "command", "gnss", "range")
+    sensors = settings.sensors
+    return min(
+        range(len(sensors)), key=lambda k: (not heard[k], "vx" not in sensors[k].axes, kinds.index(sensors[k].kind))
+    )
+
+
+def _lessons(drive: Drive, free: Settings, result: Pass) -> list[Lesson]:
+    engine = drive.localizer(free).engine
+    start = glimpse(engine)
+    return [lesson_of(result, number, start, noise_names(sensor)) for number, sensor in enumerate(engine.sensors)]
+
+
+def _taught(settings: Settings, lessons: list[Lesson]) -> Settings:
+    """With the lessons' noise alone."""
+    noise_only = (replace(lesson, calibration={}) for lesson in lessons)
+    return replace(settings, sensors=tuple(map(Lesson.applied_to, noise_only, settings.sensors)))

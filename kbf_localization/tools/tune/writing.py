@@ -1,0 +1,58 @@
+"""A tuning as a commented parameter file."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from kbf_localization.io.parameters.load import SENSOR_FIELDS, dump_settings
+from kbf_localization.io.parameters.ros_sections import MARKER
+from kbf_localization.report.console import plain
+from kbf_localization.tools.tune.tuner import Tuning
+
+MARK = "# Written by kbf tune.\n"
+WIDTH = 110
+
+
+def parameter_file(tuning: Tuning, ros_values: Mapping[str, Any]) -> str:
+    """Paths are absolute, so the file works from wherever it is written."""
+    values = yaml.safe_load(dump_settings(tuning.settings))["/**"][MARKER]
+    sensors = values.pop("sensors")
+    lines = [
+        _comment(f"Fitted to {tuning.fitted:.0f} s of one bag, without ground truth.", 0),
+        _comment(clock_note(tuning), 0),
+        f"/**:\n  {MARKER}:\n",
+        *(_entry(key, value, 4) for key, value in (values | dict(ros_values)).items()),
+        "    sensors:\n",
+    ]
+    for (name, keys), lesson in zip(sensors.items(), tuning.lessons, strict=True):
+        lines.append(_entry(name, None, 6).removesuffix(" null\n") + "\n")
+        fitted = lesson.values | {"noise": lesson.noise, "calibration": lesson.calibration}
+        for key, value in keys.items():
+            if fitted.get(key):
+                about = SENSOR_FIELDS[key].metadata
+                unit = f" ({about['unit']})" if "unit" in about else ""
+                lines.append(_comment(f"Fitted. {about['help'].partition('.')[0]}{unit}.", 8))
+            lines.append(_entry(key, value, 8))
+        if lesson.hidden:
+            lines.append(_comment(f"The bag could not reveal: {', '.join(lesson.hidden)}.", 8))
+    return MARK + "".join(lines)
+
+
+def clock_note(tuning: Tuning) -> str:
+    return (
+        f"A bag shows only the differences between delays. The stamps of {tuning.reference} are taken as right, "
+        "so the output is on its clock; --reference chooses another sensor."
+    )
+
+
+def _entry(key: str, value: Any, indent: int) -> str:
+    style = None if isinstance(value, list) else False
+    text = yaml.safe_dump({key: value}, default_flow_style=style, sort_keys=False, allow_unicode=True, width=WIDTH)
+    return textwrap.indent(text, " " * indent)
+
+
+def _comment(text: str, indent: int) -> str:
+    lead = " " * indent + "# "
+    return textwrap.fill(plain(text).plain, WIDTH, initial_indent=lead, subsequent_indent=lead) + "\n"
