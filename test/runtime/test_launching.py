@@ -9,7 +9,7 @@ from kbf_localization.errors import InputError
 from kbf_localization.io.parameters.load import parse_settings
 from kbf_localization.runtime.launching import LaunchedNode, nav2_remappings, play_command, require, rviz_arguments
 
-RVIZ = Path(__file__).parents[1] / "config/localization.rviz"
+RVIZ = Path(__file__).parents[2] / "config/localization.rviz"
 WHEELS = {"kind": "odometry", "topic": "odom"}
 
 

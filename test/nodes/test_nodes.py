@@ -21,7 +21,7 @@ from kbf_localization.io.files.robot_files import write_robot_files
 from kbf_localization.settings.schema import Settings
 from kbf_localization.simulation import SCENARIOS, simulate
 
-EXAMPLE = Path(__file__).parents[1] / "config/example.yaml"
+EXAMPLE = Path(__file__).parents[2] / "config/example.yaml"
 
 
 def set_parameter(probe, name, value):

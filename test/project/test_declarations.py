@@ -15,7 +15,7 @@ C_KEYWORDS = set(
 
 def test_no_readable_attribute_is_named_like_a_c_keyword():
     """Cython 3.0.8, which ROS 2 Jazzy has, puts the name of an attribute that Python can read into C as it is."""
-    declarations = Path(__file__).parents[1].glob("kbf_localization/**/*.pxd")
+    declarations = Path(__file__).parents[2].glob("kbf_localization/**/*.pxd")
     lines = re.findall(r"cdef (?:readonly|public) ([^#\n]*)", "\n".join(path.read_text() for path in declarations))
     names = {re.findall(r"\w+", part)[-1] for line in lines for part in line.split(",")}
     assert "stamp" in names
@@ -24,7 +24,7 @@ def test_no_readable_attribute_is_named_like_a_c_keyword():
 
 def test_no_noexcept_function_can_raise():
     """Cython would print the error and carry on, so a failed allocation would end in a write through a null pointer."""
-    root = Path(kbf_localization.__file__).parents[1]
+    root = Path(kbf_localization.__file__).parents[2]
     modules = [path.relative_to(root).with_suffix(".c") for path in root.glob("kbf_localization/**/*.pxd")]
     if not (root / "build/cython").is_dir():
         pytest.skip("the generated C is not beside the package")

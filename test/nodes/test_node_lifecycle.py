@@ -12,7 +12,7 @@ from tf2_msgs.msg import TFMessage
 
 from kbf_localization.io.parameters.load import load_settings
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def change(probe, node, **transition):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from drives import assert_sound, drive, edited, every_kalman_filter, needs_logs, run, with_sensor
-from test_rewind import arriving, ending
+from test_measurement_buffer import arriving, ending
 
 from benchmarks.finding import COVERED
 from benchmarks.logs import mrclam6, plaza1, woods

@@ -111,7 +111,7 @@ def test_bad_input_is_refused_and_nothing_is_written(run, tmp_path, name):
 
 
 def test_the_page_lists_the_parameters_as_they_are():
-    docs = Path(__file__).parents[1] / "docs"
+    docs = Path(__file__).parents[2] / "docs"
     page = (docs / "targets.md").read_text(encoding="utf-8")
     assert runpy.run_path(str(docs / "update_parameters.py"))["updated"](page) == page, "run `make docs`"
 

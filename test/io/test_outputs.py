@@ -94,7 +94,7 @@ def test_a_users_files_and_edits_are_kept_and_unedited_results_are_not(out, comm
 
 @pytest.mark.parametrize(("command", "folder"), [("survey", "surveyed"), ("tune", "hall")])
 def test_the_results_of_an_earlier_release_are_kept(out, command, folder):
-    shutil.copytree(Path(__file__).parent / "released/0.1.0" / folder, out)
+    shutil.copytree(Path(__file__).parents[1] / "released/0.1.0" / folder, out)
     before = {path.name: path.read_bytes() for path in out.iterdir() if path.name in COMMANDS[command][2].split()}
     kbf(COMMANDS[command][0])
     assert kept(out) == {f"{name}.1.bak": data for name, data in before.items()} != {}

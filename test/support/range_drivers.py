@@ -10,7 +10,7 @@ from wire import RANGE, Wire, header, xyz
 from kbf_localization.io.parameters.load import load_settings
 from kbf_localization.settings.schema import SensorSettings
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PACKAGE = "kbf_test_msgs"
 POSE = (3.0, 2.0, 0.0)
 NUMBERED = {"0": (0.0, 0.0), "1": (9.0, 0.0), "2": (9.0, 7.0), "3": (0.0, 7.0)}

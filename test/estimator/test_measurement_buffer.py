@@ -10,8 +10,8 @@ from drives import FILTERS, drive, edited, empty_twist, every_filter, numbers, r
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from test_absolute import added, alone, base, twists, with_fixes, with_poses
-from test_contest import untold, upside_down
 from test_faults import YAW_RATE, changed, with_x_and_y_swapped
+from test_gaussian_sum import untold, upside_down
 
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.settings.schema import SensorSettings

@@ -12,7 +12,7 @@ from kbf_localization.io.parameters.load import dump_settings, flatten, load_lay
 from kbf_localization.io.parameters.values import convert
 from kbf_localization.settings.schema import parameter
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 IMU = "sensors: {imu: {kind: imu, topic: imu}}"
 
 

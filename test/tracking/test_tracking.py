@@ -186,7 +186,7 @@ def test_parameters_share_a_file_with_the_localizer_and_are_checked(tmp_path):
 
 
 def test_the_page_lists_every_parameter():
-    page = (Path(__file__).parents[1] / "docs/tracking.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/tracking.md").read_text()
     assert all(f"| `{name}` |" in page for name in fields_of(TrackerSettings))
 
 

@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from test_truth import estimate_at, truth_at
+from test_ground_truth import estimate_at, truth_at
 
 from kbf_localization.diagnostics.ground_truth import TruthMonitor
 from kbf_localization.maps.landmarks import Landmarks

@@ -13,7 +13,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 from test_node_tf import chain, estimate, matrix, newest
 
-WORLD = Path(__file__).parents[1] / "worlds/hall.sdf"
+WORLD = Path(__file__).parents[2] / "worlds/hall.sdf"
 
 
 def remaps(*rules):

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filterpy import common, discrete_bayes, gh, stats
-from test_linear import agree
+from test_kalman import agree
 
 from kbf_localization import filters
 from kbf_localization.errors import InputError
 
-PAGE = (Path(__file__).parents[1] / "docs/toolbox.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/toolbox.md").read_text()
 
 
 @pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL), ids=lambda text: text[:30])

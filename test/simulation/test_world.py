@@ -16,7 +16,7 @@ from kbf_localization.io.files.landmarks import dump_landmarks
 from kbf_localization.simulation.gazebo.robot import Driver, Tag
 from kbf_localization.simulation.gazebo.world import Wall, load_world
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 PATH = ROOT / "worlds/hall.sdf"
 WORLD = load_world(PATH)
 

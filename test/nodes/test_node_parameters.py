@@ -11,7 +11,7 @@ from ros_robot import PARAMETERS, write_files
 
 from kbf_localization.io.parameters.load import load_settings
 
-WORLD = Path(__file__).parents[1] / "worlds/hall.sdf"
+WORLD = Path(__file__).parents[2] / "worlds/hall.sdf"
 AWKWARD = """
       tag: {kind: range, topic: tag, landmark: 0x604F, stddev: 5e-06, where: {header.frame_id: 'no'}}
       imu: {kind: imu, topic: imu, use: [vyaw, ax], mount: [1e-06, 0, 0, 0, 0, 0], frame: '007'}

@@ -15,7 +15,7 @@ from kbf_localization.io.bag_writer import BAG, PARAMETERS, write_recording
 from kbf_localization.io.parameters.load import parse_settings
 from kbf_localization.simulation import Scenario, simulate
 
-PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/limits.md").read_text()
 SENSORS = {"sensors": {"wheels": {"kind": "odometry", "topic": "odom"}}}
 SHORT, LONG = 60, 300  # s
 KBF = "from kbf_localization.cli import main; main()"

@@ -22,7 +22,7 @@ from kbf_localization.io.messages.definitions import message_class
 from kbf_localization.simulation import SCENARIOS, simulate
 from kbf_localization.simulation.messages import messages, topic_types
 
-EXAMPLE = Path(__file__).parents[1] / "config/example.yaml"
+EXAMPLE = Path(__file__).parents[2] / "config/example.yaml"
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import ast
 import re
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FINDINGS, REASONS = (ROOT / "docs/diagnostics.md").read_text().split("## Why a reading was not fused")
 SOURCES = {path: ast.parse(path.read_text()) for path in (ROOT / "kbf_localization").rglob("*.py")}
 # Where each call takes a finding's code.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-PACKAGE = Path(__file__).parents[1] / "kbf_localization"
+PACKAGE = Path(__file__).parents[2] / "kbf_localization"
 LAYERS = [
     {"errors"},
     {"filters"},

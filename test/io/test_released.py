@@ -18,7 +18,7 @@ from kbf_localization.io.files.landmarks import load_landmarks
 from kbf_localization.io.parameters.load import load_settings
 from kbf_localization.runtime.pipeline import Pipeline
 
-RELEASED = Path(__file__).with_name("released")
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def each_file(*names):
