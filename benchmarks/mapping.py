@@ -14,7 +14,7 @@ from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.measurement import ANGULAR, BEARING, RANGE
 from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.recording import in_arrival_order
-from kbf_localization.slam.map import Chart
+from kbf_localization.slam.map import MapEstimate
 
 RUNS = 100
 HALL = Scenario(duration=90.0, imu_rate=40.0, odometry_rate=20.0, truth_rate=10.0, blocked=0.1)
@@ -108,9 +108,9 @@ def rms(errors: Array) -> float:
     return float(np.sqrt(np.mean(errors**2)))
 
 
-def compare(chart: Chart, recording: Recording) -> tuple[Array, Array]:
+def compare(map_estimate: MapEstimate, recording: Recording) -> tuple[Array, Array]:
     """`errors` and `squares`, for a map whose origin is the recording's start."""
-    true, mapped = recording.landmarks, chart.landmarks
+    true, mapped = recording.landmarks, map_estimate.landmarks
     own = [k for k, name in enumerate(mapped.ids) if name in true.ids and mapped.stddevs[k] < UNKNOWN]
     found = points(mapped.positions[own])
     places = points(true.positions[[true.ids.index(mapped.ids[k]) for k in own]])
@@ -118,7 +118,7 @@ def compare(chart: Chart, recording: Recording) -> tuple[Array, Array]:
     yaw = yaw if np.isfinite(yaw) else (recording.settings.initial_pose or ())[-1]
     off = found - (places - complex(x, y)) * np.exp(-1j * yaw)
     rows = np.column_stack([off.real, off.imag])
-    squares = np.sum(rows * np.linalg.solve(chart.covariances[own], rows[..., None])[..., 0], axis=1)
+    squares = np.sum(rows * np.linalg.solve(map_estimate.covariances[own], rows[..., None])[..., 0], axis=1)
     return aligned_errors(found, places), squares
 
 
@@ -129,9 +129,12 @@ def measure(recording: Recording, heights: bool = False) -> Result:
     truth = recording.truth
     found = np.interp(truth[:, 0], rows[:, 0], points(rows[:, 1:]))
     true, last = points(truth[:, 1:]), slice(-(len(truth) // 10), None)
-    chart = localizer.chart()
-    errors, squares = compare(chart, recording)
-    missing, others = len(recording.landmarks) - len(errors), set(chart.landmarks.ids) - set(recording.landmarks.ids)
+    map_estimate = localizer.map_estimate()
+    errors, squares = compare(map_estimate, recording)
+    missing, others = (
+        len(recording.landmarks) - len(errors),
+        set(map_estimate.landmarks.ids) - set(recording.landmarks.ids),
+    )
     codes = {each.code for each in localizer.diagnostics(recording.measurements[-1].received).findings}
     path = aligned_errors(found, true)
     return Result(rms(path), rms(path[last]), errors, squares, missing, len(others), codes)

@@ -27,7 +27,7 @@ from tf2_msgs.msg import TFMessage
 from benchmarks.node_load import megabytes
 from benchmarks.ros import executable, keep_traffic_local
 from kbf_localization.io import bag_writer
-from kbf_localization.nodes.common.rclpy_private import Inbox
+from kbf_localization.nodes.common.rclpy_private import RawSubscription
 from kbf_localization.simulation import Scenario, simulate
 
 ANCHORS = {"A": (-8.0, -5.0), "B": (8.0, -5.0), "C": (8.0, 12.0), "D": (-8.0, 12.0)}
@@ -87,7 +87,7 @@ def through_a_node(folder, options):
     node = rclpy.create_node("feeder")
     outlets = {topic: node.create_publisher(kind, topic, 1000) for topic, kind in (TOPICS | {"/clock": Clock}).items()}
     heard = {Odometry: "odometry/filtered", TFMessage: "/tf", DiagnosticArray: "/diagnostics"}
-    poses, *others = [Inbox(node, kind, topic, print) for kind, topic in heard.items()]
+    poses, *others = [RawSubscription(node, kind, topic, print) for kind, topic in heard.items()]
     arguments = ["--ros-args", "--params-file", write_files(folder, options.rate), "-p", "use_sim_time:=true"]
     process = subprocess.Popen([executable(options.node), *arguments], stderr=subprocess.DEVNULL)
     newest, clock = Odometry(), Clock()

@@ -21,7 +21,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from kbf_localization.io.messages.definitions import message_class
-from kbf_localization.nodes.common.rclpy_private import LATCHED, Inbox
+from kbf_localization.nodes.common.rclpy_private import LATCHED, RawSubscription
 from kbf_localization.simulation.messages import messages, nanoseconds, topic_types
 
 WARM_UP = 2.0  # s from the first output to the measurement
@@ -101,7 +101,7 @@ def measure(command, load, seconds):
     mount = TransformStamped(header=Header(frame_id="base_link"), child_frame_id="imu_link")
     node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[mount]))
     heard = {Odometry: "odometry/filtered", TFMessage: "/tf", DiagnosticArray: "/diagnostics"}
-    poses, *others = [Inbox(node, kind, topic, print) for kind, topic in heard.items()]
+    poses, *others = [RawSubscription(node, kind, topic, print) for kind, topic in heard.items()]
     started, sent, outputs, opened = time.time(), [], [], None
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
     try:

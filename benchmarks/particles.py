@@ -7,10 +7,10 @@ import click
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.particles.particle_set import Cloud
-from kbf_localization.models.measurement.landmark_likelihood import Readings
-from kbf_localization.models.measurement.range_bearing import MEAN_DETOUR, Sighting
-from kbf_localization.models.motion.odometry_motion import Stride
+from kbf_localization.core.particles.particle_set import ParticleSet
+from kbf_localization.models.measurement.landmark_likelihood import LandmarkLikelihood
+from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE, RangeBearingModel
+from kbf_localization.models.motion.odometry_motion import OdometryMotionModel
 
 TRAVEL = (0.1, 0.05)
 NOISE = np.array([0.05, 0.05, 0.02])
@@ -57,18 +57,18 @@ def likelihood(residuals: Array, stddev: float, blocked: float) -> Array:
     z = residuals / stddev
     excess = np.maximum(z, 1.0)
     clear = (1.0 - blocked) / np.square(np.square(1.0 + z * z / 7.0))
-    onset = np.minimum(excess - 1.0, 2.0) * (0.5 * blocked * stddev * np.sqrt(2.0 * np.pi) / MEAN_DETOUR)
-    return clear + onset / np.square(np.square(1.0 + excess * (0.25 * stddev / MEAN_DETOUR))) + 1e-5
+    onset = np.minimum(excess - 1.0, 2.0) * (0.5 * blocked * stddev * np.sqrt(2.0 * np.pi) / MEAN_EXCESS_RANGE)
+    return clear + onset / np.square(np.square(1.0 + excess * (0.25 * stddev / MEAN_EXCESS_RANGE))) + 1e-5
 
 
 class Compiled:
     """The product's cloud and models."""
 
     def __init__(self, count: int, landmarks: Array, ranges: Array) -> None:
-        self.cloud, self.stride, self.readings = Cloud(count, 0), Stride(), Readings()
+        self.cloud, self.stride, self.readings = ParticleSet(count, 0), OdometryMotionModel(), LandmarkLikelihood()
         self.stride.travel, self.stride.kept, self.stride.root = list(TRAVEL), KEPT, np.diag(NOISE).ravel().tolist()
         self.ranges = ranges.tolist()
-        self.models = [Sighting() for _ in landmarks]
+        self.models = [RangeBearingModel() for _ in landmarks]
         for model, landmark in zip(self.models, landmarks, strict=True):
             model.offset = [*ARM, 0.0]
             model.at([0.0] * 6 + [*landmark, 0.0, 0.0, 1.0] + [0.0] * 4)

@@ -7,7 +7,7 @@ import click
 from rich.console import Console
 
 from kbf_localization.cli.options import PATH
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.io.bags.reader import Bag
 from kbf_localization.io.files.landmarks import dump_landmarks, load_landmarks
 from kbf_localization.io.files.outputs import check_not_inputs, output_folder
@@ -21,7 +21,7 @@ from kbf_localization.report.history import History
 from kbf_localization.report.page import write_report
 from kbf_localization.report.tables import landmark_entries
 from kbf_localization.runtime.recording import Drive, on_one_clock, read_drive
-from kbf_localization.runtime.replay import Run
+from kbf_localization.runtime.replay import Replay
 
 MAP, PARAMETERS = "landmarks.csv", "params.yaml"
 HEADING = "# Localizes on the map that kbf survey wrote beside it.\n"
@@ -57,9 +57,9 @@ def command(bag: Path, params: Path, landmarks: str | None, out: Path) -> None:
     click.echo(f"Wrote {out / MAP} and the files beside it.")
 
 
-def _write_path(survey: Survey, drive: Drive, folder: Path, history: History) -> Run:
+def _write_path(survey: Survey, drive: Drive, folder: Path, history: History) -> Replay:
     """Write the rows, and score them against the bag's ground truth."""
-    truth, waiting, rows = TruthMonitor(), sorted(drive.truth, key=lambda each: -each.stamp), 0
+    truth, waiting, rows = GroundTruthEvaluator(), sorted(drive.truth, key=lambda each: -each.stamp), 0
     with row_files(folder) as write:
         for estimate in estimates(survey):
             while waiting and not waiting[-1].stamp > estimate.stamp:
@@ -71,4 +71,4 @@ def _write_path(survey: Survey, drive: Drive, folder: Path, history: History) ->
     diagnostics = survey.diagnostics()
     diagnostics.findings[:0] = drive.findings
     scores = truth.summary() if survey.settings.ground_truth else None
-    return Run(diagnostics, scores, rows / survey.settings.rate, len(drive.measurements), rows, survey.landmarks)
+    return Replay(diagnostics, scores, rows / survey.settings.rate, len(drive.measurements), rows, survey.landmarks)

@@ -1,13 +1,13 @@
 from kbf_localization.core.gaussian cimport Gaussian
-from kbf_localization.core.model cimport FIXED, Model, Rows
+from kbf_localization.core.model cimport FIXED, Model, SparseJacobian
 
 
-cdef class Extended:
+cdef class Ekf:
     cdef readonly Gaussian state
-    cdef Rows row
+    cdef SparseJacobian row
     cdef Py_ssize_t row_capacity
     cdef void gather(self, Model model) noexcept
     cdef void linearize(self, Model model)
-    cdef int predict(self, Model model, Rows rows) except -1
-    cdef double expect(self, Model model) except -1.0
-    cdef int update(self, double residual, double variance, bint evidence) except -1
+    cdef int predict(self, Model model, SparseJacobian rows) except -1
+    cdef double predict_measurement(self, Model model) except -1.0
+    cdef int update(self, double innovation, double variance, bint evidence) except -1

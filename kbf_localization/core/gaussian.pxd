@@ -1,9 +1,9 @@
 cimport cython
 
 from kbf_localization.core.arrays cimport doubles
-from kbf_localization.core.step_log cimport Journal
-from kbf_localization.core.model cimport Rows
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.step_log cimport StepLog
+from kbf_localization.core.model cimport SparseJacobian
+from kbf_localization.core.snapshot cimport Snapshot
 
 cdef extern from *:
     ctypedef void Wide "WIDE void"  # setup.py defines WIDE
@@ -16,7 +16,7 @@ cdef double LEAST_REMAINDER
 cdef class Gaussian:
     cdef readonly Py_ssize_t size
     cdef readonly object x, P
-    cdef public Journal journal
+    cdef public StepLog step_log
     cdef object work
     cdef double* mean
     cdef double* covariance
@@ -26,14 +26,14 @@ cdef class Gaussian:
     cpdef void resize(self, Py_ssize_t size)
     cpdef Py_ssize_t add(self, double mean, double variance) except -1
     cdef double variance(self, Py_ssize_t state) noexcept
-    cdef void widen(self, Py_ssize_t state, double variance) noexcept
+    cdef void add_variance(self, Py_ssize_t state, double variance) noexcept
     cdef int scale(self, Py_ssize_t state, double factor) except -1
     cdef int reset(self, Py_ssize_t state, double mean, double variance) except -1
-    cdef int propagate(self, Rows rows) except -1
-    cdef double project(self, Rows rows) noexcept
-    cdef int correct(self, Rows rows, double residual, double variance, bint evidence) except -1
-    cdef void multiply(self, Rows rows, Py_ssize_t row, double* product) noexcept
-    cdef void remember(self, Tape tape)
+    cdef int propagate(self, SparseJacobian rows) except -1
+    cdef double project(self, SparseJacobian rows) noexcept
+    cdef int correct(self, SparseJacobian rows, double innovation, double variance, bint evidence) except -1
+    cdef void multiply(self, SparseJacobian rows, Py_ssize_t row, double* product) noexcept
+    cdef void save_or_restore(self, Snapshot snapshot)
 
 
 cdef void add_scaled(double* total, double* term, double factor, Py_ssize_t count) noexcept
@@ -44,4 +44,4 @@ cdef Wide subtract_from_four(
 cdef Wide combine(
     Unshared total, double* matrix, Py_ssize_t n, Py_ssize_t* rows, double* weights, Py_ssize_t count
 ) noexcept
-cdef double dot(Rows rows, Py_ssize_t row, double* vector) noexcept
+cdef double dot(SparseJacobian rows, Py_ssize_t row, double* vector) noexcept

@@ -5,9 +5,9 @@ import numpy as np
 from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.arrays import Array, Doubles, Indices
-from kbf_localization.core.model import Rows
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.core.step_log import Journal
+from kbf_localization.core.model import SparseJacobian
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.core.step_log import StepLog
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles
@@ -17,9 +17,9 @@ LEAST_REMAINDER = 1e-12
 
 
 class Gaussian:
-    """A mean x and a covariance P, by rows, to which states can be added. Steps go to `journal`, if there is one."""
+    """A mean x and a covariance P, by rows, to which states can be added. Steps go to `step_log`, if there is one."""
 
-    journal: Journal | None
+    step_log: StepLog | None
     x: Array
     P: Array
     size: int
@@ -30,7 +30,7 @@ class Gaussian:
     projected: float
 
     def __init__(self) -> None:
-        self.journal = None
+        self.step_log = None
         self.resize(0)
 
     def resize(self, size: int) -> None:
@@ -53,7 +53,7 @@ class Gaussian:
     def variance(self, state: int) -> float:
         return self.covariance[state * self.size + state]
 
-    def widen(self, state: int, variance: float) -> None:
+    def add_variance(self, state: int, variance: float) -> None:
         self.covariance[state * self.size + state] += variance
 
     def scale(self, state: int, factor: float) -> None:
@@ -64,16 +64,16 @@ class Gaussian:
             P[state * n + j] *= factor
         for j in range(n):
             P[j * n + state] *= factor
-        if self.journal is not None:
-            self.journal.scaling(state, factor)
+        if self.step_log is not None:
+            self.step_log.scaling(state, factor)
 
     def reset(self, state: int, mean: float, variance: float) -> None:
         """Forget a state and start it afresh."""
         self.scale(state, 0.0)
         self.mean[state] = mean
-        self.widen(state, variance)
+        self.add_variance(state, variance)
 
-    def propagate(self, rows: Rows) -> None:
+    def propagate(self, rows: SparseJacobian) -> None:
         """x = f(x), P = F P Fᵀ, where F is the identity but for these rows."""
         n, P = self.size, self.covariance
         for r in range(rows.count):
@@ -91,43 +91,43 @@ class Gaussian:
                 both = dot(rows, s, cython.address(self.scratch[r * n]))
                 P[rows.target[r] * n + rows.target[s]] = both
                 P[rows.target[s] * n + rows.target[r]] = both
-        if self.journal is not None:
-            self.journal.transition(rows)
+        if self.step_log is not None:
+            self.step_log.transition(rows)
 
-    def project(self, rows: Rows) -> float:
+    def project(self, rows: SparseJacobian) -> float:
         """H P Hᵀ for the first row H. Leaves P Hᵀ in `cross`, for `correct`."""
         self.multiply(rows, 0, self.cross)
         self.projected = max(dot(rows, 0, self.cross), 0.0)
         return self.projected
 
-    def correct(self, rows: Rows, residual: float, variance: float, evidence: bool) -> None:
+    def correct(self, rows: SparseJacobian, innovation: float, variance: float, evidence: bool) -> None:
         """Fuse the row last projected, given the residual's whole variance S: x += K ν, P −= K S Kᵀ.
 
         `evidence` says whether noise levels should be learned from this residual.
         """
         n, P, root = self.size, self.covariance, self.scratch
         variance = max(variance, self.projected * (1.0 + LEAST_REMAINDER))
-        if self.journal is not None:
-            self.journal.update(rows, self.cross, n, residual, variance, evidence)
+        if self.step_log is not None:
+            self.step_log.update(rows, self.cross, n, innovation, variance, evidence)
         inverse_root = 1.0 / sqrt(variance)
         for i in range(n):
             root[i] = self.cross[i] * inverse_root
-            self.mean[i] += root[i] * (residual * inverse_root)
+            self.mean[i] += root[i] * (innovation * inverse_root)
         subtract_outer(P, root, n)
 
-    def multiply(self, rows: Rows, row: int, product: Doubles) -> None:
+    def multiply(self, rows: SparseJacobian, row: int, product: Doubles) -> None:
         first = rows.start[row]
         columns, weights = cython.address(rows.column[first]), cython.address(rows.weight[first])
         combine(product, self.covariance, self.size, columns, weights, rows.start[row + 1] - first)
 
-    def remember(self, tape: Tape) -> None:
-        size = tape.count(self.size)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        size = snapshot.count(self.size)
         if size != self.size:
             self.resize(size)
-        tape.numbers(self.mean, size)
-        tape.numbers(self.covariance, size * size)
-        if self.journal is not None:
-            self.journal.length = tape.count(self.journal.end()) - self.journal.discarded
+        snapshot.numbers(self.mean, size)
+        snapshot.numbers(self.covariance, size * size)
+        if self.step_log is not None:
+            self.step_log.length = snapshot.count(self.step_log.end()) - self.step_log.discarded
 
 
 def add_scaled(total: Doubles, term: Doubles, factor: float, count: int) -> None:
@@ -175,7 +175,7 @@ def combine(total: Doubles, matrix: Doubles, n: int, rows: Indices, weights: Dou
             total[j] += a * first[j] + b * second[j] + c * third[j]
 
 
-def dot(rows: Rows, row: int, vector: Doubles) -> float:
+def dot(rows: SparseJacobian, row: int, vector: Doubles) -> float:
     total = 0.0
     for entry in range(rows.start[row], rows.start[row + 1]):
         total += rows.weight[entry] * vector[rows.column[entry]]

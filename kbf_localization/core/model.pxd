@@ -20,7 +20,7 @@ cdef class Model(Arena):
 
 
 @cython.final
-cdef class Rows(Arena):
+cdef class SparseJacobian(Arena):
     cdef Py_ssize_t count
     cdef Py_ssize_t* target
     cdef Py_ssize_t* start

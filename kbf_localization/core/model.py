@@ -54,7 +54,7 @@ class Model(Arena):
         return np.array(values), np.reshape(slopes, (self.outputs, self.arity))
 
 
-class Rows(Arena):
+class SparseJacobian(Arena):
     """Sparse rows of a Jacobian. Row r has a `value` and, in a transition, replaces state `target[r]`."""
 
     def __init__(self, rows: int, entries: int) -> None:

@@ -5,13 +5,13 @@ from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.arrays import Buffer, Doubles
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.core.step_log import Journal
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.core.step_log import StepLog
 
 if not cython.compiled:
     from kbf_localization.core.step_log import MEASUREMENT_NOISE, SCALING, STATE_NOISE, TRANSITION, UPDATE
 
-    LANES = 4
+    PROBES = 4
 
 
 PRIOR_WEIGHT = 0.35  # degrees of freedom that a level is worth before any evidence
@@ -41,10 +41,10 @@ class Noise:
     def step(self, may_fall: bool) -> None:
         """A step of Fisher scoring. `seen` is the smoothed noise in the real lane, and its expectation in the rest."""
         expected = scatter = 0.0
-        for lane in range(1, LANES):
-            expected += self.seen[lane] / (LANES - 1)
-        for lane in range(1, LANES):
-            scatter += (self.seen[lane] - expected) ** 2 / (LANES - 2)
+        for probe in range(1, PROBES):
+            expected += self.seen[probe] / (PROBES - 1)
+        for probe in range(1, PROBES):
+            scatter += (self.seen[probe] - expected) ** 2 / (PROBES - 2)
         information = min(max(0.5 * scatter + self.diagonal, LEAST_INFORMATION * expected), expected)
         self.weight = MEMORY * self.weight + information
         excess = self.seen[0] - expected
@@ -57,11 +57,11 @@ class Noise:
         self.weight *= min(level / self.level, self.level / level)
         self.level = level
         self.diagonal = 0.0
-        for lane in range(LANES):
-            self.seen[lane] = 0.0
+        for probe in range(PROBES):
+            self.seen[probe] = 0.0
 
 
-class Learner:
+class NoiseEstimator:
     """Adds noise to a filter, and reads its journal backwards now and then to see how much there really was.
 
     The adjoint λ of the Bryson-Frazier smoother gives the slope of the log-likelihood in a noise of variance v that
@@ -72,9 +72,9 @@ class Learner:
     block_start: int
     error: list[float]
 
-    def __init__(self, state: Gaussian, journal: Journal) -> None:
+    def __init__(self, state: Gaussian, step_log: StepLog) -> None:
         self.state = state
-        self.journal = journal
+        self.step_log = step_log
         self.noises: list[Noise] = []
         self.adjoint = Buffer()
         self.signs = 1
@@ -84,16 +84,16 @@ class Learner:
         self.noises.append(noise)
         return noise
 
-    def disturb(self, state: int, noise: Noise, amount: float) -> None:
+    def add_process_noise(self, state: int, noise: Noise, amount: float) -> None:
         """Add `amount` times the noise to a state."""
-        self.state.widen(state, noise.level * amount)
+        self.state.add_variance(state, noise.level * amount)
         if noise.learn:
-            self.journal.noise(STATE_NOISE, noise.source, noise.level * amount, state)
+            self.step_log.noise(STATE_NOISE, noise.source, noise.level * amount, state)
 
     def attribute(self, noise: Noise, amount: float) -> None:
         """Note that the next update's variance holds `amount` times the noise."""
         if noise.learn and amount > 0.0:
-            self.journal.noise(MEASUREMENT_NOISE, noise.source, noise.level * amount, 0)
+            self.step_log.noise(MEASUREMENT_NOISE, noise.source, noise.level * amount, 0)
 
     def learn(self, may_fall: bool) -> None:
         """Take one step on every level, from what has happened since the last call.
@@ -101,82 +101,82 @@ class Learner:
         Unless levels `may_fall`, only those that are clearly too low change.
         """
         size = self.state.size
-        self.adjoint.reserve(2 * size * LANES)
+        self.adjoint.reserve(2 * size * PROBES)
         adjoint = self.adjoint.data
-        for i in range(size * LANES):
+        for i in range(size * PROBES):
             adjoint[i] = 0.0
-        data, at = self.journal.data, self.journal.length
-        while at > self.block_start - self.journal.discarded:
+        data, at = self.step_log.data, self.step_log.length
+        while at > self.block_start - self.step_log.discarded:
             kind = whole(data[at - 1])
             at -= whole(data[at - 2]) + 2
             record = cython.address(data[at])
             if kind == UPDATE:
                 self.undo_update(record)
             elif kind == TRANSITION:
-                undo_transition(record, adjoint, cython.address(adjoint[size * LANES]), LANES)
+                undo_transition(record, adjoint, cython.address(adjoint[size * PROBES]), PROBES)
             elif kind == SCALING:
-                for lane in range(LANES):
-                    adjoint[whole(record[0]) * LANES + lane] *= record[1]
+                for probe in range(PROBES):
+                    adjoint[whole(record[0]) * PROBES + probe] *= record[1]
             elif kind == STATE_NOISE:
-                self.tally(record, cython.address(adjoint[whole(record[2]) * LANES]))
+                self.tally(record, cython.address(adjoint[whole(record[2]) * PROBES]))
             elif kind == MEASUREMENT_NOISE:
                 self.tally(record, self.error)
         for noise in self.noises:
             if noise.learn:
                 noise.step(may_fall)
-        self.block_start = self.journal.end()
+        self.block_start = self.step_log.end()
 
     def undo_update(self, record: Doubles) -> None:
         """u = ν / S − Kᵀλ, λ += Hᵀu"""
         variance, size, adjoint = record[1], whole(record[3]), self.adjoint.data
         error = cython.declare(cython.double[4])
-        for lane in range(LANES):
-            error[lane] = 0.0
+        for probe in range(PROBES):
+            error[probe] = 0.0
         if record[2]:
             self.signs = self.signs * 48271 % 2147483647
             typical = sqrt(CLIPPED_SQUARE * variance)
             error[0] = record[0]
-            for lane in range(1, LANES):
-                error[lane] = typical if (self.signs >> (7 * lane)) & 1 else -typical
+            for probe in range(1, PROBES):
+                error[probe] = typical if (self.signs >> (7 * probe)) & 1 else -typical
         for i in range(size):
-            for lane in range(LANES):
-                error[lane] -= record[4 + i] * adjoint[i * LANES + lane]
-        for lane in range(LANES):
-            self.error[lane] = error[lane] / variance
-        add_row(cython.address(record[4 + size]), self.error, adjoint, LANES)
+            for probe in range(PROBES):
+                error[probe] -= record[4 + i] * adjoint[i * PROBES + probe]
+        for probe in range(PROBES):
+            self.error[probe] = error[probe] / variance
+        add_row(cython.address(record[4 + size]), self.error, adjoint, PROBES)
 
     def tally(self, record: Doubles, error: Doubles) -> None:
         noise = self.noises[whole(record[0])]
-        for lane in range(LANES):
-            noise.seen[lane] += record[1] * error[lane] * error[lane]
+        for probe in range(PROBES):
+            noise.seen[probe] += record[1] * error[probe] * error[probe]
         noise.diagonal += (record[1] * error[1] * error[2]) ** 2
 
-    def remember(self, tape: Tape) -> None:
-        self.block_start = tape.count(self.block_start)
-        self.signs = tape.count(self.signs)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.block_start = snapshot.count(self.block_start)
+        self.signs = snapshot.count(self.signs)
         for noise in self.noises:
-            noise.level = tape.number(noise.level)
-            noise.weight = tape.number(noise.weight)
+            noise.level = snapshot.number(noise.level)
+            noise.weight = snapshot.number(noise.weight)
 
 
 def whole(number: float) -> int:
     return cython.cast(cython.Py_ssize_t, number)
 
 
-def add_row(row: Doubles, lanes: Doubles, adjoint: Doubles, width: int) -> None:
+def add_row(row: Doubles, probes: Doubles, adjoint: Doubles, width: int) -> None:
     for entry in range(whole(row[0])):
         column = whole(row[1 + 2 * entry])
-        for lane in range(width):
-            adjoint[column * width + lane] += row[2 + 2 * entry] * lanes[lane]
+        for probe in range(width):
+            adjoint[column * width + probe] += row[2 + 2 * entry] * probes[probe]
 
 
 def undo_transition(record: Doubles, adjoint: Doubles, held: Doubles, width: int) -> None:
     """λ = Fᵀλ, for `width` lanes of λ side by side."""
     at = 1
     for row in range(whole(record[0])):
-        for lane in range(width):
-            held[row * width + lane] = adjoint[whole(record[at]) * width + lane]
-            adjoint[whole(record[at]) * width + lane] = 0.0
+        for probe in range(width):
+            held[row * width + probe] = adjoint[whole(record[at]) * width + probe]
+            adjoint[whole(record[at]) * width + probe] = 0.0
         at += 2 + 2 * whole(record[at + 1])
     at = 1
     for row in range(whole(record[0])):

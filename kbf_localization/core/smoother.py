@@ -5,7 +5,7 @@ import numpy as np
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.step_log import Journal
+from kbf_localization.core.step_log import StepLog
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles
@@ -14,7 +14,7 @@ if not cython.compiled:
     from kbf_localization.core.step_log import SCALING, TRANSITION, UPDATE
 
 
-class Adjoint:
+class BrysonFrazierSmoother:
     """What the later steps of a filter of at most `size` states say about an earlier state: a vector λ and a matrix Λ.
 
     `table` holds the rows of Λ and then λ, so that one operation on every row serves both.
@@ -25,13 +25,13 @@ class Adjoint:
         self.table, self.work = np.zeros((size + 1, size)), np.zeros((size + 1, size))
         self.rows, self.scratch = doubles(self.table), doubles(self.work)
 
-    def undo(self, journal: Journal, length: int) -> None:
+    def undo(self, step_log: StepLog, length: int) -> None:
         """Take in the journal's last steps, and remove them, until it has this length."""
-        data = journal.data
-        while journal.length > length:
-            kind = whole(data[journal.length - 1])
-            journal.length -= whole(data[journal.length - 2]) + 2
-            record = cython.address(data[journal.length])
+        data = step_log.data
+        while step_log.length > length:
+            kind = whole(data[step_log.length - 1])
+            step_log.length -= whole(data[step_log.length - 2]) + 2
+            record = cython.address(data[step_log.length])
             if kind == UPDATE:
                 self.undo_update(record)
             elif kind == TRANSITION:

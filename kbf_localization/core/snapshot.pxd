@@ -4,7 +4,7 @@ from kbf_localization.core.arrays cimport Buffer
 
 
 @cython.final
-cdef class Tape(Buffer):
+cdef class Snapshot(Buffer):
     cdef readonly bint playing
     cdef list constants
     cdef void record(self)

@@ -8,7 +8,7 @@ from cython.cimports.libc.string import memcpy
 from kbf_localization.core.arrays import Buffer, Doubles
 
 
-class Tape(Buffer):
+class Snapshot(Buffer):
     """Whatever changes over time lists itself once, as `self.x = tape.number(self.x)`.
 
     The same line saves while the tape records and restores while it plays, so the two cannot drift apart.

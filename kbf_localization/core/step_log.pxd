@@ -1,24 +1,24 @@
 cimport cython
 
 from kbf_localization.core.arrays cimport Buffer
-from kbf_localization.core.model cimport Rows
+from kbf_localization.core.model cimport SparseJacobian
 
 cdef enum:
     TRANSITION, SCALING, UPDATE, STATE_NOISE, MEASUREMENT_NOISE
 
 
 @cython.final
-cdef class Journal(Buffer):
+cdef class StepLog(Buffer):
     cdef Py_ssize_t discarded
     cdef Py_ssize_t end(self) noexcept
     cdef void discard_before(self, Py_ssize_t position) noexcept
     cdef double* append(self, Py_ssize_t kind, Py_ssize_t length) except NULL
-    cdef int transition(self, Rows rows) except -1
+    cdef int transition(self, SparseJacobian rows) except -1
     cdef int scaling(self, Py_ssize_t state, double factor) except -1
     cdef int update(
-        self, Rows rows, double* cross, Py_ssize_t size, double residual, double variance, bint evidence
+        self, SparseJacobian rows, double* cross, Py_ssize_t size, double innovation, double variance, bint evidence
     ) except -1
     cdef int noise(self, Py_ssize_t kind, Py_ssize_t source, double variance, Py_ssize_t state) except -1
 
 
-cdef Py_ssize_t write_row(double* body, Py_ssize_t at, Rows rows, Py_ssize_t row) noexcept
+cdef Py_ssize_t write_row(double* body, Py_ssize_t at, SparseJacobian rows, Py_ssize_t row) noexcept

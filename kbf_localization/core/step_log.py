@@ -4,13 +4,13 @@ import cython
 from cython.cimports.libc.string import memcpy, memmove
 
 from kbf_localization.core.arrays import Buffer, Doubles
-from kbf_localization.core.model import Rows
+from kbf_localization.core.model import SparseJacobian
 
 if not cython.compiled:
     TRANSITION, SCALING, UPDATE, STATE_NOISE, MEASUREMENT_NOISE = range(5)
 
 
-class Journal(Buffer):
+class StepLog(Buffer):
     """Each record ends with its length and its kind. A row is its entry count, then column and weight in turn.
 
     TRANSITION          number of rows, then each row's target and the row
@@ -44,7 +44,7 @@ class Journal(Buffer):
         self.length += length + 2
         return body
 
-    def transition(self, rows: Rows) -> None:
+    def transition(self, rows: SparseJacobian) -> None:
         body = self.append(TRANSITION, 1 + 2 * rows.count + 2 * rows.start[rows.count])
         body[0] = rows.count
         at = 1
@@ -57,9 +57,11 @@ class Journal(Buffer):
         body[0] = state
         body[1] = factor
 
-    def update(self, rows: Rows, cross: Doubles, size: int, residual: float, variance: float, evidence: bool) -> None:
+    def update(
+        self, rows: SparseJacobian, cross: Doubles, size: int, innovation: float, variance: float, evidence: bool
+    ) -> None:
         body = self.append(UPDATE, 5 + size + 2 * rows.start[1])
-        body[0] = residual
+        body[0] = innovation
         body[1] = variance
         body[2] = evidence
         body[3] = size
@@ -73,7 +75,7 @@ class Journal(Buffer):
         body[2] = state
 
 
-def write_row(body: Doubles, at: int, rows: Rows, row: int) -> int:
+def write_row(body: Doubles, at: int, rows: SparseJacobian, row: int) -> int:
     body[at] = rows.start[row + 1] - rows.start[row]
     for entry in range(rows.start[row], rows.start[row + 1]):
         body[at + 1] = rows.column[entry]

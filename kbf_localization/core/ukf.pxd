@@ -2,11 +2,11 @@ cimport cython
 
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.arrays cimport Arena
-from kbf_localization.core.ekf cimport Extended
+from kbf_localization.core.ekf cimport Ekf
 from kbf_localization.core.model cimport FIXED, Model
 
 
-cdef class Unscented(Extended):
+cdef class Ukf(Ekf):
     cdef double reach, excess
     cdef Py_ssize_t capacity
     cdef Arena arena

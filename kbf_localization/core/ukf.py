@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.arrays import Arena, Doubles, Indices
-from kbf_localization.core.ekf import Extended
+from kbf_localization.core.ekf import Ekf
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.model import Model
 
@@ -13,7 +13,7 @@ if not cython.compiled:
     from kbf_localization.core.model import FIXED
 
 
-class Unscented(Extended):
+class Ukf(Ekf):
     """Sigma points span only the states that the model reads, so their number does not grow with the state.
 
     They lie √`reach` standard deviations out, which is α²(n + κ) in the usual terms; 3 matches a Gaussian's

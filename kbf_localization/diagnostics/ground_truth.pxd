@@ -5,7 +5,7 @@ from kbf_localization.records.measurement cimport POSITION, Measurement
 from kbf_localization.core.so3 cimport from_quaternion, rotate, twist_between
 
 
-cdef class TruthMonitor:
+cdef class GroundTruthEvaluator:
     cdef readonly object nees
     cdef readonly double stamp
     cdef readonly bint spatial

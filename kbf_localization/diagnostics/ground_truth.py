@@ -7,7 +7,7 @@ import cython
 from cython.cimports.libc.math import M_PI, NAN, acos, atan2, copysign, fabs, isfinite, isnan, remainder, sin, sqrt
 
 from kbf_localization.core.consistency import ELLIPSE_95, NeesSeries
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 
 if not cython.compiled:
     from kbf_localization.core.so3 import from_quaternion, rotate, twist_between
@@ -20,7 +20,7 @@ FARTHEST = 1e9  # m; a truth beyond this is garbage
 OVERCONFIDENT = 1.5  # a mean NEES below this is not worth a warning, however sure its excess is
 
 
-class TruthMonitor:
+class GroundTruthEvaluator:
     """Compares at the truth's stamps, where the estimate is interpolated.
 
     `stamp`, `true_pose` (x y z qx qy qz qw), `error`, `stddev` and `nees` (per degree of freedom) are those of the
@@ -91,20 +91,20 @@ class TruthMonitor:
             "within_3_sigma": float(self._inside_3_sigma) / self._series.degrees if judged else None,
         } | (spatial if self.spatial else {})
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         if self._received > BACKLOG // 8 and self._estimates and not self.samples:
             message = (
                 f"None of {self._received} ground truth messages could be compared with the estimate. "
                 "Check that their positions are finite and that their stamps are on the sensors' clock."
             )
-            return [Finding(WARNING, "ground_truth", "truth_unmatched", message)]
+            return [Diagnostic(WARNING, "ground_truth", "truth_unmatched", message)]
         if self._judged and self._series.mean > OVERCONFIDENT and self._series.mean > self._series.band(0.99)[1]:
             message = (
                 f"The filter is overconfident: its error is {sqrt(self._series.mean):.1f} times what it claims "
                 f"(NEES {self._series.mean:.1f}). Check the landmarks' positions, the sensors' mounts and delays, "
                 "and that the ground truth is of the base, in the map frame."
             )
-            return [Finding(WARNING, "filter", "overconfident", message)]
+            return [Diagnostic(WARNING, "filter", "overconfident", message)]
         return []
 
     def _match(self) -> None:

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from kbf_localization.records.diagnostics import Finding
+from kbf_localization.records.diagnostics import Diagnostic
 
 START_UP = 2.0  # s; mounts and clocks are still settling
 
 
 @dataclass
-class Spell:
+class DiagnosticInterval:
     """A finding at its worst. A period runs from the first look that saw it to the first that did not."""
 
-    finding: Finding
+    finding: Diagnostic
     periods: list[list[float]] = field(default_factory=list)
     lasting: bool = True
 
@@ -23,21 +23,21 @@ class Spell:
         return asdict(self.finding) | {"seconds": seconds, "periods": self.periods, "lasting": self.lasting}
 
 
-class Spells(dict[tuple[str, str], Spell]):
+class DiagnosticIntervals(dict[tuple[str, str], DiagnosticInterval]):
     """By source and code."""
 
     def __init__(self) -> None:
         super().__init__()
         self._raised: set[tuple[str, str]] | None = None  # at the last look
 
-    def note(self, findings: Iterable[Finding]) -> None:
+    def note(self, findings: Iterable[Diagnostic]) -> None:
         """Findings of the run as a whole, which have no time."""
         for finding in findings:
-            spell = self.setdefault((finding.source, finding.code), Spell(finding))
+            spell = self.setdefault((finding.source, finding.code), DiagnosticInterval(finding))
             if finding.level >= spell.finding.level:
                 spell.finding = finding
 
-    def look(self, findings: list[Finding], at: float) -> None:
+    def look(self, findings: list[Diagnostic], at: float) -> None:
         """All that are raised at this time. Those of the first look are taken to have been so from the start."""
         if not findings and self._raised == set():  # as nearly always
             return

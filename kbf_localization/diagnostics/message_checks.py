@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 from kbf_localization.records.measurement import ANGULAR, LINEAR, ORIENTATION, Measurement
 from kbf_localization.sensors.base import marks_unmeasured
 from kbf_localization.settings.schema import SensorSettings
@@ -18,7 +18,7 @@ USUAL_FORCE = (8.0, 12.0)  # m/s²
 LEAST_SAMPLES = 5
 
 
-def check_covariance(sensor: SensorSettings, newest: Measurement, base_R_sensor: Array) -> Iterator[Finding]:
+def check_covariance(sensor: SensorSettings, newest: Measurement, base_R_sensor: Array) -> Iterator[Diagnostic]:
     places = IMU_AXES if sensor.kind == "imu" else RATES
     for axis in (axis for axis in sensor.axes if axis in places):
         block, row = places[axis]
@@ -37,17 +37,19 @@ def check_covariance(sensor: SensorSettings, newest: Measurement, base_R_sensor:
             code, fault = "no_covariance", f"gives {axis} no variance, and `learn` is off. Set `{key}`"
         else:
             continue
-        yield Finding(WARNING, sensor.name, code, f"{sensor.topic} {fault}.")
+        yield Diagnostic(WARNING, sensor.name, code, f"{sensor.topic} {fault}.")
 
 
-def check_upright(sensor: SensorSettings, samples: Collection[Measurement], base_R_sensor: Array) -> Iterator[Finding]:
+def check_upright(
+    sensor: SensorSettings, samples: Collection[Measurement], base_R_sensor: Array
+) -> Iterator[Diagnostic]:
     up = upward(samples)
     if up is not None and (tilt := math.degrees(math.acos(np.clip(base_R_sensor[2] @ up, -1, 1)))) > 45:
         message = (
             f"Gravity on {sensor.topic} says that the IMU is tilted {tilt:.0f}° from its mount, so its turns are read "
             f"about the wrong axis. Correct its transform, or set `mount: {list(level_mount(up))}`."
         )
-        yield Finding(WARNING, sensor.name, "imu_tilted", message)
+        yield Diagnostic(WARNING, sensor.name, "imu_tilted", message)
 
 
 def upward(samples: Collection[Measurement]) -> Array | None:

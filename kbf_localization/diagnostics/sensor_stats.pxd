@@ -6,7 +6,7 @@ cdef Py_ssize_t RECENT, SAMPLE_EVERY
 
 
 @cython.final
-cdef class Health:
+cdef class SensorStats:
     cdef readonly Py_ssize_t heard, received, fused, gaps
     cdef readonly dict dropped, dropped_at
     cdef readonly str last_reason

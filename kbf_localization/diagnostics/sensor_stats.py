@@ -11,7 +11,7 @@ RECENT = 100  # messages
 SAMPLE_EVERY = 16
 
 
-class Health:
+class SensorStats:
     """Counts since the start, and the `recent_drops` share. Times are on the receive clock.
 
     `samples` has a few of the recent measurements. A silence is not a gap unless it is longer than `patience`.

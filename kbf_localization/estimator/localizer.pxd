@@ -1,11 +1,11 @@
 cimport cython
 
 from kbf_localization.estimator.bank cimport Bank
-from kbf_localization.estimator.time_sync.sync cimport JUMPED, Clock
-from kbf_localization.estimator.estimator cimport Engine
+from kbf_localization.estimator.time_sync.sync cimport JUMPED, TimeSync
+from kbf_localization.estimator.estimator cimport Estimator
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.diagnostics.sensor_stats cimport Health
-from kbf_localization.estimator.measurement_buffer cimport Rewinder
+from kbf_localization.diagnostics.sensor_stats cimport SensorStats
+from kbf_localization.estimator.measurement_buffer cimport MeasurementBuffer
 from kbf_localization.records.measurement cimport Measurement
 
 cdef Py_ssize_t MOST_WAITING
@@ -13,19 +13,19 @@ cdef Py_ssize_t MOST_WAITING
 
 cdef class Localizer:
     cdef readonly object settings, landmarks
-    cdef readonly Clock clock
+    cdef readonly TimeSync clock
     cdef readonly Bank bank
-    cdef Rewinder rewinder
+    cdef MeasurementBuffer buffer
     cdef readonly Py_ssize_t resets
     cdef readonly dict seeds
     cdef readonly list health
     cdef list geometry
     cdef readonly dict mounts
     cdef readonly double started_at, latest
-    cdef public object witness
-    @cython.locals(health=Health, earlier=Measurement)
+    cdef public object on_measurement
+    @cython.locals(health=SensorStats, earlier=Measurement)
     cpdef void add(self, Measurement measurement)
     cdef bint insert(self, Measurement measurement) except -1
-    @cython.locals(health=Health)
+    @cython.locals(health=SensorStats)
     cpdef void drop(self, Py_ssize_t sensor, str reason)
     cpdef Estimate estimate(self, double now)

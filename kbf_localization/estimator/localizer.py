@@ -8,19 +8,19 @@ from cython.cimports.libc.math import INFINITY, isfinite
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.map_checks import geometry_findings, z_axis_findings
-from kbf_localization.diagnostics.sensor_stats import Health
+from kbf_localization.diagnostics.sensor_stats import SensorStats
 from kbf_localization.estimator.bank import Bank
-from kbf_localization.estimator.estimator import Engine
-from kbf_localization.estimator.measurement_buffer import Rewinder
-from kbf_localization.estimator.saved_state import Keepsake, keep, preset, resume
-from kbf_localization.estimator.time_sync.sync import Clock
+from kbf_localization.estimator.estimator import Estimator
+from kbf_localization.estimator.measurement_buffer import MeasurementBuffer
+from kbf_localization.estimator.saved_state import SavedState, keep, preset, resume
+from kbf_localization.estimator.time_sync.sync import TimeSync
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import Diagnostics, Finding, SensorDiagnostics
+from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, SensorDiagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.monitor import check, check_contents, describe, patience
 from kbf_localization.settings.schema import Settings
-from kbf_localization.slam.map import Chart
+from kbf_localization.slam.map import MapEstimate
 
 if not cython.compiled:
     from kbf_localization.estimator.time_sync.sync import JUMPED
@@ -33,7 +33,7 @@ MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estima
 class Localizer:
     """`now` is always on the clock that measurements are received by.
 
-    `witness` is given each measurement that is accepted, with its stamp on the common clock. `seeds` has the
+    `on_measurement` is given each measurement that is accepted, with its stamp on the common clock. `seeds` has the
     heading that won each contest, by the stamp at which that began.
     """
 
@@ -44,42 +44,42 @@ class Localizer:
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.settings = settings
         self.landmarks = landmarks
-        self.clock = Clock(settings)
-        self.health = [Health(patience(sensor)) for sensor in settings.sensors]
+        self.clock = TimeSync(settings)
+        self.health = [SensorStats(patience(sensor)) for sensor in settings.sensors]
         self.geometry = list(geometry_findings(settings, landmarks))
         self.mounts: dict[int, Array] = {}
-        self.witness: Callable[[Measurement], None] | None = None
+        self.on_measurement: Callable[[Measurement], None] | None = None
         self.started_at = INFINITY
         self.reset()
 
     def reset(self) -> None:
         """Forget the pose and all that was learned. Mounts, counts and the datum stay."""
-        self.bank = Bank(self.new_engine, self.settings, self.landmarks)
-        self.rewinder = Rewinder(self.bank, self.health, self.settings.rewind_window)
+        self.bank = Bank(self.new_estimator, self.settings, self.landmarks)
+        self.buffer = MeasurementBuffer(self.bank, self.health, self.settings.rewind_window)
         self.latest = -INFINITY
         self.seeds: dict[float, float] = {}
         self.resets += 1
 
     @property
-    def engine(self) -> Engine:
-        return self.bank.engine
+    def estimator(self) -> Estimator:
+        return self.bank.estimator
 
-    def new_engine(self, settings: Settings, landmarks: Landmarks | None = None) -> Engine:
+    def new_estimator(self, settings: Settings, landmarks: Landmarks | None = None) -> Estimator:
         """One that has fused nothing, with the mounts and the datum known so far."""
-        engine = Engine(settings, self.landmarks if landmarks is None else landmarks)
-        engine.earth.adopt(None if self.bank is None else self.engine.earth.datum)
-        preset(engine)
+        estimator = Estimator(settings, self.landmarks if landmarks is None else landmarks)
+        estimator.earth.adopt(None if self.bank is None else self.estimator.earth.datum)
+        preset(estimator)
         for sensor, mount in self.mounts.items():
-            engine.sensors[sensor].set_mount(mount)
-        return engine
+            estimator.sensors[sensor].set_mount(mount)
+        return estimator
 
     def start_over(self) -> None:
         """`reset`, but the local pose carries on, unless it is the only pose that there is to forget."""
-        self.rewinder.settle()
-        before = self.engine.motion
+        self.buffer.process()
+        before = self.estimator.motion
         self.reset()
         if self.settings.tied_to_map:
-            self.engine.motion.carry_on(before)
+            self.estimator.motion.carry_on(before)
             self.commit()
 
     def add(self, measurement: Measurement) -> None:
@@ -89,7 +89,7 @@ class Localizer:
         health = self.health[measurement.sensor]
         health.hear(measurement)
         if self.clock.align(measurement) == JUMPED:
-            self.rewinder.settle()
+            self.buffer.process()
             self.reset()
             for earlier in self.clock.backlog:
                 earlier.judged = True  # it was counted when it came
@@ -99,14 +99,14 @@ class Localizer:
             health.judge(NO_TIME)
         elif not self.insert(measurement):
             health.judge(TOO_LATE)
-        if len(self.rewinder.history) - self.rewinder.done >= MOST_WAITING:
-            self.rewinder.settle()
+        if len(self.buffer.history) - self.buffer.done >= MOST_WAITING:
+            self.buffer.process()
 
     def insert(self, measurement: Measurement) -> bool:
-        if not self.rewinder.insert(measurement):
+        if not self.buffer.insert(measurement):
             return False
-        if self.witness is not None:
-            self.witness(measurement)
+        if self.on_measurement is not None:
+            self.on_measurement(measurement)
         return True
 
     def drop(self, sensor: int, reason: str) -> None:
@@ -115,76 +115,80 @@ class Localizer:
         health.judge(reason)
 
     def estimate(self, now: float) -> Estimate | None:
-        self.rewinder.settle()
+        self.buffer.process()
         if self.bank.seeds != self.seeds:
             self.seeds.clear()
             self.seeds.update(self.bank.seeds)
-        self.latest = max(self.clock.stamp(now), self.rewinder.newest)
-        estimate = self.bank.engine.estimate(self.latest)
-        if self.bank.contest is not None and estimate is not None:
-            self.bank.contest.blend(estimate)
+        self.latest = max(self.clock.stamp(now), self.buffer.newest)
+        estimate = self.bank.estimator.estimate(self.latest)
+        if self.bank.gaussian_sum is not None and estimate is not None:
+            self.bank.gaussian_sum.blend(estimate)
         return estimate
 
     def local_estimate(self) -> Estimate | None:
         """Where `estimate` has just given None for want of a map pose, one whose local pose and twist are good."""
-        return self.engine.predict(self.latest)
+        return self.estimator.predict(self.latest)
 
     @property
     def status(self) -> str:
-        self.rewinder.settle()
-        return self.engine.status(max(self.latest, self.rewinder.newest))
+        self.buffer.process()
+        return self.estimator.status(max(self.latest, self.buffer.newest))
 
     @property
     def z_axis(self) -> str:
-        return "up" if self.engine.motion.up > 0.0 else "down"
+        return "up" if self.estimator.motion.up > 0.0 else "down"
 
     def commit(self) -> None:
         """The engine has been changed from outside. Neither a rewind nor a rival may undo that."""
-        self.bank.end_contest()
-        self.rewinder.forget()
+        self.bank.end_gaussian_sum()
+        self.buffer.forget()
 
     def set_mount(self, sensor: int, base_T_sensor: Array) -> None:
-        self.rewinder.settle()
+        self.buffer.process()
         self.mounts[sensor] = base_T_sensor
-        for engine in self.rewinder.engines():
-            engine.sensors[sensor].set_mount(base_T_sensor)
+        for estimator in self.buffer.estimators():
+            estimator.sensors[sensor].set_mount(base_T_sensor)
 
     def set_pose(self, pose: Array, covariance: Array) -> None:
         """Put the base at x y yaw, or at x y z roll pitch yaw, with a covariance to match."""
-        self.rewinder.settle()
-        self.engine.start_at(np.asarray(pose, float), np.asarray(covariance, float))
+        self.buffer.process()
+        self.estimator.start_at(np.asarray(pose, float), np.asarray(covariance, float))
         self.commit()
 
     def search(self) -> None:
         """Forget the pose, and find it again from the measurements."""
-        self.rewinder.settle()
-        self.engine.search()
+        self.buffer.process()
+        self.estimator.search()
         self.commit()
 
-    def keep(self, estimate: Estimate) -> Keepsake:
+    def keep(self, estimate: Estimate) -> SavedState:
         """What a later run needs to `resume` from this estimate."""
-        self.rewinder.settle()
-        return keep(self.engine, self.settings, estimate)
+        self.buffer.process()
+        return keep(self.estimator, self.settings, estimate)
 
-    def resume(self, kept: Keepsake) -> None:
+    def resume(self, kept: SavedState) -> None:
         """Call it before the first measurement. `initial_pose` beats the kept pose."""
-        resume(self.engine, self.settings, kept)
+        resume(self.estimator, self.settings, kept)
         self.commit()
 
     def particles(self) -> Array | None:
         """Equally weighted rows of x, y, yaw, while a search or the particle filter has any."""
-        self.rewinder.settle()
-        return self.engine.particles()
+        self.buffer.process()
+        return self.estimator.particles()
 
-    def chart(self) -> Chart:
+    def map_estimate(self) -> MapEstimate:
         """The map as it stands now, which without `map_landmarks` is the one that was given."""
-        self.rewinder.settle()
-        return Chart.of(self.landmarks) if self.engine.atlas is None else self.engine.atlas.chart()
+        self.buffer.process()
+        return (
+            MapEstimate.of(self.landmarks)
+            if self.estimator.slam_map is None
+            else self.estimator.slam_map.map_estimate()
+        )
 
     def reconfigure(self, settings: Settings) -> None:
         """Take the parameters that may change while running."""
-        self.rewinder.settle()
-        for sensor, old, new in zip(self.engine.sensors, self.settings.sensors, settings.sensors, strict=True):
+        self.buffer.process()
+        for sensor, old, new in zip(self.estimator.sensors, self.settings.sensors, settings.sensors, strict=True):
             sensor.gate = settings.gate
             if new != old:
                 sensor.configure(new)
@@ -192,25 +196,25 @@ class Localizer:
         self.commit()
 
     def diagnostics(self, now: float) -> Diagnostics:
-        datum = self.engine.earth.datum
+        datum = self.estimator.earth.datum
         findings = self.findings(now) + self.content_findings()
         return Diagnostics(self.status, self.describe_sensors(), findings, datum._asdict() if datum else None)
 
     def describe_sensors(self) -> list[SensorDiagnostics]:
-        self.rewinder.settle()
-        return [describe(each, self.health[k], self.clock.delay(k)) for k, each in enumerate(self.engine.sensors)]
+        self.buffer.process()
+        return [describe(each, self.health[k], self.clock.delay(k)) for k, each in enumerate(self.estimator.sensors)]
 
-    def findings(self, now: float) -> list[Finding]:
-        self.rewinder.settle()
+    def findings(self, now: float) -> list[Diagnostic]:
+        self.buffer.process()
         self.started_at = min(self.started_at, now, *[h.first_heard for h in self.health if h.heard])
         trial = self.bank.trial
-        findings = self.geometry + self.clock.findings() + self.engine.finder.findings()
+        findings = self.geometry + self.clock.findings() + self.estimator.relocalizer.findings()
         findings += [*z_axis_findings(self.settings, self.z_axis), *(trial.findings if trial else ())]
-        for sensor, health in zip(self.engine.sensors, self.health, strict=True):
+        for sensor, health in zip(self.estimator.sensors, self.health, strict=True):
             findings += check(sensor, health, now, now - self.started_at)
         return findings
 
-    def content_findings(self) -> list[Finding]:
+    def content_findings(self) -> list[Diagnostic]:
         """Apart from `findings`, since they cost more than all of those, and seldom change."""
         sampled = enumerate(self.health)
         return [each for k, health in sampled for each in check_contents(self.settings, k, health, self.mounts.get(k))]

@@ -1,26 +1,26 @@
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.arrays cimport doubles
-from kbf_localization.core.particles.particle_set cimport Cloud
+from kbf_localization.core.particles.particle_set cimport ParticleSet
 from kbf_localization.core.gaussian cimport Gaussian
 from kbf_localization.core.model cimport Model
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.core.ukf cimport cholesky
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.follower cimport Follower
-from kbf_localization.process.planar cimport Planar
-from kbf_localization.models.measurement.landmark_likelihood cimport Readings
-from kbf_localization.models.measurement.range_bearing cimport PLACE, TURN, Sighting
-from kbf_localization.models.motion.odometry_motion cimport Stride
+from kbf_localization.process.planar cimport PlanarProcess
+from kbf_localization.models.measurement.landmark_likelihood cimport LandmarkLikelihood
+from kbf_localization.models.measurement.range_bearing cimport PLACE, TURN, RangeBearingModel
+from kbf_localization.models.motion.odometry_motion cimport OdometryMotionModel
 
 cdef double RESAMPLE_SHARE, FEWEST_EFFECTIVE, RENEWAL, PARTED, WIDE, LEAST_VARIANCE
 
 
-cdef class Particles(Follower):
-    cdef Planar motion
+cdef class Mcl(Follower):
+    cdef PlanarProcess motion
     cdef Gaussian state
-    cdef readonly Cloud cloud
-    cdef Stride stride
-    cdef Readings readings
+    cdef readonly ParticleSet cloud
+    cdef OdometryMotionModel stride
+    cdef LandmarkLikelihood readings
     cdef str scheme
     cdef Py_ssize_t fewest, most
     cdef readonly Py_ssize_t redraws
@@ -40,7 +40,7 @@ cdef class Particles(Follower):
     cdef void carry_covariance(self, double* covariance, double* moved) noexcept
     cdef void find_mode(self, favourite)
     cdef void read(self, Estimate estimate)
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)
 
 
 cdef void copy_pose_covariance(Gaussian state, double* covariance) noexcept

@@ -9,14 +9,14 @@ from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.model import Model
 from kbf_localization.core.particles.clustering import dominant_mode
-from kbf_localization.core.particles.particle_set import BlockModel, Cloud
+from kbf_localization.core.particles.particle_set import BlockModel, ParticleSet
 from kbf_localization.core.particles.resampling import kld_count, occupied
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.models.measurement.landmark_likelihood import Readings
-from kbf_localization.models.measurement.range_bearing import Sighting
-from kbf_localization.models.motion.odometry_motion import Stride
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.models.measurement.landmark_likelihood import LandmarkLikelihood
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
+from kbf_localization.models.motion.odometry_motion import OdometryMotionModel
 from kbf_localization.process.follower import Follower
-from kbf_localization.process.planar import Planar
+from kbf_localization.process.planar import PlanarProcess
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
@@ -35,7 +35,7 @@ LEAST_VARIANCE = 1e-12
 KLD_CELL = np.array([0.2, 0.2, 0.1])
 
 
-class Particles(Follower):
+class Mcl(Follower):
     """The Gaussian's first three states are x, y and yaw, and particles are offsets from its mean at the last reading.
 
     `guide` is its mean just after that reading. The cloud's mean (`centre`) and dominant `mode` are offsets from the
@@ -51,12 +51,16 @@ class Particles(Follower):
     spread: list[float]
     redraws: int
 
-    def __init__(self, motion: Planar, settings: Settings) -> None:
+    def __init__(self, motion: PlanarProcess, settings: Settings) -> None:
         self.motion, self.state = motion, motion.state
         self.fewest = settings.particles or settings.min_particles
         self.most = settings.particles or settings.max_particles
         self.scheme = settings.resampling
-        self.cloud, self.stride, self.readings = Cloud(self.fewest, settings.seed), Stride(), Readings()
+        self.cloud, self.stride, self.readings = (
+            ParticleSet(self.fewest, settings.seed),
+            OdometryMotionModel(),
+            LandmarkLikelihood(),
+        )
         self.pose, self.covariance = np.zeros(3), np.zeros((3, 3))
         self.shown_pose, self.shown_covariance = doubles(self.pose), doubles(self.covariance)
         self.start(None)
@@ -83,7 +87,7 @@ class Particles(Follower):
         for k in range(3):
             slope[k], self.origin[k] = self.state.cross[k], self.state.mean[k]
         unexplained = max(self.state.projected - solve(covariance, slope), 0.0)
-        if isinstance(model, Sighting):  # its geometry is worked out exactly, not by its slope
+        if isinstance(model, RangeBearingModel):  # its geometry is worked out exactly, not by its slope
             slope[0] -= model.jacobian[PLACE]
             slope[1] -= model.jacobian[PLACE + 1]
             slope[2] -= model.jacobian[TURN + 2]
@@ -194,23 +198,23 @@ class Particles(Follower):
     def particles(self) -> Array | None:
         """A copy of the cloud, resampled and moved up to the Gaussian's time."""
         self.plan()
-        copy = Cloud(self.cloud.count, self.cloud.stream.drawn)
+        copy = ParticleSet(self.cloud.count, self.cloud.stream.drawn)
         copy.table[:3] = self.cloud.sample(self.cloud.count).T
         copy.step(self.stride, BlockModel())
         rows = copy.table[:3].T + self.state.x[:3]
         rows[:, 2] = wrapped(rows[:, 2])
         return rows
 
-    def remember(self, tape: Tape) -> None:
-        self.cloud.remember(tape)
-        self.renewal = tape.number(self.renewal)
-        self.redraws = tape.count(self.redraws)
-        tape.numbers(self.origin, 3)
-        tape.numbers(self.guide, 3)
-        tape.numbers(self.centre, 3)
-        tape.numbers(self.mode, 3)
-        tape.numbers(self.guide_covariance, 9)
-        tape.numbers(self.spread, 9)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.cloud.save_or_restore(snapshot)
+        self.renewal = snapshot.number(self.renewal)
+        self.redraws = snapshot.count(self.redraws)
+        snapshot.numbers(self.origin, 3)
+        snapshot.numbers(self.guide, 3)
+        snapshot.numbers(self.centre, 3)
+        snapshot.numbers(self.mode, 3)
+        snapshot.numbers(self.guide_covariance, 9)
+        snapshot.numbers(self.spread, 9)
 
 
 def copy_pose_covariance(state: Gaussian, covariance: Doubles) -> None:

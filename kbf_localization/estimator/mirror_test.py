@@ -7,36 +7,36 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kbf_localization.diagnostics.map_checks import SOURCE
-from kbf_localization.estimator.estimator import Engine
+from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, Finding
+from kbf_localization.records.diagnostics import ERROR, Diagnostic
 
 CLEARED, CONVICTED = -100.0, 400.0  # log-likelihood by which the mirror image leads
 LEAST_DOUBTS = 3  # about the pose among the real landmarks, since one bad start can cost as much
 LONGEST = 600.0  # s
 
 
-class MirrorTrial(NamedTuple):
+class MirrorTest(NamedTuple):
     """Two new engines fuse the measurements, one among the landmarks and one among their mirror image."""
 
-    engines: tuple[Engine, ...]
+    estimators: tuple[Estimator, ...]
     began_at: float
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Diagnostic, ...] = ()
 
     @classmethod
-    def begin(cls, new_engine: Callable[[Landmarks], Engine], landmarks: Landmarks, now: float) -> "MirrorTrial":
+    def begin(cls, new_estimator: Callable[[Landmarks], Estimator], landmarks: Landmarks, now: float) -> "MirrorTest":
         mirrored = Landmarks(landmarks.ids, landmarks.positions * [1.0, -1.0, 1.0])
-        return cls((new_engine(landmarks), new_engine(mirrored)), now)
+        return cls((new_estimator(landmarks), new_estimator(mirrored)), now)
 
-    def weighed(self, now: float) -> "MirrorTrial":
+    def weighed(self, now: float) -> "MirrorTest":
         """One that has reached its verdict has no engines."""
-        straight, mirrored = self.engines
+        straight, mirrored = self.estimators
         lead = mirrored.evidence - straight.evidence
-        if lead > CONVICTED and straight.finder.doubts >= LEAST_DOUBTS and not mirrored.finder.doubts:
+        if lead > CONVICTED and straight.relocalizer.doubts >= LEAST_DOUBTS and not mirrored.relocalizer.doubts:
             message = (
                 "The drive fits their mirror image far better. In the landmark file, x and y are swapped, one is "
                 "negated or ids are exchanged. Or the turn rates have the wrong sign: a left turn must be positive."
             )
-            return MirrorTrial((), self.began_at, (Finding(ERROR, SOURCE, "landmarks_mirrored", message),))
-        over = mirrored.finder.doubts or lead < CLEARED or now > self.began_at + LONGEST
-        return MirrorTrial((), self.began_at) if over else self
+            return MirrorTest((), self.began_at, (Diagnostic(ERROR, SOURCE, "landmarks_mirrored", message),))
+        over = mirrored.relocalizer.doubts or lead < CLEARED or now > self.began_at + LONGEST
+        return MirrorTest((), self.began_at) if over else self

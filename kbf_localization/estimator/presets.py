@@ -1,7 +1,7 @@
 """Checks each sensor's `calibration` and `noise`, whose names depend on the sensors beside it."""
 
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.estimator import Engine
+from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.estimator.saved_state import calibration_names, noise_names
 from kbf_localization.io.files.text import nearest, shown
 
@@ -10,8 +10,8 @@ SCALES = (0.1, 10.0)
 OWN_KEYS = ("vx", "vyaw", "range", "bearing")
 
 
-def check_presets(engine: Engine) -> None:
-    for sensor in engine.sensors:
+def check_presets(estimator: Estimator) -> None:
+    for sensor in estimator.sensors:
         own = sensor.settings
         for name, value in own.calibration:
             key = f"sensors.{own.name}.calibration"

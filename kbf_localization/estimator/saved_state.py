@@ -7,11 +7,11 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.axes import PLANAR_BLOCK
-from kbf_localization.estimator.estimator import Engine
+from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.maps.geodetic import Datum
 from kbf_localization.records.estimate import Estimate, planar_pose
 from kbf_localization.sensors.base import Sensor
-from kbf_localization.sensors.landmarks.sensor import Ranging
+from kbf_localization.sensors.landmarks.sensor import LandmarkSensor
 from kbf_localization.settings.schema import Settings
 
 NUDGE = np.diag(np.square([0.05, 0.05, 0.05]))  # m, m, rad that a robot may move while it is off
@@ -30,7 +30,7 @@ class Calibration:
 
 
 @dataclass(frozen=True, eq=False)
-class Keepsake:
+class SavedState:
     """`pose` is x y yaw in `frame`."""
 
     frame: str
@@ -40,35 +40,37 @@ class Keepsake:
     datum: Datum | None = None
 
 
-def keep(engine: Engine, settings: Settings, estimate: Estimate) -> Keepsake:
+def keep(estimator: Estimator, settings: Settings, estimate: Estimate) -> SavedState:
     sensors = {
         own.name: Calibration(
             own.kind,
             {name: (term.value, term.stddev) for name, term in sensor.calibration().items() if term.stddev > 0.0},
         )
-        for own, sensor in zip(settings.sensors, engine.sensors, strict=True)
+        for own, sensor in zip(settings.sensors, estimator.sensors, strict=True)
     }
     frame = settings.map_frame if settings.tied_to_map else settings.odom_frame
     pose = np.array(planar_pose(estimate))
-    return Keepsake(frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR_BLOCK], sensors, engine.earth.datum)
+    return SavedState(
+        frame, pose, np.reshape(estimate.covariance, (6, 6))[PLANAR_BLOCK], sensors, estimator.earth.datum
+    )
 
 
-def resume(engine: Engine, settings: Settings, kept: Keepsake) -> None:
+def resume(estimator: Estimator, settings: Settings, kept: SavedState) -> None:
     """For an engine that has fused nothing yet. The pose must still stand up to the first sightings."""
-    for own, sensor in zip(settings.sensors, engine.sensors, strict=True):
+    for own, sensor in zip(settings.sensors, estimator.sensors, strict=True):
         calibration = kept.sensors.get(own.name)
         if calibration and calibration.kind == own.kind and own.learn:
-            _recalibrate(engine, sensor, calibration.terms, AGEING)
-    same_map = kept.frame == settings.map_frame and engine.earth.resume(kept.datum)
+            _recalibrate(estimator, sensor, calibration.terms, AGEING)
+    same_map = kept.frame == settings.map_frame and estimator.earth.resume(kept.datum)
     if settings.tied_to_map and settings.initial_pose is None and same_map:
-        engine.place(kept.pose, kept.covariance + NUDGE, trusted=False)
+        estimator.place(kept.pose, kept.covariance + NUDGE, trusted=False)
 
 
-def preset(engine: Engine) -> None:
+def preset(estimator: Estimator) -> None:
     """Start a new engine from its sensors' `calibration` and `noise`."""
-    for sensor in engine.sensors:
+    for sensor in estimator.sensors:
         terms = {name: (value, 0.0) for name, value in sensor.settings.calibration}
-        _recalibrate(engine, sensor, terms, GIVEN_DOUBT * sensor.learn)
+        _recalibrate(estimator, sensor, terms, GIVEN_DOUBT * sensor.learn)
         for name, stddev in sensor.settings.noise:
             if name in noise_names(sensor):
                 noise, unit = sensor.learned_noises()[name]
@@ -83,15 +85,15 @@ def noise_names(sensor: Sensor) -> list[str]:
 
 def calibration_names(sensor: Sensor) -> list[str]:
     """What the parameter `calibration` takes."""
-    landmarks = sensor.landmarks.ids if isinstance(sensor, Ranging) else ()
+    landmarks = sensor.landmarks.ids if isinstance(sensor, LandmarkSensor) else ()
     return [name for name in sensor.terms.priors if name not in PER_RUN] + [f"bias/{name}" for name in landmarks]
 
 
-def _recalibrate(engine: Engine, sensor: Sensor, terms: dict[str, tuple[float, float]], doubt: float) -> None:
+def _recalibrate(estimator: Estimator, sensor: Sensor, terms: dict[str, tuple[float, float]], doubt: float) -> None:
     for name, (index, _, prior) in sensor.terms.priors.items():
         if name in terms and name not in PER_RUN:
-            engine.state.x[index], engine.state.P[index, index] = _aged(*terms[name], prior, doubt)
-    if isinstance(sensor, Ranging):
+            estimator.state.x[index], estimator.state.P[index, index] = _aged(*terms[name], prior, doubt)
+    if isinstance(sensor, LandmarkSensor):
         for number, name in enumerate(sensor.landmarks.ids):
             if bias := terms.get(f"bias/{name}"):
                 sensor.slots.archive[number] = _aged(*bias, sensor.ranges.bias_variance**0.5, doubt)

@@ -28,7 +28,7 @@ class Blocks:
         while missing and k < n * n:
             missing -= F[k] != 0.0
             k += 1
-        if missing or state.journal is not None:
+        if missing or state.step_log is not None:
             return False
         memcpy(state.mean, model.value, n * cython.sizeof(cython.double))
         self.blas.multiply(state.scratch, 0.0, 1.0, F, state.covariance, b"NN", n, n, n)
@@ -38,7 +38,7 @@ class Blocks:
     def shrink(self, model: Model, R: Doubles, root: Doubles, gains: Doubles) -> bool:
         """P −= GᵀG, where L Lᵀ = S and G = L⁻¹H P. `root` goes from the noise's factor to L, and `gains` gets G."""
         n, m, P, H = self.state.size, model.outputs, self.state.covariance, model.jacobian
-        if self.state.journal is not None or not 1 < m <= n:  # one entry, or very many, is quicker by rows
+        if self.state.step_log is not None or not 1 < m <= n:  # one entry, or very many, is quicker by rows
             return False
         self.work.reserve(m * m)
         S = self.work.data

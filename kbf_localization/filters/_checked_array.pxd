@@ -8,7 +8,7 @@ cdef object NDARRAY, FLOAT64
 cdef double TOLERANCE
 
 
-cdef class Slot(Buffer):
+cdef class CheckedArray(Buffer):
     cdef readonly str name
     cdef object default_value
     cdef bint holds_default
@@ -21,7 +21,7 @@ cdef class Slot(Buffer):
     cdef void check(self, double* matrix)
 
 
-cdef class Covariance(Slot):
+cdef class Covariance(CheckedArray):
     cdef bint definite
     cdef Buffer work
     cdef object shaped(self, value)

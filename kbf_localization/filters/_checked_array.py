@@ -19,7 +19,7 @@ if not cython.compiled:
 NDARRAY, FLOAT64, TOLERANCE = np.ndarray, np.dtype(np.float64), SKEW
 
 
-class Slot(Buffer):
+class CheckedArray(Buffer):
     """A named matrix, or with no columns a vector. Loading None gives the default, which is checked only once."""
 
     holds_default: bool
@@ -80,7 +80,7 @@ class Slot(Buffer):
         """Raise if the matrix is not of this slot's kind."""
 
 
-class Covariance(Slot):
+class Covariance(CheckedArray):
     """Symmetric, with no negative variance in any direction, and if `definite` no zero. A number means that times I."""
 
     def __init__(self, name: str, default: Any = None, definite: bool = False) -> None:
@@ -90,7 +90,7 @@ class Covariance(Slot):
 
     def shaped(self, value: Any) -> Array:
         array = finite(self.name, value)
-        return array * np.eye(self.rows) if array.ndim == 0 else Slot.shaped(self, array)
+        return array * np.eye(self.rows) if array.ndim == 0 else CheckedArray.shaped(self, array)
 
     def check(self, matrix: Doubles) -> None:
         """Factors the correlations, so that the states' units do not matter."""

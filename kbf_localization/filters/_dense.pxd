@@ -2,11 +2,11 @@ cimport cython
 
 from kbf_localization.core.arrays cimport Buffer
 from kbf_localization.filters._blocks cimport Blocks
-from kbf_localization.core.ekf cimport Extended
+from kbf_localization.core.ekf cimport Ekf
 from kbf_localization.core.gaussian cimport Gaussian, add_scaled, dot
-from kbf_localization.core.model cimport Model, Rows
-from kbf_localization.filters._checked_array cimport Covariance, Slot, all_finite, exported
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.model cimport Model, SparseJacobian
+from kbf_localization.filters._checked_array cimport Covariance, CheckedArray, all_finite, exported
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.core.ukf cimport cholesky
 
 
@@ -15,18 +15,18 @@ cdef class Dense:
     cdef readonly double nis, log_likelihood
     cdef double log_peak
     cdef Gaussian state
-    cdef Extended kalman
+    cdef Ekf kalman
     cdef Blocks blocks
     cdef bint by_rows
-    cdef Rows rows
-    cdef Tape before
+    cdef SparseJacobian rows
+    cdef Snapshot before
     cdef Buffer work, gains, whitened
-    cdef Slot reading
+    cdef CheckedArray reading
     cdef Covariance process_noise, reading_noise
-    cdef void save(self, Tape tape)
-    cdef void restore(self, Tape tape)
+    cdef void save(self, Snapshot snapshot)
+    cdef void restore(self, Snapshot snapshot)
     cdef bint is_finite(self) except -1
-    cdef void verify(self, Tape tape)
+    cdef void verify(self, Snapshot snapshot)
     cdef int advance(self, Model model, double* Q) except -1
     cdef void fuse(self, Model model, double* z, double* R)
     cdef int fuse_rows(self, Model model, double* z) except -1

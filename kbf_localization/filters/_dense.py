@@ -9,13 +9,13 @@ from cython.cimports.libc.string import memcpy
 from numpy.typing import ArrayLike
 
 from kbf_localization.core.arrays import Array, Buffer, Doubles
-from kbf_localization.core.ekf import Extended
+from kbf_localization.core.ekf import Ekf
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.model import Model, Rows
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.model import Model, SparseJacobian
+from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.errors import InputError
 from kbf_localization.filters._blocks import Blocks
-from kbf_localization.filters._checked_array import Covariance, Slot, checked_covariance
+from kbf_localization.filters._checked_array import CheckedArray, Covariance, checked_covariance
 from kbf_localization.filters._validation import finite, vector
 
 if not cython.compiled:
@@ -38,11 +38,15 @@ class Dense:
         self.state = Gaussian()
         self.state.resize(self.size)
         self.x, self.P = x, P
-        self.kalman = Extended(self.state)
+        self.kalman = Ekf(self.state)
         self.blocks = Blocks(self.state) if self.size >= MANY else None
-        self.rows = Rows(self.size, self.size * self.size)
-        self.before, self.work, self.gains, self.whitened = Tape(), Buffer(), Buffer(), Buffer()
-        self.reading, self.process_noise, self.reading_noise = Slot("z"), Covariance("Q", Q), Covariance("R", R, True)
+        self.rows = SparseJacobian(self.size, self.size * self.size)
+        self.before, self.work, self.gains, self.whitened = Snapshot(), Buffer(), Buffer(), Buffer()
+        self.reading, self.process_noise, self.reading_noise = (
+            CheckedArray("z"),
+            Covariance("Q", Q),
+            Covariance("R", R, True),
+        )
         if Q is not None:
             self.process_noise.load(None, self.size, self.size)
         if R is not None:
@@ -71,23 +75,23 @@ class Dense:
         """L⁻¹y, where L Lᵀ = S"""
         return exported(self.whitened.data, self.whitened.length)
 
-    def save(self, tape: Tape) -> None:
-        tape.record()
-        self.state.remember(tape)
+    def save(self, snapshot: Snapshot) -> None:
+        snapshot.record()
+        self.state.save_or_restore(snapshot)
 
-    def restore(self, tape: Tape) -> None:
-        tape.play()
-        self.state.remember(tape)
+    def restore(self, snapshot: Snapshot) -> None:
+        snapshot.play()
+        self.state.save_or_restore(snapshot)
 
     def is_finite(self) -> bool:
         n, P = self.size, self.state.covariance
         surely = self.blocks is not None and isfinite(self.blocks.blas.squares(P, n * n))  # a quicker look
         return all_finite(self.state.mean, n) and (surely or all_finite(P, n * n))
 
-    def verify(self, tape: Tape) -> None:
-        """Finite input can still overflow. If it has, go back to `tape`."""
+    def verify(self, snapshot: Snapshot) -> None:
+        """Finite input can still overflow. If it has, go back to `snapshot`."""
         if not self.is_finite():
-            self.restore(tape)
+            self.restore(snapshot)
             raise InputError(OVERFLOWED)
 
     def advance(self, model: Model, Q: Doubles) -> None:

@@ -9,11 +9,11 @@ from cython.cimports.libc.string import memcpy
 
 from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.model import Model
-from kbf_localization.core.smoother import Adjoint
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.core.step_log import Journal
+from kbf_localization.core.smoother import BrysonFrazierSmoother
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.core.step_log import StepLog
 from kbf_localization.errors import InputError
-from kbf_localization.filters._checked_array import Slot
+from kbf_localization.filters._checked_array import CheckedArray
 from kbf_localization.filters._dense import OVERFLOWED, Dense
 from kbf_localization.filters.batch import Run, checked_readings, checked_rows
 
@@ -54,8 +54,8 @@ class KalmanFilter(Dense):
 
     def __init__(self, x: Any, P: Any, *, F: Any = None, Q: Any = None, H: Any = None, R: Any = None, B: Any = None):
         Dense.__init__(self, x, P, Q, R)
-        self.transition, self.observation = Slot("F", F), Slot("H", H)
-        self.steering, self.control = Slot("B", B), Slot("u")
+        self.transition, self.observation = CheckedArray("F", F), CheckedArray("H", H)
+        self.steering, self.control = CheckedArray("B", B), CheckedArray("u")
         self.motion = Linear(np.eye(self.size))
         self.sensors: dict[int, Linear] = {}
         if F is not None:
@@ -75,14 +75,14 @@ class KalmanFilter(Dense):
 
     def update(self, z: Any, *, H: Any = None, R: Any = None) -> None:
         """Fuse a reading, which may be of another length each time."""
-        model = self.expect(z, H, R)
+        model = self.predict_measurement(z, H, R)
         self.save(self.before)
         self.fuse(model, self.reading.data, self.reading_noise.data)
         self.verify(self.before)
 
     def innovation(self, z: Any, *, H: Any = None, R: Any = None) -> tuple[Array, Array]:
         """The residual y and its covariance S, for a gate. Changes nothing."""
-        model = self.expect(z, H, R)
+        model = self.predict_measurement(z, H, R)
         return self.compare(model, self.reading.data, self.reading_noise.data)
 
     def batch(
@@ -94,17 +94,17 @@ class KalmanFilter(Dense):
         Steps where `seen` is false only predict. With `smooth`, each x and P is the Rauch-Tung-Striebel estimate
         from all the readings. The filter is left at the last step.
         """
-        start = Tape()
+        start = Snapshot()
         self.save(start)
-        self.state.journal = Journal() if smooth else None
+        self.state.step_log = StepLog() if smooth else None
         try:
             return self.run(zs, us, F, Q, H, R, B, seen, smooth)
         except BaseException:
-            self.state.journal = None  # the tape was made without one
+            self.state.step_log = None  # the tape was made without one
             self.restore(start)
             raise
         finally:
-            self.state.journal = None
+            self.state.step_log = None
 
     def sensor(self, outputs: int) -> Linear:
         if outputs not in self.sensors:
@@ -146,7 +146,7 @@ class KalmanFilter(Dense):
                     return False
         return True
 
-    def expect(self, z: Any, H: Any, R: Any) -> Linear:
+    def predict_measurement(self, z: Any, H: Any, R: Any) -> Linear:
         m = entries("z", z)
         self.reading.load(z, m, 0)
         self.observation.load(H, m, self.size)
@@ -183,21 +183,21 @@ class KalmanFilter(Dense):
                 squares[step], likelihoods[step] = self.nis, self.log_likelihood
             self.store(means, covariances, step, settled)
             if smoothed:
-                ends.append(self.state.journal.length)  # type: ignore[union-attr]
+                ends.append(self.state.step_log.length)  # type: ignore[union-attr]
         if smoothed:
             self.revise(means, covariances, ends)
         return run
 
     def revise(self, means: Doubles, covariances: Doubles, ends: list[int]) -> None:
         """Smooth the stored steps, from the last. `ends` has the journal's length after each."""
-        n, state, journal = self.size, self.state, cython.cast(Journal, self.state.journal)
-        adjoint, everything = Adjoint(n), list(range(n))
-        state.journal = None
+        n, state, step_log = self.size, self.state, cython.cast(StepLog, self.state.step_log)
+        adjoint, everything = BrysonFrazierSmoother(n), list(range(n))
+        state.step_log = None
         self.save(self.before)
         for step in range(len(ends) - 1, -1, -1):
             memcpy(state.mean, cython.address(means[step * n]), n * cython.sizeof(cython.double))
             memcpy(state.covariance, cython.address(covariances[step * n * n]), n * n * cython.sizeof(cython.double))
-            adjoint.undo(journal, ends[step])
+            adjoint.undo(step_log, ends[step])
             adjoint.smooth(state, everything)
             self.store(means, covariances, step, False)
         self.restore(self.before)

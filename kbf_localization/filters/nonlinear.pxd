@@ -3,15 +3,15 @@ cimport cython
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.filters._dense cimport Dense
 from kbf_localization.core.model cimport Model
-from kbf_localization.filters._checked_array cimport Slot, entries, exported
-from kbf_localization.core.ukf cimport Unscented
+from kbf_localization.filters._checked_array cimport CheckedArray, entries, exported
+from kbf_localization.core.ukf cimport Ukf
 
 
 cdef class Function(Model):
     cdef object function, slopes
     cdef tuple extra
     cdef list angles
-    cdef Slot result, given_slopes
+    cdef CheckedArray result, given_slopes
     cdef bint anchored
     cdef double* centre
     cdef double* ahead
@@ -29,7 +29,7 @@ cdef class ExtendedKalmanFilter(Dense):
     cdef object h, H, reading_angles
     cdef void linearize(self, Function model)
     @cython.locals(model=Function)
-    cdef Function expect(self, z, tuple extra, R)
+    cdef Function predict_measurement(self, z, tuple extra, R)
 
 
 cdef class LinearizedKalmanFilter(ExtendedKalmanFilter):

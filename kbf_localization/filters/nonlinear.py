@@ -9,9 +9,9 @@ from cython.cimports.libc.string import memcpy
 
 from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.model import Model
-from kbf_localization.core.ukf import Unscented
+from kbf_localization.core.ukf import Ukf
 from kbf_localization.errors import InputError
-from kbf_localization.filters._checked_array import Slot
+from kbf_localization.filters._checked_array import CheckedArray
 from kbf_localization.filters._dense import Dense
 from kbf_localization.filters._validation import finite, positive
 
@@ -30,7 +30,7 @@ class Function(Model):
         if any([angle not in range(outputs) for angle in angles]):  # noqa: C419 (a generator would need a closure)
             raise InputError(f"the angles of {name} are {angles}, and should be indices below {outputs}")
         self.function, self.slopes, self.angles, self.extra = function, slopes, [int(angle) for angle in angles], ()
-        self.result, self.given_slopes = Slot(f"the result of {name}"), Slot(f"the Jacobian of {name}")
+        self.result, self.given_slopes = CheckedArray(f"the result of {name}"), CheckedArray(f"the Jacobian of {name}")
         self.centre, self.ahead = self.new_doubles(outputs), self.new_doubles(outputs)
         for k in range(arity):
             self.index[k] = k
@@ -105,20 +105,20 @@ class ExtendedKalmanFilter(Dense):
 
     def update(self, z: Any, *extra: Any, R: Any = None) -> None:
         """Further arguments, such as a landmark, go to `h` after x."""
-        model = self.expect(z, extra, R)
+        model = self.predict_measurement(z, extra, R)
         self.save(self.before)
         self.fuse(model, self.reading.data, self.reading_noise.data)
         self.verify(self.before)
 
     def innovation(self, z: Any, *extra: Any, R: Any = None) -> tuple[Array, Array]:
         """The residual y and its covariance S, for a gate. Changes nothing."""
-        model = self.expect(z, extra, R)
+        model = self.predict_measurement(z, extra, R)
         return self.compare(model, self.reading.data, self.reading_noise.data)
 
     def linearize(self, model: Function) -> None:
         self.kalman.linearize(model)
 
-    def expect(self, z: Any, extra: Any, R: Any) -> Function:
+    def predict_measurement(self, z: Any, extra: Any, R: Any) -> Function:
         m = entries("z", z)
         if m not in self.sensors:
             self.sensors[m] = Function("h", self.h, self.H, self.size, m, self.reading_angles)
@@ -161,4 +161,4 @@ class UnscentedKalmanFilter(ExtendedKalmanFilter):
         square, (beta, kappa) = positive("alpha", alpha) ** 2, finite("beta and kappa", [beta, kappa], (2,))
         if self.size + kappa <= 0.0 or beta * self.size + square * kappa < 0.0:
             raise InputError("these sigma points can make P negative: keep n + kappa > 0 and n beta + alpha² kappa ≥ 0")
-        self.kalman = Unscented(self.state, square * (self.size + kappa), beta - square)
+        self.kalman = Ukf(self.state, square * (self.size + kappa), beta - square)

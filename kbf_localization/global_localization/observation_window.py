@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
-from kbf_localization.models.measurement.range_bearing import MEAN_DETOUR
+from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE
 
 UNIDENTIFIED = -1
 RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from further back
@@ -22,7 +22,7 @@ FREEDOM = 4.0  # of the Student's t that ranges and bearings scatter by
 TAIL_POWER = 0.5 * (FREEDOM + 1.0)
 
 
-class Clue(NamedTuple):
+class Observation(NamedTuple):
     """One sighting, with the known calibration taken out. Its `bearing` is about the base's z axis, or NaN."""
 
     time: float
@@ -43,15 +43,15 @@ class Clue(NamedTuple):
     bearing_variance: float  # and of the bearing
 
 
-class Foothold(NamedTuple):
+class PositionPrior(NamedTuple):
     """Where the base was known to stand, in the map, at the time of a clue."""
 
-    at: Clue
+    at: Observation
     position: complex
     variance: float
 
 
-class Clues:
+class WindowLikelihood:
     """Scores particles: rows of x, y, yaw now, the ranges' common error in standard deviations, and z.
 
     A stretch of ranges to one landmark shares an offset, which is small on a clear path and long on a blocked one.
@@ -60,16 +60,21 @@ class Clues:
     """
 
     def __init__(
-        self, trail: Sequence[Clue], landmarks: Array, odometry: bool, noise: float, foothold: Foothold | None
+        self,
+        window: Sequence[Observation],
+        landmarks: Array,
+        odometry: bool,
+        noise: float,
+        position_prior: PositionPrior | None,
     ) -> None:
-        self.now = now = trail[-1]
-        older = [c for c in trail[:-RECENT] if odometry and 0.1 < now.distance - c.distance < LOOK_BACK]
+        self.now = now = window[-1]
+        older = [c for c in window[:-RECENT] if odometry and 0.1 < now.distance - c.distance < LOOK_BACK]
         if len(older) > OLDER:
             older = [older[k] for k in np.linspace(0, len(older) - 1, OLDER).astype(int)]
-        self.table = table = np.rec.array(older + list(trail[-RECENT:]), names=Clue._fields)  # type: ignore[call-overload]
+        self.table = table = np.rec.array(older + list(window[-RECENT:]), names=Observation._fields)  # type: ignore[call-overload]
         self.landmarks = landmarks
         self.lifted = now.z_variance > 0.0
-        self.foothold = foothold
+        self.position_prior = position_prior
         self.turns = wrapped(table.yaw - now.yaw) * odometry
         self.sensors = self.from_here(table.x, table.y) * odometry
         self.sensors += (table.arm_x + 1j * table.arm_y) * np.exp(1j * self.turns)
@@ -90,7 +95,7 @@ class Clues:
         self.blocked_prior = {1: 0.001, 2: 0.001, 3: 0.003, 4: 0.03}.get(len(self.seen), 0.1)
         self.blocked_odds = np.full(len(self.say), self.blocked_prior)
         for landmark in self.seen if len(self.seen) > 4 else ():
-            if restless([c for c in trail[-5 * RECENT :] if c.landmark == landmark], noise):
+            if restless([c for c in window[-5 * RECENT :] if c.landmark == landmark], noise):
                 self.blocked_odds[self.stretch[table.landmark == landmark]] = RESTLESS_ODDS
 
     def from_here(self, x: Array | float, y: Array | float) -> Array:
@@ -148,9 +153,9 @@ class Clues:
             seen[:, k] = np.argmin(np.abs(flat - self.flat_range(k, marks[:, 2])), axis=1)
         return seen
 
-    def flat_range(self, clue: NDArray[np.intp] | np.intp, landmark_height: Array | np.floating) -> Array:
-        rise = np.nan_to_num(landmark_height - self.table.height[clue])
-        return np.sqrt(np.maximum(self.table.range[clue] ** 2 - rise**2, 0.01))
+    def flat_range(self, observation: NDArray[np.intp] | np.intp, landmark_height: Array | np.floating) -> Array:
+        rise = np.nan_to_num(landmark_height - self.table.height[observation])
+        return np.sqrt(np.maximum(self.table.range[observation] ** 2 - rise**2, 0.01))
 
     def reaches(self) -> Array:
         """From each sensor to the point that it saw, in the present base frame."""
@@ -171,15 +176,15 @@ class Clues:
         ranges, bearings = self.residuals(particles)
         offsets, scatter = self.split(ranges)
         clear = np.exp(-0.5 * offsets**2 / self.offset_variance) / np.sqrt(2.0 * np.pi * self.offset_variance)
-        blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / MEAN_DETOUR) / MEAN_DETOUR
+        blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / MEAN_EXCESS_RANGE) / MEAN_EXCESS_RANGE
         faulty = 0.05 / (1.0 + offsets**2)
         likelihoods = clear + self.blocked_odds * blocked + self.blocked_prior * faulty
         score = np.log(likelihoods) @ self.say - 0.5 * particles[:, 3] ** 2
         score -= TAIL_POWER * np.log1p(scatter**2 * (1.0 / FREEDOM / self.white).astype(np.float32)).sum(axis=1)
         if self.lifted:  # low rather than high, as landmarks at one height cannot tell
             score -= np.log1p(((particles[:, 4] - USUAL_HEIGHT) / 1.5) ** 2) + 2.0 * (particles[:, 4] < -0.5)
-        if self.foothold is not None:
-            at, position, variance = self.foothold
+        if self.position_prior is not None:
+            at, position, variance = self.position_prior
             then = particles[:, 0] + 1j * particles[:, 1] + np.exp(1j * particles[:, 2]) * self.from_here(at.x, at.y)
             variance += (ODOMETRY_ERROR * (self.now.distance - at.distance)) ** 2
             score += np.log(np.exp(-0.5 * np.abs(then - position) ** 2 / variance) + 1e-6)
@@ -199,9 +204,13 @@ class Clues:
         return {landmark: latest[landmark] for landmark in self.seen.tolist() if abs(latest[landmark]) > 2.5}
 
 
-def restless(clues: Sequence[Clue], noise: float) -> bool:
+def restless(observations: Sequence[Observation], noise: float) -> bool:
     """Whether one landmark's latest ranges are rough, which shows with no pose at all."""
-    latest = [clue for clue in clues[-10:] if clues[-1].time - clue.time < 0.5 * BURST]
-    bends = np.diff([clue.range for clue in latest], 2)
-    usual = 0.455 * 6.0 * max(clues[-1].white, noise) if clues else 0.0  # the median square of a second difference
+    latest = [
+        observation for observation in observations[-10:] if observations[-1].time - observation.time < 0.5 * BURST
+    ]
+    bends = np.diff([observation.range for observation in latest], 2)
+    usual = (
+        0.455 * 6.0 * max(observations[-1].white, noise) if observations else 0.0
+    )  # the median square of a second difference
     return len(bends) >= 3 and bool(np.median(bends**2) > 3.0 * usual)

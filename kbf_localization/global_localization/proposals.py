@@ -5,61 +5,69 @@ from numpy.typing import NDArray
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.least_squares import iterative_least_squares
-from kbf_localization.global_localization.observation_window import RECENT, UNIDENTIFIED, USUAL_HEIGHT, Clues
+from kbf_localization.global_localization.observation_window import RECENT, UNIDENTIFIED, USUAL_HEIGHT, WindowLikelihood
 
 TRILATERATED_SHARE = 0.1
 
 
-def propose(clues: Clues, spread_out: bool, count: int, rng: np.random.Generator) -> Array:
+def propose(observations: WindowLikelihood, spread_out: bool, count: int, rng: np.random.Generator) -> Array:
     """Particles on the ring that each range draws round its landmark, and where the rings meet.
 
     They meet in one place only if the landmarks are `spread_out`.
     """
-    table, marks = clues.table, clues.landmarks
-    clue = rng.integers(max(0, len(table) - RECENT), len(table), count)
-    unnamed = table.landmark[clue] == UNIDENTIFIED
-    landmark = np.where(unnamed, rng.integers(0, len(marks), count), table.landmark[clue])
-    stddev = np.sqrt(clues.white[clue] + table.shared[clue])
+    table, marks = observations.table, observations.landmarks
+    observation = rng.integers(max(0, len(table) - RECENT), len(table), count)
+    unnamed = table.landmark[observation] == UNIDENTIFIED
+    landmark = np.where(unnamed, rng.integers(0, len(marks), count), table.landmark[observation])
+    stddev = np.sqrt(observations.white[observation] + table.shared[observation])
     common = rng.standard_normal(count)
-    z = clues.lifted * (
-        USUAL_HEIGHT + rng.standard_normal(count) * np.where(rng.random(count) < 0.8, 1.5, 0.4 * table.range[clue])
+    z = observations.lifted * (
+        USUAL_HEIGHT
+        + rng.standard_normal(count) * np.where(rng.random(count) < 0.8, 1.5, 0.4 * table.range[observation])
     )
-    radius = clues.flat_range(clue, marks[landmark, 2] - z) - common * np.sqrt(table.common[clue])
+    radius = observations.flat_range(observation, marks[landmark, 2] - z) - common * np.sqrt(table.common[observation])
     radius += stddev * rng.standard_normal(count)
     toward = rng.uniform(-np.pi, np.pi, count)
-    bearing = table.bearing[clue] + clues.turns[clue]
+    bearing = table.bearing[observation] + observations.turns[observation]
     paired = unnamed & np.isfinite(bearing)
     if paired.any() and len(marks) > 1:
-        toward[paired] = pair_up(clues, clue[paired], landmark[paired], rng) + bearing[paired]
+        toward[paired] = pair_up(observations, observation[paired], landmark[paired], rng) + bearing[paired]
     yaw = np.where(np.isfinite(bearing), toward - bearing, rng.uniform(-np.pi, np.pi, count))
     centre = marks[landmark, 0] + 1j * marks[landmark, 1]
     sensor = centre - radius * np.exp(1j * toward)
     if spread_out:
-        met, some = trilaterate(clues), int(TRILATERATED_SHARE * count)
+        met, some = trilaterate(observations), int(TRILATERATED_SHARE * count)
         sensor[:some] = met + stddev[:some] * (rng.standard_normal(some) + 1j * rng.standard_normal(some))
-    base = sensor - clues.sensors[clue] * np.exp(1j * yaw)
-    return np.column_stack([base.real, base.imag, yaw, common, z][: 4 + clues.lifted])
+    base = sensor - observations.sensors[observation] * np.exp(1j * yaw)
+    return np.column_stack([base.real, base.imag, yaw, common, z][: 4 + observations.lifted])
 
 
-def pair_up(clues: Clues, clue: NDArray[np.intp], landmark: NDArray[np.intp], rng: np.random.Generator) -> Array:
+def pair_up(
+    observations: WindowLikelihood, observation: NDArray[np.intp], landmark: NDArray[np.intp], rng: np.random.Generator
+) -> Array:
     """Headings that lay a second sighting on a landmark at the right distance from the first one's."""
-    points, marks = clues.sensors + clues.reaches(), clues.landmarks[:, 0] + 1j * clues.landmarks[:, 1]
-    gap = points[rng.choice(np.flatnonzero(clues.with_bearing)[-RECENT:], len(clue))] - points[clue]
+    points, marks = (
+        observations.sensors + observations.reaches(),
+        observations.landmarks[:, 0] + 1j * observations.landmarks[:, 1],
+    )
+    gap = (
+        points[rng.choice(np.flatnonzero(observations.with_bearing)[-RECENT:], len(observation))] - points[observation]
+    )
     others = marks[rng.permutation(len(marks))[:1000]] - marks[landmark, None]
     mismatch = np.abs(np.abs(others) - np.abs(gap)[:, None]) + 0.3 * rng.random(others.shape)
-    partner = others[np.arange(len(clue)), np.argmin(mismatch, axis=1)]
-    return np.where(np.abs(gap) > 0.5, np.angle(partner * np.conj(gap)), rng.uniform(-np.pi, np.pi, len(clue)))
+    partner = others[np.arange(len(observation)), np.argmin(mismatch, axis=1)]
+    return np.where(np.abs(gap) > 0.5, np.angle(partner * np.conj(gap)), rng.uniform(-np.pi, np.pi, len(observation)))
 
 
-def trilaterate(clues: Clues) -> complex:
+def trilaterate(observations: WindowLikelihood) -> complex:
     """Where the latest ranges meet."""
-    latest = {int(landmark): k for k, landmark in enumerate(clues.table.landmark) if landmark != UNIDENTIFIED}
-    marks = clues.landmarks[list(latest)]
+    latest = {int(landmark): k for k, landmark in enumerate(observations.table.landmark) if landmark != UNIDENTIFIED}
+    marks = observations.landmarks[list(latest)]
     anchors = marks[:, :2]
 
     def predict(point: Array) -> tuple[Array, Array]:
         distances = np.linalg.norm(point - anchors, axis=1) + 1e-9
         return distances, (point - anchors) / distances[:, None]
 
-    ranges = clues.flat_range(np.array(list(latest.values())), marks[:, 2])
+    ranges = observations.flat_range(np.array(list(latest.values())), marks[:, 2])
     return complex(*iterative_least_squares(ranges, predict, anchors.mean(axis=0), iterations=8))

@@ -7,25 +7,31 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.global_localization.observation_window import LOOK_BACK, RECENT, UNKNOWN_SPEED, Clue, Foothold
-from kbf_localization.global_localization.search import Found, search
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.global_localization.observation_window import (
+    LOOK_BACK,
+    RECENT,
+    UNKNOWN_SPEED,
+    Observation,
+    PositionPrior,
+)
+from kbf_localization.global_localization.search import SearchResult, search
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.process.base import Motion
-from kbf_localization.records.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.process.base import ProcessModel
+from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
 if not cython.compiled:
-    FOUND, DOUBTING, PARKED, SEARCHING = range(4)
+    FOUND, VERIFYING, POSITION_ONLY, SEARCHING = range(4)
 
 INTERVAL = 0.25  # s between rounds, at first
-LONGEST_TRAIL = 600  # clues
+LONGEST_WINDOW = 600  # clues
 RESPITE = 3.0  # s after a false alarm in which no other is raised
 PARKED_TRAVEL = 0.05  # m
 
 
-class Finder:
+class Relocalizer:
     """The phases:
 
     FOUND      the filter tracks.
@@ -42,7 +48,7 @@ class Finder:
     began_at: float
     searched_at: float
 
-    def __init__(self, motion: Motion, settings: Settings, landmarks: Landmarks) -> None:
+    def __init__(self, motion: ProcessModel, settings: Settings, landmarks: Landmarks) -> None:
         self.motion = motion
         self.landmarks = landmarks
         self.seed = settings.seed
@@ -57,9 +63,9 @@ class Finder:
     def enter(self, phase: int) -> None:
         """Start a phase with no clues."""
         self.phase = phase
-        self.trail: tuple[Clue, ...] = ()
-        self.found: Found | None = None
-        self.foothold: Foothold | None = None
+        self.window: tuple[Observation, ...] = ()
+        self.found: SearchResult | None = None
+        self.position_prior: PositionPrior | None = None
         self.began_at = self.searched_at = INFINITY
         self.agreeing = 0
         self.fresh = False
@@ -67,46 +73,48 @@ class Finder:
     def doubt(self) -> None:
         if self.phase == FOUND and self.motion.time >= self.calm_until:
             self.doubts += 1
-            self.enter(DOUBTING)
-        elif self.phase == PARKED and self.motion.time >= self.calm_until:
+            self.enter(VERIFYING)
+        elif self.phase == POSITION_ONLY and self.motion.time >= self.calm_until:
             self.enter(SEARCHING)
 
-    def note(self, clue: Clue) -> None:
+    def note(self, observation: Observation) -> None:
         if not len(self.landmarks):  # a map that is yet to be made has nothing to search by
             return
-        trail = self.trail
-        if len(trail) >= LONGEST_TRAIL:  # thin out the older ones
-            trail = tuple(c for c in trail[:-RECENT:2] if clue.distance - c.distance < LOOK_BACK) + trail[-RECENT:]
-        self.trail = (*trail, clue)
+        window = self.window
+        if len(window) >= LONGEST_WINDOW:  # thin out the older ones
+            window = (
+                tuple(c for c in window[:-RECENT:2] if observation.distance - c.distance < LOOK_BACK) + window[-RECENT:]
+            )
+        self.window = (*window, observation)
         self.fresh = True
         if self.began_at == INFINITY:
-            self.began_at = self.searched_at = clue.time
+            self.began_at = self.searched_at = observation.time
 
     def follow(self) -> bool:
         """Take the next step after a measurement. True if `found` is now to be handed to the filter."""
         if not self.fresh:
             return False
         self.fresh = False
-        latest, earlier = self.trail[len(self.trail) - 1], self.found
+        latest, earlier = self.window[len(self.window) - 1], self.found
         moved = earlier is None or not self.odometry or latest.distance - earlier.at.distance > PARKED_TRAVEL
-        if self.phase == PARKED:
+        if self.phase == POSITION_ONLY:
             if not moved:
                 pose, covariance = self.motion.guess()
                 variance = 0.5 * np.trace(covariance[:2, :2]) + 0.5 * (latest.arm_x**2 + latest.arm_y**2) + 0.01
-                self.foothold = Foothold(latest, complex(pose[0], pose[1]), variance)
+                self.position_prior = PositionPrior(latest, complex(pose[0], pose[1]), variance)
                 return False
             self.phase, self.began_at = SEARCHING, latest.time
         waited, age = latest.time - self.searched_at, latest.time - self.began_at
-        if waited < min(INTERVAL + 0.05 * age, 1.0 if moved else 3.0) or len(self.trail) < (8 if age < 1.0 else 3):
+        if waited < min(INTERVAL + 0.05 * age, 1.0 if moved else 3.0) or len(self.window) < (8 if age < 1.0 else 3):
             return False
         self.rounds += 1
         self.searched_at = latest.time
         rng = np.random.default_rng([self.seed, self.rounds])
         guess = self.motion.guess()
         found = self.found = search(
-            self.trail, self.landmarks.positions, self.odometry, guess, earlier, self.foothold, self.count, rng
+            self.window, self.landmarks.positions, self.odometry, guess, earlier, self.position_prior, self.count, rng
         )
-        if self.phase == DOUBTING and not found.refutes_guess:
+        if self.phase == VERIFYING and not found.refutes_guess:
             self.enter(FOUND)
             self.calm_until = latest.time + RESPITE
             self.ever_found = True
@@ -123,14 +131,14 @@ class Finder:
         """Whether the search has yet to find a heading, for a base that can have one."""
         return self.needs_heading and not (self.found is not None and self.found.heading_known)
 
-    def hand_over(self, found: Found) -> None:
+    def hand_over(self, found: SearchResult) -> None:
         if found.heading_known or not self.odometry:
             self.enter(FOUND)
         else:
-            self.phase = PARKED
+            self.phase = POSITION_ONLY
         self.ever_found = True
 
-    def read(self, found: Found, estimate: Estimate) -> None:
+    def read(self, found: SearchResult, estimate: Estimate) -> None:
         """Replace the filter's pose with the search's, moved on by the odometry since."""
         at, spread = found.at, found.spread + found.covariance
         travel, turn = self.moved_since(at)
@@ -139,24 +147,24 @@ class Finder:
         spread[[0, 1], [0, 1]] += doubt if self.odometry else (UNKNOWN_SPEED * (estimate.stamp - at.time)) ** 2
         self.motion.show(estimate, np.array([place.real, place.imag, found.pose[2] + turn]), spread)
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         found = self.found
         if self.phase == SEARCHING and self.ever_found and self.agreeing < 2:
             message = (
                 "The sightings contradict the pose, so the robot is lost. It is searching; driving a little helps."
             )
-            return [Finding(ERROR, "filter", "lost", message)]
-        if found is None or self.phase == DOUBTING:
+            return [Diagnostic(ERROR, "filter", "lost", message)]
+        if found is None or self.phase == VERIFYING:
             return []
         if not found.position_known:
             message = (
                 f"More than one place fits the {found.landmarks_seen} landmark(s) in view, and the covariance covers "
                 "them all. Drive through a turn, or bring into view landmarks that are not in a line."
             )
-            return [Finding(WARNING, "filter", "ambiguous_position", message)]
+            return [Diagnostic(WARNING, "filter", "ambiguous_position", message)]
         if self.odometry and not found.heading_known:
             message = "The position is known, but the heading is not. Drive half a metre, or give `initial_pose`."
-            return [Finding(WARNING, "filter", "unknown_heading", message)]
+            return [Diagnostic(WARNING, "filter", "unknown_heading", message)]
         return []
 
     def particles(self) -> Array | None:
@@ -167,20 +175,22 @@ class Finder:
         places = x + 1j * y + travel * np.exp(1j * yaw)
         return np.column_stack([places.real, places.imag, yaw + turn])
 
-    def moved_since(self, clue: Clue) -> tuple[complex, float]:
+    def moved_since(self, observation: Observation) -> tuple[complex, float]:
         """The travel, in the base frame as it was then, and the turn."""
         x, y, yaw = self.motion.local_pose()
-        return complex(x - clue.x, y - clue.y) * cmath.exp(-1j * clue.yaw) * self.odometry, yaw - clue.yaw
+        return complex(x - observation.x, y - observation.y) * cmath.exp(
+            -1j * observation.yaw
+        ) * self.odometry, yaw - observation.yaw
 
-    def remember(self, tape: Tape) -> None:
-        self.phase = tape.count(self.phase)
-        self.trail = tape.constant(self.trail)
-        self.found = tape.constant(self.found)
-        self.foothold = tape.constant(self.foothold)
-        self.began_at = tape.number(self.began_at)
-        self.searched_at = tape.number(self.searched_at)
-        self.calm_until = tape.number(self.calm_until)
-        self.rounds = tape.count(self.rounds)
-        self.doubts = tape.count(self.doubts)
-        self.agreeing = tape.count(self.agreeing)
-        self.ever_found = tape.flag(self.ever_found)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.phase = snapshot.count(self.phase)
+        self.window = snapshot.constant(self.window)
+        self.found = snapshot.constant(self.found)
+        self.position_prior = snapshot.constant(self.position_prior)
+        self.began_at = snapshot.number(self.began_at)
+        self.searched_at = snapshot.number(self.searched_at)
+        self.calm_until = snapshot.number(self.calm_until)
+        self.rounds = snapshot.count(self.rounds)
+        self.doubts = snapshot.count(self.doubts)
+        self.agreeing = snapshot.count(self.agreeing)
+        self.ever_found = snapshot.flag(self.ever_found)

@@ -8,9 +8,9 @@ import numpy as np
 from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.particles.clustering import dominant_mode
-from kbf_localization.core.particles.smc_sampler import anneal
+from kbf_localization.core.particles.smc_sampler import smc_sample
 from kbf_localization.global_localization.mirror import Mirror
-from kbf_localization.global_localization.observation_window import Clue, Clues, Foothold
+from kbf_localization.global_localization.observation_window import Observation, PositionPrior, WindowLikelihood
 from kbf_localization.global_localization.proposals import propose
 
 PARTICLES = 1000
@@ -21,12 +21,12 @@ REFUTING_EVIDENCE = 8.0  # log-likelihood by which some other pose must beat the
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class SearchResult:
     """`pose` and `covariance` are the dominant mode's, which holds `share` of the particles. `spread` is the
     whole cloud's second moment about that pose, so it covers a mirror image too. `at` is the clue that it was for.
     """
 
-    at: Clue
+    at: Observation
     particles: Array
     pose: Array
     covariance: Array
@@ -51,24 +51,28 @@ class Found:
 
 
 def search(
-    trail: Sequence[Clue],
+    window: Sequence[Observation],
     landmarks: Array,
     odometry: bool,
     guess: tuple[Array, Array],
-    earlier: Found | None,
-    foothold: Foothold | None,
+    earlier: SearchResult | None,
+    position_prior: PositionPrior | None,
     count: int | None,
     rng: np.random.Generator,
-) -> Found:
+) -> SearchResult:
     """`guess` is the mean and covariance of the pose that is being tracked, which the search puts to the test."""
-    clues = Clues(trail, landmarks, odometry, earlier.noise if earlier else 0.0, foothold)
-    mirror = Mirror(landmarks[clues.seen, :2]) if len(clues.seen) >= 2 and not clues.with_bearing.any() else None
+    observations = WindowLikelihood(window, landmarks, odometry, earlier.noise if earlier else 0.0, position_prior)
+    mirror = (
+        Mirror(landmarks[observations.seen, :2])
+        if len(observations.seen) >= 2 and not observations.with_bearing.any()
+        else None
+    )
     reflect = mirror.reflect if mirror and mirror.narrow else None
-    count = count or (PARTICLES if clues.identified.all() else PARTICLES_WITHOUT_IDS)
-    proposed = propose(clues, bool(mirror) and not reflect, count, rng)
-    particles, scores = anneal(proposed, clues.log_likelihood, 2, reflect, rng)
-    heights = particles[:, 4] if clues.lifted else np.zeros(count)
-    misfits, particles = clues.misfits(particles[np.argmax(scores)]), particles[:, :3]
+    count = count or (PARTICLES if observations.identified.all() else PARTICLES_WITHOUT_IDS)
+    proposed = propose(observations, bool(mirror) and not reflect, count, rng)
+    particles, scores = smc_sample(proposed, observations.log_likelihood, 2, reflect, rng)
+    heights = particles[:, 4] if observations.lifted else np.zeros(count)
+    misfits, particles = observations.misfits(particles[np.argmax(scores)]), particles[:, :3]
     members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
     facing = complex(np.exp(1j * particles[members, 2]).mean())
     pose = np.append(particles[members, :2].mean(axis=0), np.angle(facing) if abs(facing) > 0.3 else guess[0][2])
@@ -76,21 +80,21 @@ def search(
     offsets[:, 2] = wrapped(offsets[:, 2])
     covariance = offsets[members].T @ offsets[members] / members.sum() + 1e-6 * np.eye(3)
     straddles = mirror is not None and mirror.narrow and (members.mean() < 0.998 or mirror.straddled(pose, covariance))
-    return Found(
-        at=trail[-1],
+    return SearchResult(
+        at=window[-1],
         particles=particles,
         pose=pose,
         covariance=covariance,
         spread=offsets.T @ offsets / count + 1e-6 * np.eye(3),
-        landmarks_seen=len(clues.seen),
+        landmarks_seen=len(observations.seen),
         share=float(members.mean()),
-        compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(clues.table.range)) ** 2),
+        compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(observations.table.range)) ** 2),
         facing=facing,
         straddles=straddles,
-        noise=clues.noise() * odometry,
+        noise=observations.noise() * odometry,
         misfits=misfits,
         height=likeliest_height(heights[members]),
-        refutes_guess=refutes(clues, particles, heights, scores, guess, rng),
+        refutes_guess=refutes(observations, particles, heights, scores, guess, rng),
     )
 
 
@@ -100,17 +104,22 @@ def likeliest_height(heights: Array) -> tuple[float, float]:
 
 
 def refutes(
-    clues: Clues, particles: Array, heights: Array, scores: Array, guess: tuple[Array, Array], rng: np.random.Generator
+    observations: WindowLikelihood,
+    particles: Array,
+    heights: Array,
+    scores: Array,
+    guess: tuple[Array, Array],
+    rng: np.random.Generator,
 ) -> bool:
     """Whether the particles lie outside the guess and explain the clues far better. One landmark is not enough."""
     pose, covariance = guess[0], guess[1] + GUESS_SLACK
     offsets = particles - pose
     offsets[:, 2] = wrapped(offsets[:, 2])
     inside = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1) < 12.0
-    if inside.mean() > 0.02 or (len(clues.seen) < 2 and clues.identified.all()):
+    if inside.mean() > 0.02 or (len(observations.seen) < 2 and observations.identified.all()):
         return False
     guesses = np.column_stack(
         [rng.multivariate_normal(pose, covariance, 100, check_valid="ignore"), rng.normal(size=100)]
     )
-    guesses = np.column_stack([guesses, rng.choice(heights, 100)]) if clues.lifted else guesses
-    return bool(np.median(scores) - clues.log_likelihood(guesses).max() > REFUTING_EVIDENCE)
+    guesses = np.column_stack([guesses, rng.choice(heights, 100)]) if observations.lifted else guesses
+    return bool(np.median(scores) - observations.log_likelihood(guesses).max() > REFUTING_EVIDENCE)

@@ -11,7 +11,7 @@ MEMORY = 30.0  # s
 ODOMETRY_TURN = 0.05**2  # rad² by which the odometry's own heading may be out over that time
 
 
-class PathFit(NamedTuple):
+class TrackAlignment(NamedTuple):
     """Fading means of the two paths, as complex numbers, and sums of products about those means."""
 
     time: float = -math.inf
@@ -23,11 +23,11 @@ class PathFit(NamedTuple):
     read_square: float = 0.0
     product: complex = 0j
 
-    def added(self, time: float, local: complex, read: complex) -> "PathFit":
+    def added(self, time: float, local: complex, read: complex) -> "TrackAlignment":
         kept = math.exp((self.time - time) / MEMORY)
         weight = kept * self.weight + 1.0
         step, read_step, share = local - self.local, read - self.read, 1.0 - 1.0 / weight
-        return PathFit(
+        return TrackAlignment(
             time,
             min(self.span + time - self.time, MEMORY) if self.weight else 0.0,
             weight,

@@ -24,7 +24,7 @@ from kbf_localization.nodes.common.arguments import Arguments
 from kbf_localization.nodes.common.markers import MAX_LABELS, ellipse
 from kbf_localization.nodes.common.outlets import Outlets
 from kbf_localization.nodes.common.parameters import declare_plain
-from kbf_localization.nodes.common.rclpy_private import LATCHED, Inbox, as_objects, published_types
+from kbf_localization.nodes.common.rclpy_private import LATCHED, RawSubscription, as_objects, published_types
 from kbf_localization.settings.targets import TargetSettings
 
 TYPES = {"geometry_msgs/msg/PointStamped": PointStamped, "sensor_msgs/msg/NavSatFix": NavSatFix}
@@ -47,7 +47,7 @@ class TargetsNode(Node):
         self._poses = outlets.open(PoseArray, "targets", LATCHED)
         self._markers = outlets.open(MarkerArray, "~/markers", LATCHED)
         self.create_service(Trigger, "save", self._save)
-        self._inboxes: list[Inbox] = []
+        self._inboxes: list[RawSubscription] = []
         self._fitter = ThreadPoolExecutor(1)
         self._fitting: Future[Fit] | None = None
         self._fit = Fit([], {}, None, [])
@@ -86,7 +86,7 @@ class TargetsNode(Node):
             for type_name in published_types(self, name)[:1]:
                 if kind := TYPES.get(type_name):
                     feed = as_objects(kind, partial(self._receive, label), self._warn)
-                    self._inboxes.append(Inbox(self, kind, name, feed))
+                    self._inboxes.append(RawSubscription(self, kind, name, feed))
                     del self._unheard[topic]
                 else:
                     self._warn(f"{topic} is {type_name}. Publish PointStamped or NavSatFix.")

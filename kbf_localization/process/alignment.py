@@ -3,7 +3,7 @@
 from cython.cimports.libc.math import atan2, exp, fabs
 
 from kbf_localization.core.arrays import Doubles
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.snapshot import Snapshot
 
 FAST, SLOW = 0.4, 3.0  # s; the band of accelerations that is used, above noise and below tilt and bias
 SHAKING = 0.15  # m²/s³ of it over which an unknown heading's variance may fall by a factor of e
@@ -11,7 +11,7 @@ EVIDENCE = 0.3  # m²/s³ from which the heading is checked
 WRONG = 0.8  # rad
 
 
-class Alignment:
+class InMotionAlignment:
     """A linear filter settles on the first heading that half fits. So its variance is held at a `floor` until the
     base has been shaken enough, and the level acceleration that the IMU reports is compared with the one that the
     filter ends up with. If the two keep pointing different ways, the angle between them is the heading's error.
@@ -63,12 +63,12 @@ class Alignment:
         self.floor = max(self.floor, 1.0)
         return error
 
-    def remember(self, tape: Tape) -> None:
-        tape.numbers(self.fast, 4)
-        tape.numbers(self.slow, 4)
-        self.unproven = tape.flag(self.unproven)
-        self.floor = tape.number(self.floor)
-        self.shaking = tape.number(self.shaking)
-        self.energy = tape.number(self.energy)
-        self.along = tape.number(self.along)
-        self.across = tape.number(self.across)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        snapshot.numbers(self.fast, 4)
+        snapshot.numbers(self.slow, 4)
+        self.unproven = snapshot.flag(self.unproven)
+        self.floor = snapshot.number(self.floor)
+        self.shaking = snapshot.number(self.shaking)
+        self.energy = snapshot.number(self.energy)
+        self.along = snapshot.number(self.along)
+        self.across = snapshot.number(self.across)

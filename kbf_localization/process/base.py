@@ -9,11 +9,11 @@ from cython.cimports.libc.math import INFINITY, ceil, exp, sqrt
 
 from kbf_localization.core.angles import UNKNOWN_ANGLE
 from kbf_localization.core.arrays import Arena, Array, Doubles
-from kbf_localization.core.ekf import Extended
-from kbf_localization.core.model import Rows
-from kbf_localization.core.noise_estimation import Learner
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.process.calibration import Terms
+from kbf_localization.core.ekf import Ekf
+from kbf_localization.core.model import SparseJacobian
+from kbf_localization.core.noise_estimation import NoiseEstimator
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.process.calibration import CalibrationStates
 from kbf_localization.process.follower import Follower
 from kbf_localization.records.estimate import Estimate
 
@@ -29,8 +29,8 @@ COASTING_TIME = 2.0  # s, in which a speed that nothing measures dies away
 FIX_LIFE = 3.0  # s after a reading of the pose, from which on the base is dead reckoning
 
 
-class Motion(Arena):
-    """Carries the state through time. Each velocity is a random walk of strength `agility`.
+class ProcessModel(Arena):
+    """Carries the state through time. Each velocity is a random walk of strength `process_noise_density`.
 
     A sensor that reports a mean rate asks for a travel state, which adds up the motion between its readings. Of
     the sensors on one axis, the best ranked that is alive leads it: it is believed, and the others are checked
@@ -46,27 +46,27 @@ class Motion(Arena):
     leader: list[int]
     led_until: list[float]
     measured_until: list[float]
-    agility: list[float]
-    plateau: list[float]
+    process_noise_density: list[float]
+    denoised_rate: list[float]
     reference: list[float]
     distance: float
     tied_to_map: bool
     spatial: bool
     travels: int
 
-    def __init__(self, kalman: Extended, learner: Learner, sensor_count: int) -> None:
+    def __init__(self, kalman: Ekf, noise_estimator: NoiseEstimator, sensor_count: int) -> None:
         super().__init__()
         self.kalman = kalman
         self.state = kalman.state
-        self.learner = learner
+        self.noise_estimator = noise_estimator
         self.follower = Follower()
         self.up = 1.0
         self.time = self.fixed_at = self.still_until = -INFINITY
         self.travel_index = self.new_indices(RATES * sensor_count)
         self.travel_axis = self.new_indices(RATES * sensor_count)
-        self.rows = Rows(16 + RATES * sensor_count, 256 + 16 * RATES * sensor_count)
-        self.free_speed = learner.noise(0.5, 1e-3, 100.0, True)
-        self.free_turn = learner.noise(0.25, 1e-3, 100.0, True)
+        self.rows = SparseJacobian(16 + RATES * sensor_count, 256 + 16 * RATES * sensor_count)
+        self.free_speed = noise_estimator.noise(0.5, 1e-3, 100.0, True)
+        self.free_turn = noise_estimator.noise(0.25, 1e-3, 100.0, True)
         exponential(0.0, 0.0, 0.0, self.reference)
         for axis in range(AXES):
             self.pose_index[axis] = FIXED
@@ -93,7 +93,9 @@ class Motion(Arena):
 
     def steady(self, axis: int) -> float:
         """A rate without its noise, as its leader gives it."""
-        return self.plateau[axis] if self.time < self.led_until[axis] else self.state.mean[self.velocity_index[axis]]
+        return (
+            self.denoised_rate[axis] if self.time < self.led_until[axis] else self.state.mean[self.velocity_index[axis]]
+        )
 
     def advance(self, time: float) -> None:
         """Predict to `time`. Half of a step's noise goes in before it and half after: exact to second order."""
@@ -104,23 +106,23 @@ class Motion(Arena):
             steps = cython.cast(cython.Py_ssize_t, min(ceil(span / LONGEST_STEP), MOST_STEPS))
             dt = min(span / steps, 10.0 * COASTING_TIME)
             for _ in range(steps):
-                self.agitate(self.time, 0.5 * dt)
+                self.add_velocity_noise(self.time, 0.5 * dt)
                 self.step(dt)
-                self.agitate(self.time + 0.5 * dt, 0.5 * dt)
+                self.add_velocity_noise(self.time + 0.5 * dt, 0.5 * dt)
                 self.time += span / steps
         self.time = time
 
-    def agitate(self, start: float, dt: float) -> None:
+    def add_velocity_noise(self, start: float, dt: float) -> None:
         for axis in range(RATES):
             velocity = self.velocity_index[axis]
             if velocity == FIXED:
                 continue
             free = min(max(start + dt - self.led_until[axis], 0.0), dt)
-            self.state.widen(velocity, self.agility[axis] * (dt - free))
+            self.state.add_variance(velocity, self.process_noise_density[axis] * (dt - free))
             if free > 0.0 and axis < FORCE_AXIS:
                 if axis >= 3 or start > self.fixed_at + FIX_LIFE:
                     self.state.scale(velocity, exp(-free / COASTING_TIME))
-                self.learner.disturb(velocity, self.free_speed if axis < 3 else self.free_turn, free)
+                self.noise_estimator.add_process_noise(velocity, self.free_speed if axis < 3 else self.free_turn, free)
 
     def add_up(self, travel: int, velocity: int, dt: float) -> None:
         """Add the row by which a travel state grows."""
@@ -133,7 +135,7 @@ class Motion(Arena):
         angle, doubt = self.state.mean[index], self.state.variance(index)
         if doubt > 1.01 * UNKNOWN_ANGLE:
             self.state.scale(index, 0.7 * sqrt(UNKNOWN_ANGLE / doubt))
-            self.state.widen(index, 0.51 * UNKNOWN_ANGLE)
+            self.state.add_variance(index, 0.51 * UNKNOWN_ANGLE)
             self.state.mean[index] = angle
 
     def level(self, force: Doubles) -> None:
@@ -159,13 +161,13 @@ class Motion(Arena):
         """The mean and variance of z."""
         return 0.0, 0.0
 
-    def calibrate(self, terms: Terms, axis: int, gyro: bool) -> None:
+    def calibrate(self, terms: CalibrationStates, axis: int, gyro: bool) -> None:
         """Add the calibration of the sensor whose units an axis is in."""
 
     def step(self, dt: float) -> None:
         raise NotImplementedError
 
-    def nudge(self, axis: int, travel: float, variance: float) -> None:
+    def correct_increment(self, axis: int, travel: float, variance: float) -> None:
         """Tell the smooth pose that the last step went further than predicted."""
         raise NotImplementedError
 
@@ -192,20 +194,20 @@ class Motion(Arena):
         """x, y, yaw in the odom frame."""
         raise NotImplementedError
 
-    def carry_on(self, earlier: "Motion") -> None:
+    def carry_on(self, earlier: "ProcessModel") -> None:
         """Start the smooth pose where that of an earlier model of this kind has come to."""
         raise NotImplementedError
 
-    def remember(self, tape: Tape) -> None:
-        self.state.remember(tape)
-        self.time = tape.number(self.time)
-        self.fixed_at = tape.number(self.fixed_at)
-        self.still_until = tape.number(self.still_until)
-        self.distance = tape.number(self.distance)
-        self.up = tape.number(self.up)
-        tape.numbers(self.led_until, RATES)
-        tape.numbers(self.measured_until, RATES)
-        tape.numbers(self.agility, RATES)
-        tape.numbers(self.plateau, RATES)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.state.save_or_restore(snapshot)
+        self.time = snapshot.number(self.time)
+        self.fixed_at = snapshot.number(self.fixed_at)
+        self.still_until = snapshot.number(self.still_until)
+        self.distance = snapshot.number(self.distance)
+        self.up = snapshot.number(self.up)
+        snapshot.numbers(self.led_until, RATES)
+        snapshot.numbers(self.measured_until, RATES)
+        snapshot.numbers(self.process_noise_density, RATES)
+        snapshot.numbers(self.denoised_rate, RATES)
         for axis in range(RATES):
-            self.leader[axis] = tape.count(self.leader[axis])
+            self.leader[axis] = snapshot.count(self.leader[axis])

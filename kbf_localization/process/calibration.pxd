@@ -2,7 +2,7 @@ from kbf_localization.core.gaussian cimport Gaussian
 from kbf_localization.core.model cimport FIXED
 
 
-cdef class Terms:
+cdef class CalibrationStates:
     cdef Gaussian state
     cdef bint learn
     cdef dict given

@@ -6,7 +6,7 @@ import cython
 from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.records.diagnostics import WARNING, Finding, Term
+from kbf_localization.records.diagnostics import WARNING, Diagnostic, Term
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -20,7 +20,7 @@ ODD = {  # the usual value, how far from it is odd, and the cure
 }
 
 
-class Terms:
+class CalibrationStates:
     """One sensor's calibration. A `given` value takes the place of a term's neutral one.
 
     With `learn` off, a given term is a state with no variance. The others get no state, and stay neutral.
@@ -56,13 +56,13 @@ class Terms:
 
     def wander(self, seconds: float) -> None:
         for index, variance in self.walks:
-            self.state.widen(index, variance * seconds)
+            self.state.add_variance(index, variance * seconds)
 
     def reopen(self) -> None:
         """Keep the values, but be ready to learn them again."""
         for index, _, stddev in self.priors.values():
             if index != FIXED:
-                self.state.widen(index, min(0.25 * stddev * stddev, 9.0 * self.state.variance(index)))
+                self.state.add_variance(index, min(0.25 * stddev * stddev, 9.0 * self.state.variance(index)))
 
     def forget(self) -> None:
         for index, mean, stddev in self.priors.values():
@@ -78,13 +78,13 @@ class Terms:
         }
 
 
-def oddities(settings: SensorSettings, calibration: dict[str, Term]) -> Iterator[Finding]:
+def oddities(settings: SensorSettings, calibration: dict[str, Term]) -> Iterator[Diagnostic]:
     """Terms that have been learned to be so far out that something is set up wrong."""
     for name, (usual, limit, cure) in ODD.items():
         found = calibration.get(name)
         if found and name not in dict(settings.calibration) and abs(found.value - usual) > limit + 2.0 * found.stddev:
             message = f"Its {name} has been learned to be {found.value:.2f}, not near {usual:g}. {cure}"
-            yield Finding(WARNING, settings.name, "odd_calibration", message)
+            yield Diagnostic(WARNING, settings.name, "odd_calibration", message)
 
 
 def term(mean: float, variance: float, prior_stddev: float) -> Term:

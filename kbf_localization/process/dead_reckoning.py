@@ -2,18 +2,18 @@
 
 import cython
 
-from kbf_localization.core.ekf import Extended
+from kbf_localization.core.ekf import Ekf
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.model import Rows
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.models.motion.constant_twist import Arc
+from kbf_localization.core.model import SparseJacobian
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.models.motion.constant_twist import ConstantTwist2D
 
 if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.models.motion.constant_twist import ARC_ARITY, SPEED_SCALE, VX, YAW
 
 
-class Odometer:
+class DeadReckoning:
     """Gathers `pending` travel along vx, vy and vyaw, with its `doubt` (a variance), and rolls it into a pose."""
 
     pending: list[float]
@@ -22,13 +22,13 @@ class Odometer:
 
     def __init__(self, steered: bool) -> None:
         self.pose = Gaussian()
-        self.kalman = Extended(self.pose)
-        self.arc = Arc(0.0, steered)
-        self.rows = Rows(3, 3 * ARC_ARITY)
+        self.kalman = Ekf(self.pose)
+        self.arc = ConstantTwist2D(0.0, steered)
+        self.rows = SparseJacobian(3, 3 * ARC_ARITY)
         for axis in range(3):
             self.arc.index[axis] = self.pose.add(0.0, 0.0)
 
-    def roll(self, calibrated: Arc) -> None:
+    def roll(self, calibrated: ConstantTwist2D) -> None:
         """Move by the pending travel, under the calibration that `calibrated` last ran with."""
         arc = self.arc
         if self.elapsed <= 0.0:
@@ -45,13 +45,13 @@ class Odometer:
         self.pose.propagate(self.rows)
         self.pose.mean[YAW] = wrap(self.pose.mean[YAW])
         for axis in range(3):
-            self.pose.widen(axis, self.doubt[axis] if axis == YAW else max(self.doubt[0], self.doubt[1]))
+            self.pose.add_variance(axis, self.doubt[axis] if axis == YAW else max(self.doubt[0], self.doubt[1]))
         for axis in range(3):
             self.pending[axis] = self.doubt[axis] = 0.0
         self.elapsed = 0.0
 
-    def remember(self, tape: Tape) -> None:
-        self.pose.remember(tape)
-        tape.numbers(self.pending, 3)
-        tape.numbers(self.doubt, 3)
-        self.elapsed = tape.number(self.elapsed)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.pose.save_or_restore(snapshot)
+        snapshot.numbers(self.pending, 3)
+        snapshot.numbers(self.doubt, 3)
+        self.elapsed = snapshot.number(self.elapsed)

@@ -1,5 +1,5 @@
 from kbf_localization.core.model cimport Model
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 
 
@@ -8,4 +8,4 @@ cdef class Follower:
     cdef void observe(self, Model model, double reading, double noise, double blocked)
     cdef void settle(self)
     cdef void read(self, Estimate estimate)
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)

@@ -2,7 +2,7 @@
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.model import Model
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.records.estimate import Estimate
 
 
@@ -13,7 +13,8 @@ class Follower:
         """The Gaussian has been given a new pose: by a search that ended with these rows of x y yaw, or by hand."""
 
     def observe(self, model: Model, reading: float, noise: float, blocked: float) -> None:
-        """A reading of the pose. `model` has just been through `kalman.expect`, and the Gaussian is yet to be updated.
+        """A reading of the pose. `model` has just been through `kalman.predict_measurement`, and the Gaussian is yet to
+        be updated.
 
         `noise` is the reading's own variance, and `blocked` the prior chance that it reads long.
         """
@@ -27,5 +28,5 @@ class Follower:
     def particles(self) -> Array | None:
         return None
 
-    def remember(self, tape: Tape) -> None:
+    def save_or_restore(self, snapshot: Snapshot) -> None:
         pass

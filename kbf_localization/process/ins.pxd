@@ -1,22 +1,22 @@
 from kbf_localization.core.model cimport FIXED
-from kbf_localization.core.snapshot cimport Tape
-from kbf_localization.process.alignment cimport Alignment
+from kbf_localization.core.snapshot cimport Snapshot
+from kbf_localization.process.alignment cimport InMotionAlignment
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.process.base cimport AXES, FORCE_AXIS, RATES, YAW_AXIS, Motion
+from kbf_localization.process.base cimport AXES, FORCE_AXIS, RATES, YAW_AXIS, ProcessModel
 from kbf_localization.core.so3 cimport exponential, rotate, rotate_back, to_angles, to_quaternion, turn
 from kbf_localization.models.motion.strapdown cimport FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE, Strapdown
 
 cdef double GRAVITY, SHAKE, TILT_AS_TRAVEL, VAGUE_HEADING
 
 
-cdef class Spatial(Motion):
+cdef class ErrorStateIns(ProcessModel):
     cdef Strapdown model
     cdef bint body_speeds, levelled
     cdef double[3] local, last_force
     cdef double[4] local_variance
     cdef double[2] last_velocity
     cdef double local_yaw, gyro_yaw, shaken_at
-    cdef Alignment alignment
+    cdef InMotionAlignment alignment
     cdef void level(self, double* force)
     cpdef bint lacks_heading(self) except -1
     cdef bint is_shaken(self) noexcept
@@ -26,13 +26,13 @@ cdef class Spatial(Motion):
     cdef void follow_smoothly(self, double dt) noexcept
     cdef int align(self, double dt) except -1
     cdef int turn_by(self, double angle) except -1
-    cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
+    cdef void correct_increment(self, Py_ssize_t axis, double travel, double variance)
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
     cdef void read_local(self, Estimate estimate) noexcept
     cdef void show(self, Estimate estimate, pose, covariance)
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)
 
 
 cdef void add_in_base_frame(double* map_R_base, double* block, Py_ssize_t stride, double* covariance) noexcept

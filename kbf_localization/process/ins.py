@@ -6,14 +6,14 @@ from cython.cimports.libc.math import INFINITY, M_PI, atan2, hypot, sqrt
 
 from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.axes import PLANAR_BLOCK
-from kbf_localization.core.ekf import Extended
-from kbf_localization.core.noise_estimation import Learner
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.ekf import Ekf
+from kbf_localization.core.noise_estimation import NoiseEstimator
+from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.global_localization.observation_window import USUAL_HEIGHT
 from kbf_localization.maps.geodetic import GRAVITY
 from kbf_localization.models.motion.strapdown import Strapdown
-from kbf_localization.process.alignment import Alignment
-from kbf_localization.process.base import Motion
+from kbf_localization.process.alignment import InMotionAlignment
+from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
@@ -31,7 +31,7 @@ VAGUE_HEADING = 0.5**2
 TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
 
 
-class Spatial(Motion):
+class ErrorStateIns(ProcessModel):
     """States are numbered as `Strapdown` numbers them. The force is there only with an accelerometer, and roll and
     pitch change only if a sensor can show it. The smooth pose is the `local` position and the map orientation turned
     by `local_yaw`. Both have z the map's way until they are read, since odom's z always points up.
@@ -42,8 +42,8 @@ class Spatial(Motion):
     last_velocity: list[float]
     last_force: list[float]
 
-    def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
-        super().__init__(kalman, learner, len(settings.sensors))
+    def __init__(self, kalman: Ekf, noise_estimator: NoiseEstimator, settings: Settings) -> None:
+        super().__init__(kalman, noise_estimator, len(settings.sensors))
         self.tied_to_map, self.spatial = settings.tied_to_map, True
         used = {axis for sensor in settings.sensors for axis in sensor.axes}
         tumbles = bool(used & {"vroll", "vpitch", "roll", "pitch"}) or any(s.has_bearings for s in settings.sensors)
@@ -54,7 +54,7 @@ class Spatial(Motion):
         self.body_speeds = bool(used & {"vx", "vy", "vz"})
         self.levelled = False
         self.shaken_at = -INFINITY
-        self.alignment = Alignment()
+        self.alignment = InMotionAlignment()
         self.local_yaw = self.gyro_yaw = 0.0
         variances = [0.0, 0.0, HEIGHT_VARIANCE * self.tied_to_map, TILT_VARIANCE, TILT_VARIANCE, 0.0]
         for k, variance in enumerate(variances + [100.0 if self.body_speeds else 1.0] * 3):
@@ -129,12 +129,12 @@ class Spatial(Motion):
         self.kalman.predict(model, rows)
         if self.body_speeds and model.index[FORCE] == FIXED:
             for i in range(3):  # or what the base's own speeds show of a turn would be put down to its tilt and heading
-                self.state.widen(VELOCITY + i, UNFELT_AGILITY * dt)
+                self.state.add_variance(VELOCITY + i, UNFELT_AGILITY * dt)
         self.follow_smoothly(dt)
         self.align(dt)
         for i in range(3):  # by the accelerometer alone, since the filter's own acceleration stirs even at rest
-            if abs(self.plateau[FORCE_AXIS + i] - self.last_force[i]) > SHAKE:
-                self.last_force[i], self.shaken_at = self.plateau[FORCE_AXIS + i], self.time
+            if abs(self.denoised_rate[FORCE_AXIS + i] - self.last_force[i]) > SHAKE:
+                self.last_force[i], self.shaken_at = self.denoised_rate[FORCE_AXIS + i], self.time
 
     def follow_smoothly(self, dt: float) -> None:
         state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
@@ -162,9 +162,9 @@ class Spatial(Motion):
             if error != 0.0:
                 self.turn_by(error)
                 state.reset(YAW_AXIS, 0.0, alignment.floor)
-        state.widen(YAW_AXIS, max(alignment.floor - state.variance(YAW_AXIS), 0.0))
+        state.add_variance(YAW_AXIS, max(alignment.floor - state.variance(YAW_AXIS), 0.0))
         for i in range(2):  # a push in a doubtful direction
-            state.widen(VELOCITY + i, 0.5 * alignment.shaking * min(state.variance(YAW_AXIS), 1.0) ** 2 * dt)
+            state.add_variance(VELOCITY + i, 0.5 * alignment.shaking * min(state.variance(YAW_AXIS), 1.0) ** 2 * dt)
         for axis in range(TILT, TILT + 3):
             self.cap_angle(axis)
 
@@ -176,7 +176,7 @@ class Spatial(Motion):
         for i in range(2):
             self.state.reset(TILT + i, 0.0, max(min(2.0 * self.state.variance(TILT + i), 1.0), TILT_VARIANCE))
 
-    def nudge(self, axis: int, travel: float, variance: float) -> None:
+    def correct_increment(self, axis: int, travel: float, variance: float) -> None:
         if TILT <= axis < TILT + 3:
             self.gyro_yaw += self.reference[6 + axis - TILT] * travel
 
@@ -267,23 +267,23 @@ class Spatial(Motion):
     def local_pose(self) -> tuple[float, float, float]:
         return self.local[0], self.local[1], atan2(self.reference[3], self.reference[0]) + self.local_yaw
 
-    def carry_on(self, earlier: Motion) -> None:
-        other, alike = cython.cast(Spatial, earlier), self.up * earlier.up
+    def carry_on(self, earlier: ProcessModel) -> None:
+        other, alike = cython.cast(ErrorStateIns, earlier), self.up * earlier.up
         self.local = [other.local[0], alike * other.local[1], alike * other.local[2]]
         self.local_yaw = alike * earlier.local_pose()[2] - self.guess()[0][2]
 
-    def remember(self, tape: Tape) -> None:
-        Motion.remember(self, tape)
-        tape.numbers(self.reference, 9)
-        tape.numbers(self.local, 3)
-        tape.numbers(self.local_variance, 4)
-        tape.numbers(self.last_velocity, 2)
-        tape.numbers(self.last_force, 3)
-        self.shaken_at = tape.number(self.shaken_at)
-        self.alignment.remember(tape)
-        self.local_yaw = tape.number(self.local_yaw)
-        self.gyro_yaw = tape.number(self.gyro_yaw)
-        self.levelled = tape.flag(self.levelled)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        ProcessModel.save_or_restore(self, snapshot)
+        snapshot.numbers(self.reference, 9)
+        snapshot.numbers(self.local, 3)
+        snapshot.numbers(self.local_variance, 4)
+        snapshot.numbers(self.last_velocity, 2)
+        snapshot.numbers(self.last_force, 3)
+        self.shaken_at = snapshot.number(self.shaken_at)
+        self.alignment.save_or_restore(snapshot)
+        self.local_yaw = snapshot.number(self.local_yaw)
+        self.gyro_yaw = snapshot.number(self.gyro_yaw)
+        self.levelled = snapshot.flag(self.levelled)
 
 
 def add_in_base_frame(map_R_base: Doubles, block: Doubles, stride: int, covariance: Doubles) -> None:

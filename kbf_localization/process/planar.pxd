@@ -1,35 +1,35 @@
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.gaussian cimport Gaussian
 from kbf_localization.core.model cimport FIXED
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.process.base cimport AXES, YAW_AXIS, Motion
-from kbf_localization.process.dead_reckoning cimport Odometer
-from kbf_localization.process.calibration cimport Terms
+from kbf_localization.process.base cimport AXES, YAW_AXIS, ProcessModel
+from kbf_localization.process.dead_reckoning cimport DeadReckoning
+from kbf_localization.process.calibration cimport CalibrationStates
 from kbf_localization.models.motion.constant_twist cimport (
-    SPEED_BIAS, SPEED_SCALE, TRAVEL_ANGLE, TURN_BIAS, TURN_SCALE, VEER, VX, VY, X, Y, YAW, Arc,
+    SPEED_BIAS, SPEED_SCALE, TRAVEL_ANGLE, TURN_BIAS, TURN_SCALE, VEER, VX, VY, X, Y, YAW, ConstantTwist2D,
 )
 
 cdef double RECENT, HELD_VARIANCE, ROLLING_INTERVAL
 
 
-cdef class Planar(Motion):
-    cdef Arc arc
+cdef class PlanarProcess(ProcessModel):
+    cdef ConstantTwist2D arc
     cdef Gaussian shown
     cdef bint sighted
     cdef double[3] earlier
     cdef double last_step, sag
-    cdef readonly Odometer odometer
-    cpdef void calibrate(self, Terms terms, Py_ssize_t axis, bint gyro)
+    cdef readonly DeadReckoning dead_reckoning
+    cpdef void calibrate(self, CalibrationStates terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
     cdef int allow_for_heading(self, double stride, double dt) except -1
-    cdef void nudge(self, Py_ssize_t axis, double travel, double variance)
+    cdef void correct_increment(self, Py_ssize_t axis, double travel, double variance)
     cdef void calibrated(self, double heading, double* twist) noexcept
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
     cdef void show(self, Estimate estimate, pose, covariance)
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)
 
 
 cdef Py_ssize_t spatial_axis(Py_ssize_t k) noexcept

@@ -5,14 +5,14 @@ from cython.cimports.libc.math import cos, sin, sqrt
 
 from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.axes import HELD_VARIANCE
-from kbf_localization.core.ekf import Extended
+from kbf_localization.core.ekf import Ekf
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.noise_estimation import Learner
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.models.motion.constant_twist import Arc
-from kbf_localization.process.base import Motion
-from kbf_localization.process.calibration import Terms
-from kbf_localization.process.dead_reckoning import Odometer
+from kbf_localization.core.noise_estimation import NoiseEstimator
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.models.motion.constant_twist import ConstantTwist2D
+from kbf_localization.process.base import ProcessModel
+from kbf_localization.process.calibration import CalibrationStates
+from kbf_localization.process.dead_reckoning import DeadReckoning
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
@@ -38,20 +38,20 @@ RECENT = 0.08  # s over which `rates` is smoothed
 ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
 
 
-class Planar(Motion):
-    """States 0-5 are x, y, yaw, vx, vy and vyaw, numbered as `Arc` numbers them."""
+class PlanarProcess(ProcessModel):
+    """States 0-5 are x, y, yaw, vx, vy and vyaw, numbered as `ConstantTwist2D` numbers them."""
 
     earlier: list[float]
     last_step: float
     sag: float
 
-    def __init__(self, kalman: Extended, learner: Learner, settings: Settings) -> None:
-        super().__init__(kalman, learner, len(settings.sensors))
+    def __init__(self, kalman: Ekf, noise_estimator: NoiseEstimator, settings: Settings) -> None:
+        super().__init__(kalman, noise_estimator, len(settings.sensors))
         self.tied_to_map = settings.tied_to_map
         self.sighted = any(sensor.has_bearings for sensor in settings.sensors)
         steered = any({"vx", "ax"} & set(sensor.axes) for sensor in settings.sensors)
-        self.arc = Arc(0.0, steered)
-        self.odometer = Odometer(steered)
+        self.arc = ConstantTwist2D(0.0, steered)
+        self.dead_reckoning = DeadReckoning(steered)
         self.shown = Gaussian()
         self.shown.resize(3)
         speed = 10.0 if steered else 2.0
@@ -61,7 +61,7 @@ class Planar(Motion):
             self.pose_index[spatial_axis(k)] = k
             self.velocity_index[spatial_axis(k)] = VX + k
 
-    def calibrate(self, terms: Terms, axis: int, gyro: bool) -> None:
+    def calibrate(self, terms: CalibrationStates, axis: int, gyro: bool) -> None:
         index = self.arc.index
         if axis == 0:
             index[SPEED_SCALE] = terms.add("speed_scale", 1.0, 0.05, 1e-4)
@@ -75,24 +75,26 @@ class Planar(Motion):
                 index[TURN_BIAS] = terms.add("yaw_rate_bias", 0.0, 0.005, 1e-5)
 
     def step(self, dt: float) -> None:
-        arc, rows, mean, odometer = self.arc, self.rows, self.state.mean, self.odometer
-        if odometer.elapsed >= ROLLING_INTERVAL:
-            odometer.roll(arc)
+        arc, rows, mean, dead_reckoning = self.arc, self.rows, self.state.mean, self.dead_reckoning
+        if dead_reckoning.elapsed >= ROLLING_INTERVAL:
+            dead_reckoning.roll(arc)
         for k in range(3):
             self.earlier[k] += (mean[VX + k] - self.earlier[k]) * self.last_step / (RECENT + self.last_step)
         self.last_step = arc.dt = dt
         arc.moving = self.time >= self.still_until
         self.kalman.linearize(arc)
         heard_speed, heard_turn = self.time < self.led_until[0], self.time < self.led_until[YAW_AXIS]
-        arc.regress_on(self.plateau[0] * heard_speed, self.plateau[YAW_AXIS] * heard_turn)  # silence shows no scale
+        arc.regress_on(
+            self.denoised_rate[0] * heard_speed, self.denoised_rate[YAW_AXIS] * heard_turn
+        )  # silence shows no scale
         rows.count = 0
         for k in range(3):
             rows.take(arc, k, k)
-            odometer.pending[k] += mean[VX + k] * dt
+            dead_reckoning.pending[k] += mean[VX + k] * dt
         for k in range(self.travels):
             self.add_up(self.travel_index[k], self.velocity_index[self.travel_axis[k]], dt)
         self.kalman.predict(arc, rows)
-        odometer.elapsed += dt
+        dead_reckoning.elapsed += dt
         stride = sqrt((mean[VX] + arc.moving * arc.argument[SPEED_BIAS]) ** 2 + mean[VY] ** 2) * dt
         self.distance += stride
         self.allow_for_heading(stride * arc.steered, dt)
@@ -102,14 +104,14 @@ class Planar(Motion):
         state = self.state
         sag = stride * min(state.variance(YAW), 1.0)
         self.sag = sag + (self.sag if self.fixed_at < self.time - dt else 0.0)
-        state.widen(X, 2.0 * self.sag * sag)
-        state.widen(Y, 2.0 * self.sag * sag)
+        state.add_variance(X, 2.0 * self.sag * sag)
+        state.add_variance(Y, 2.0 * self.sag * sag)
         state.mean[YAW] = wrap(state.mean[YAW])
         self.cap_angle(YAW)
 
-    def nudge(self, axis: int, travel: float, variance: float) -> None:
-        self.odometer.pending[self.pose_index[axis]] += travel
-        self.odometer.doubt[self.pose_index[axis]] += variance
+    def correct_increment(self, axis: int, travel: float, variance: float) -> None:
+        self.dead_reckoning.pending[self.pose_index[axis]] += travel
+        self.dead_reckoning.doubt[self.pose_index[axis]] += variance
 
     def calibrated(self, heading: float, twist: Doubles) -> None:
         """The twist in the arc's arguments, in a frame in which the base points along `heading`."""
@@ -128,12 +130,12 @@ class Planar(Motion):
     def place(self, pose: Doubles, covariance: Doubles) -> None:
         put_pose(self.state, pose, covariance)
         if not self.tied_to_map:
-            self.odometer.roll(self.arc)
-            put_pose(self.odometer.pose, pose, covariance)
+            self.dead_reckoning.roll(self.arc)
+            put_pose(self.dead_reckoning.pose, pose, covariance)
 
     def read(self, estimate: Estimate) -> None:
-        state, local = self.state, self.odometer.pose
-        self.odometer.roll(self.arc)
+        state, local = self.state, self.dead_reckoning.pose
+        self.dead_reckoning.roll(self.arc)
         read_pose(local, estimate.local_pose)
         read_covariance(local, X, estimate.local_covariance)
         read_covariance(state, X, estimate.covariance)
@@ -166,7 +168,7 @@ class Planar(Motion):
         return self.state.x[:3].copy(), self.state.P[:3, :3].copy()
 
     def local_pose(self) -> tuple[float, float, float]:
-        pose, pending = self.odometer.pose.mean, cython.address(self.odometer.pending[0])
+        pose, pending = self.dead_reckoning.pose.mean, cython.address(self.dead_reckoning.pending[0])
         c, s = cos(pose[YAW]), sin(pose[YAW])
         return (
             pose[X] + c * pending[X] - s * pending[Y],
@@ -174,18 +176,18 @@ class Planar(Motion):
             pose[YAW] + pending[YAW],
         )
 
-    def carry_on(self, earlier: Motion) -> None:
-        self.odometer.pose.x[:] = earlier.local_pose()
-        self.odometer.pose.P[:] = cython.cast(Planar, earlier).odometer.pose.P
+    def carry_on(self, earlier: ProcessModel) -> None:
+        self.dead_reckoning.pose.x[:] = earlier.local_pose()
+        self.dead_reckoning.pose.P[:] = cython.cast(PlanarProcess, earlier).dead_reckoning.pose.P
 
-    def remember(self, tape: Tape) -> None:
-        Motion.remember(self, tape)
-        self.odometer.remember(tape)
-        tape.numbers(self.earlier, 3)
-        self.sag = tape.number(self.sag)
-        self.last_step = tape.number(self.last_step)
-        self.arc.moving = tape.number(self.arc.moving)
-        tape.numbers(self.arc.argument, self.arc.arity)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        ProcessModel.save_or_restore(self, snapshot)
+        self.dead_reckoning.save_or_restore(snapshot)
+        snapshot.numbers(self.earlier, 3)
+        self.sag = snapshot.number(self.sag)
+        self.last_step = snapshot.number(self.last_step)
+        self.arc.moving = snapshot.number(self.arc.moving)
+        snapshot.numbers(self.arc.argument, self.arc.arity)
 
 
 def spatial_axis(k: int) -> int:

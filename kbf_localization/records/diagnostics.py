@@ -6,7 +6,7 @@ OK, WARNING, ERROR = 0, 1, 2
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnostic:
     """Something wrong with `source` (a sensor's name, or "filter"). `code` is stable; `message` gives the cure."""
 
     level: int
@@ -48,5 +48,5 @@ class SensorDiagnostics:
 class Diagnostics:
     status: str
     sensors: list[SensorDiagnostics]
-    findings: list[Finding]
+    findings: list[Diagnostic]
     datum: dict[str, float | None] | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.thinning import Thinned, at_most
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import SensorDiagnostics
 from kbf_localization.records.estimate import Estimate
@@ -45,7 +45,7 @@ class History:
         self._totals: Thinned[dict[str, Totals]] = Thinned(256)
         self._last_totals: dict[str, Totals] = {}
 
-    def add(self, estimate: Estimate, truth: TruthMonitor | None) -> None:
+    def add(self, estimate: Estimate, truth: GroundTruthEvaluator | None) -> None:
         if self._origin is None or estimate.stamp - self._origin < self.now:
             self._origin = estimate.stamp - self.now
         self.now = estimate.stamp - self._origin

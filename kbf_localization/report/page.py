@@ -45,7 +45,7 @@ def _plots(history: History) -> dict[str, str]:
     plots = {
         "path": svg(path_plot.path, (HALF, 4.6), history),
         "errors": svg(time_plots.errors, (HALF, 4.6), history),
-        "timeline": svg(time_plots.timeline, (FULL, 1.3 + 0.7 * len(intervals)), history),
+        "timeline": svg(time_plots.clock_model, (FULL, 1.3 + 0.7 * len(intervals)), history),
     }
     if history.spatial:
         plots["height"] = svg(time_plots.height, (FULL, 2.4), history)

@@ -68,7 +68,7 @@ def nis(figure: Figure, history: History) -> None:
     figure.align_ylabels()
 
 
-def timeline(figure: Figure, history: History) -> None:
+def clock_model(figure: Figure, history: History) -> None:
     intervals = history.intervals()
     status, *rows = _rows(figure, 1 + len(intervals), history)
     ends = [start for start, _ in history.statuses[1:]] + [history.now]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import Localizer
 from kbf_localization.estimator.presets import check_presets
@@ -16,7 +16,7 @@ from kbf_localization.io.messages.layouts import TRUTH, default_type, lay_out
 from kbf_localization.io.tf.mounts import Mounts
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC, frame_aliases, transform_reader
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import WARNING, Diagnostics, Finding
+from kbf_localization.records.diagnostics import WARNING, Diagnostic, Diagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import ORIENTATION, POSITION, Measurement
 from kbf_localization.settings.schema import SensorSettings, Settings
@@ -57,8 +57,8 @@ class Pipeline:
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.settings = settings
         self.localizer = Localizer(settings, landmarks)
-        check_presets(self.localizer.engine)
-        self.truth = TruthMonitor(settings.motion == "spatial") if settings.ground_truth else None
+        check_presets(self.localizer.estimator)
+        self.truth = GroundTruthEvaluator(settings.motion == "spatial") if settings.ground_truth else None
         self.take_measurement: Sink = self.localizer.add
         self.take_truth: Sink = self.truth.add_truth if self.truth else lambda _: None
         self.mounts = Mounts(settings, landmarks, self.localizer.set_mount)
@@ -68,7 +68,7 @@ class Pipeline:
                 self.topics[sensor.topic] = type_name_of(sensor.type or default_type(sensor.kind))
         self._decoders: dict[str, Decoder] = {}
         self._odometry: dict[int, Decoder] = {}
-        self._contents: list[Finding] = []
+        self._contents: list[Diagnostic] = []
         self._unreadable: dict[str, int] = {}
         self._last_stamp, self._restarts = -math.inf, 0
 
@@ -131,7 +131,7 @@ class Pipeline:
         diagnostics.findings = self._completed(diagnostics.findings) + (self.truth.findings() if self.truth else [])
         return diagnostics
 
-    def findings(self, now: float, sample: bool = True) -> list[Finding]:
+    def findings(self, now: float, sample: bool = True) -> list[Diagnostic]:
         """Those of `diagnostics` but the ground truth's, which judge the run as a whole.
 
         Without `sample`, the messages' contents are taken to be as they last were, which is far cheaper.
@@ -140,15 +140,15 @@ class Pipeline:
             self._contents = self.localizer.content_findings()
         return self._completed(self.localizer.findings(now) + self._contents)
 
-    def _completed(self, findings: list[Finding]) -> list[Finding]:
+    def _completed(self, findings: list[Diagnostic]) -> list[Diagnostic]:
         """With what the Localizer cannot know."""
         findings = [self._blame_where(each) if each.code == "no_data" else each for each in findings]
         for topic, count in self._unreadable.items():
             message = f"{count} messages on {topic} could not be read. Check that its publisher uses the same type."
-            findings.append(Finding(WARNING, "filter", "unreadable", message))
+            findings.append(Diagnostic(WARNING, "filter", "unreadable", message))
         return findings + self.mounts.findings()
 
-    def _blame_where(self, no_data: Finding) -> Finding:
+    def _blame_where(self, no_data: Diagnostic) -> Diagnostic:
         sensor = next(each for each in self.settings.sensors if each.name == no_data.source)
         decoder = self._decoders.get(sensor.name)
         if decoder is None or decoder.unwanted is None:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from kbf_localization.core.arrays import Array
 from kbf_localization.estimator.localizer import Localizer
 from kbf_localization.estimator.smoothing.spool import Selection, Spool
-from kbf_localization.estimator.time_sync.sync import JUMPED, Clock
+from kbf_localization.estimator.time_sync.sync import JUMPED, TimeSync
 from kbf_localization.io.bags.reader import Bag
 from kbf_localization.maps.geodetic import Datum
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import Finding
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.runtime.pipeline import Pipeline
 from kbf_localization.runtime.replay import connect
@@ -30,7 +30,7 @@ class Drive:
     mounts: dict[int, Array]
     measurements: Spool | list[Measurement]
     truth: Spool | list[Measurement] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Diagnostic] = field(default_factory=list)
     datum: Datum | None = None
 
     def localizer(self, settings: Settings, start: Pose | None = None) -> Localizer:
@@ -38,7 +38,7 @@ class Drive:
         if start is not None:
             settings = replace(settings, initial_pose=start, initial_pose_stddev=HANDED_OVER)
         localizer = Localizer(settings, self.landmarks)
-        localizer.engine.earth.adopt(self.datum)
+        localizer.estimator.earth.adopt(self.datum)
         for sensor, mount in self.mounts.items():
             localizer.set_mount(sensor, mount)
         return localizer
@@ -51,9 +51,9 @@ class Drive:
             if receivers[measurement.sensor]:
                 localizer.add(measurement)
                 localizer.estimate(measurement.received)
-                if (datum := localizer.engine.earth.datum) and datum.altitude is not None:
+                if (datum := localizer.estimator.earth.datum) and datum.altitude is not None:
                     break
-        return replace(self, datum=localizer.engine.earth.datum)
+        return replace(self, datum=localizer.estimator.earth.datum)
 
 
 def read_drive(bag: Bag, settings: Settings, landmarks: Landmarks) -> Drive:
@@ -69,7 +69,7 @@ def read_drive(bag: Bag, settings: Settings, landmarks: Landmarks) -> Drive:
 
 def on_one_clock(measurements: Spool | list[Measurement], settings: Settings) -> Selection:
     """The measurements, stamped as the filter would fuse them. If time goes back, the longest stretch."""
-    clock, oldest = Clock(settings), settings.rewind_window + LONGEST_DELAY
+    clock, oldest = TimeSync(settings), settings.rewind_window + LONGEST_DELAY
     stretches = [(array("l"), array("d"))]
     for row, measurement in enumerate(measurements):
         aligned = measurement.copy()

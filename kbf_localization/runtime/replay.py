@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.diagnostics.intervals import START_UP, Spells
+from kbf_localization.diagnostics.intervals import START_UP, DiagnosticIntervals
 from kbf_localization.errors import InputError
 from kbf_localization.io.bags.reader import Bag, absolute
 from kbf_localization.io.bags.types import definitions_of
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding, SensorDiagnostics
+from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic, Diagnostics, SensorDiagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.runtime.find_sensors import describe_missing, match_topics
 from kbf_localization.runtime.pipeline import Feed, Pipeline, fan_out
@@ -35,7 +35,7 @@ class Observer(Protocol):
 
 
 @dataclass
-class Run:
+class Replay:
     """How a replay ended. `duration` is the time that its ticks span, and `truth` holds the scores.
 
     `landmarks` are as they stand at the end. `statuses` has the seconds spent in each.
@@ -48,7 +48,7 @@ class Run:
     rows: int
     landmarks: Landmarks = field(default_factory=Landmarks)
     statuses: dict[str, float] = field(default_factory=dict)
-    spells: Spells = field(default_factory=Spells)
+    spells: DiagnosticIntervals = field(default_factory=DiagnosticIntervals)
 
 
 def replay(
@@ -57,13 +57,13 @@ def replay(
     progress: Callable[[int, int], None] | None = None,
     write: Callable[[Estimate], None] = lambda _: None,
     observer: Observer | None = None,
-) -> Run:
+) -> Replay:
     """Tick at whole multiples of 1 / rate of bag time, each after the messages received by then.
 
     `write` and `observer` get each estimate, and `observer` the sensors' counts once a second of bag time.
     `progress` gets the messages done and their total.
     """
-    rate, spells = pipeline.settings.rate, Spells()
+    rate, spells = pipeline.settings.rate, DiagnosticIntervals()
     samples = cycle([True] + [False] * (LOOKS_A_SAMPLE - 1))
 
     def observed_tick(now: float) -> Estimate | None:
@@ -89,7 +89,7 @@ def replay(
         ticker.run(source.messages(feeds), feeds)
     for length, end in ticker.silences:
         message = f"No rows are written for the {length:.0f} s of silence before {end:.3f}."
-        findings.append(Finding(WARNING, "bag", "silence", message))
+        findings.append(Diagnostic(WARNING, "bag", "silence", message))
     duration = ticker.ticks / rate
     spells.look(pipeline.findings(ticker.now), duration)
     diagnostics = pipeline.diagnostics(ticker.now)
@@ -97,8 +97,10 @@ def replay(
     if not ticker.rows:
         raise InputError(f"{source.path}: no estimate came of it.\n{_why_no_estimate(diagnostics, ticker.ticks)}")
     truth = None if pipeline.truth is None else pipeline.truth.summary()
-    landmarks = pipeline.localizer.chart().landmarks
-    return Run(diagnostics, truth, duration, ticker.messages, ticker.rows, landmarks, _seconds_in(ticker, rate), spells)
+    landmarks = pipeline.localizer.map_estimate().landmarks
+    return Replay(
+        diagnostics, truth, duration, ticker.messages, ticker.rows, landmarks, _seconds_in(ticker, rate), spells
+    )
 
 
 def _seconds_in(ticker: Ticker, rate: float) -> dict[str, float]:
@@ -108,7 +110,7 @@ def _seconds_in(ticker: Ticker, rate: float) -> dict[str, float]:
     return {status: count / rate for status, count in ticks.most_common() if count}
 
 
-def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding]]:
+def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Diagnostic]]:
     """A feed for each of the bag's topics that is used, and what is amiss."""
     sensors = pipeline.settings.sensors
     names = match_topics(pipeline.topics, bag)
@@ -119,9 +121,9 @@ def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Finding
         source = users[0] if users else "ground_truth"
         if topic not in present:
             message = describe_missing(name, pipeline.topics[topic], bag)
-            findings.append(Finding(ERROR if users else WARNING, source, "missing_topic", message))
+            findings.append(Diagnostic(ERROR if users else WARNING, source, "missing_topic", message))
         elif name != absolute(topic):
-            findings.append(Finding(OK, source, "namespace", f"{topic} is read from {name}."))
+            findings.append(Diagnostic(OK, source, "namespace", f"{topic} is read from {name}."))
     if not any(sensor.topic in present for sensor in sensors):
         raise InputError(f"{bag.path}: has none of the sensors' topics. Correct `topic`.\n{_listed(findings)}")
 
@@ -152,5 +154,5 @@ def _why_no_estimate(diagnostics: Diagnostics, ticks: int) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _listed(findings: list[Finding]) -> str:
+def _listed(findings: list[Diagnostic]) -> str:
     return "\n".join(f"  {finding.source}: {finding.message}" for finding in findings)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from kbf_localization.core.thinning import Thinned
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.estimator.smoothing.backward_pass import Smoother
 from kbf_localization.estimator.smoothing.spool import Spool
 from kbf_localization.maps.landmarks import Landmarks
@@ -14,7 +14,7 @@ from kbf_localization.records.diagnostics import SensorDiagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.runtime.pipeline import Pipeline
-from kbf_localization.runtime.replay import Observer, Run
+from kbf_localization.runtime.replay import Observer, Replay
 from kbf_localization.settings.schema import Settings
 
 MOST_REPORTS = 1024  # of the sensors' counts; more than a plot shows
@@ -38,9 +38,9 @@ class RememberingPipeline(Pipeline):
         self.smoother.tick()
         return estimate
 
-    def smooth(self, run: Run, write: Callable[[Estimate], None], observer: Observer | None) -> Run:
+    def smooth(self, run: Replay, write: Callable[[Estimate], None], observer: Observer | None) -> Replay:
         """After `replay`: smoothed estimates, and `run` with their scores. The diagnostics stay the live filter's."""
-        truth, rows = TruthMonitor(self.settings.motion == "spatial"), 0
+        truth, rows = GroundTruthEvaluator(self.settings.motion == "spatial"), 0
         reports, told = dict(self.reports.items), 0
         for tick, estimate in enumerate(self.smoother.estimates()):
             while told < len(self.truths) and self.truth_ticks[told] <= tick:

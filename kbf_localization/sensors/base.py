@@ -6,10 +6,10 @@ from cython.cimports.libc.math import INFINITY, M_PI, log, sqrt
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.model import Model
 from kbf_localization.core.noise_estimation import Noise
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.process.base import Motion
-from kbf_localization.process.calibration import Terms, oddities
-from kbf_localization.records.diagnostics import Finding, Term
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.process.base import ProcessModel
+from kbf_localization.process.calibration import CalibrationStates, oddities
+from kbf_localization.records.diagnostics import Diagnostic, Term
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.settings.schema import SensorSettings
@@ -24,13 +24,13 @@ OUTLIER = "outlier"
 WRONG_UNITS = "wrong units"
 
 
-FULL_WEIGHT = 3.0  # squared standard deviations; a larger residual counts for less the larger it is
+HUBER_THRESHOLD = 3.0  # squared standard deviations; a larger residual counts for less the larger it is
 LARGEST_SQUARE = 16.0  # that counts towards the recent mean, so that a few outliers raise no alarm
 UNMEASURED = 1e3  # drivers mark an axis that they do not measure with a variance of at least this
 LOG_TWO_PI = log(2.0 * M_PI)
 
 
-class Residuals:
+class InnovationStats:
     """Running sums over a sensor's residuals. Each is counted once, however often it is fused again.
 
     `log_likelihood` is of those that were fused.
@@ -69,15 +69,15 @@ class Sensor:
     period: float
     evidence: float
 
-    def __init__(self, settings: SensorSettings, motion: Motion) -> None:
+    def __init__(self, settings: SensorSettings, motion: ProcessModel) -> None:
         self.settings = settings
         self.learn = settings.learn
         self.motion = motion
         self.state = motion.state
         self.kalman = self.motion.kalman
-        self.learner = motion.learner
-        self.terms = Terms(self.state, self.learn, dict(settings.calibration))
-        self.residuals = Residuals()
+        self.noise_estimator = motion.noise_estimator
+        self.terms = CalibrationStates(self.state, self.learn, dict(settings.calibration))
+        self.innovations = InnovationStats()
         self.heard_at = -INFINITY
         self.misfit_factor = 1.0
         exponential(0.0, 0.0, 0.0, self.base_R_sensor)
@@ -104,29 +104,29 @@ class Sensor:
     def overdue_at(self) -> float:
         return self.heard_at + (max(0.25, 4.0 * self.period) if self.period else 1.5)
 
-    def discount(self, residual: float, variance: float) -> float:
+    def huber_variance(self, innovation: float, variance: float) -> float:
         """The variance to fuse a residual with, so that its tails are heavy; 0 if it is beyond the gate."""
-        square = residual * residual / variance
+        square = innovation * innovation / variance
         fused = square <= self.gate * self.gate
-        self.residuals.add(square, variance, fused)
+        self.innovations.add(square, variance, fused)
         self.misfit_factor += (min(square, 25.0) - self.misfit_factor) * 0.002 * fused
-        return variance * sqrt(max(1.0, square / FULL_WEIGHT)) if fused else 0.0
+        return variance * sqrt(max(1.0, square / HUBER_THRESHOLD)) if fused else 0.0
 
     def fuse_scalar(self, model: Model, reading: float, noise: Noise, amount: float) -> bool:
         """Fuse a reading whose variance is `amount` times one noise. False if it is an outlier."""
-        variance = self.kalman.expect(model) + noise.level * amount
-        residual = wrap(reading - model.value[0]) if model.angular else reading - model.value[0]
-        variance = self.discount(residual, variance)
+        variance = self.kalman.predict_measurement(model) + noise.level * amount
+        innovation = wrap(reading - model.value[0]) if model.angular else reading - model.value[0]
+        variance = self.huber_variance(innovation, variance)
         if variance > 0.0:
-            self.learner.attribute(noise, amount)
-            self.kalman.update(residual, variance, amount == 1.0)
+            self.noise_estimator.attribute(noise, amount)
+            self.kalman.update(innovation, variance, amount == 1.0)
         return variance > 0.0
 
     def lead(self) -> float:
         """By how long this sensor's clock shows the others' stamps to be late. Stamps are seldom early."""
         return 0.0
 
-    def add_unseen(self, estimate: Estimate) -> None:
+    def add_consider_covariance(self, estimate: Estimate) -> None:
         """Add to the covariance what the filter cannot know of this sensor's errors."""
 
     def displaced(self) -> None:
@@ -152,14 +152,14 @@ class Sensor:
     def calibration(self) -> dict[str, Term]:
         return self.terms.report()
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         return list(oddities(self.settings, self.terms.report()))
 
-    def remember(self, tape: Tape) -> None:
-        self.heard_at = tape.number(self.heard_at)
-        self.misfit_factor = tape.number(self.misfit_factor)
-        self.period = tape.number(self.period)
-        self.evidence = tape.number(self.evidence)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.heard_at = snapshot.number(self.heard_at)
+        self.misfit_factor = snapshot.number(self.misfit_factor)
+        self.period = snapshot.number(self.period)
+        self.evidence = snapshot.number(self.evidence)
 
 
 def stated(variance: float) -> float:

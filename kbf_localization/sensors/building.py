@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from kbf_localization.global_localization.relocalizer import Finder
+from kbf_localization.global_localization.relocalizer import Relocalizer
 from kbf_localization.maps.geodetic import Earth
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.process.base import Motion
+from kbf_localization.process.base import ProcessModel
 from kbf_localization.sensors.absolute.gnss import Gnss
 from kbf_localization.sensors.absolute.pose import Move, Pose
 from kbf_localization.sensors.base import Sensor
-from kbf_localization.sensors.landmarks.sensor import Ranging
-from kbf_localization.sensors.landmarks.slam import Mapper
+from kbf_localization.sensors.landmarks.sensor import LandmarkSensor
+from kbf_localization.sensors.landmarks.slam import SlamSensor
 from kbf_localization.sensors.rates.command import Command
 from kbf_localization.sensors.rates.imu import Imu
 from kbf_localization.sensors.rates.odometry import Odometry
@@ -27,7 +27,7 @@ def ranks(settings: Settings) -> list[int]:
 
 
 def build_sensors(
-    settings: Settings, motion: Motion, landmarks: Landmarks, finder: Finder, earth: Earth, move: Move
+    settings: Settings, motion: ProcessModel, landmarks: Landmarks, relocalizer: Relocalizer, earth: Earth, move: Move
 ) -> list[Sensor]:
     """In the order of the settings. They are built best first, since the first on an axis defines its units."""
     built: dict[int, Sensor] = {}
@@ -35,14 +35,14 @@ def build_sensors(
     for rank, number in sorted((rank, number) for number, rank in enumerate(ranks(settings))):
         own = settings.sensors[number]
         if own.kind == "range":
-            others = [each for each in built.values() if isinstance(each, Ranging)]
-            kind: Any = Mapper if settings.map_landmarks else Ranging
-            built[number] = kind(own, motion, landmarks, finder, "vx" in defined, others)
+            others = [each for each in built.values() if isinstance(each, LandmarkSensor)]
+            kind: Any = SlamSensor if settings.map_landmarks else LandmarkSensor
+            built[number] = kind(own, motion, landmarks, relocalizer, "vx" in defined, others)
         elif own.kind == "gnss":
             alone = sum(each.ties_to_map for each in settings.sensors) == 1
-            built[number] = Gnss(own, motion, finder, move, earth, alone)
+            built[number] = Gnss(own, motion, relocalizer, move, earth, alone)
         elif own.kind == "pose" and not own.differential:
-            built[number] = Pose(own, motion, finder, move)
+            built[number] = Pose(own, motion, relocalizer, move)
         elif own.kind == "command":
             built[number] = Command(own, motion, rank)
         elif own.kind == "imu":

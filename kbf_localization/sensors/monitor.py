@@ -8,12 +8,12 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.message_checks import check_covariance, check_upright
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Finding, SensorDiagnostics
+from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic, SensorDiagnostics
 from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE
 from kbf_localization.settings.schema import SensorSettings, Settings
 
 if not cython.compiled:
-    from kbf_localization.diagnostics.sensor_stats import Health
+    from kbf_localization.diagnostics.sensor_stats import SensorStats
     from kbf_localization.sensors.base import Sensor
 
 LATELY = 10.0  # s
@@ -27,8 +27,8 @@ def patience(sensor: SensorSettings) -> float:
     return {"range": PATIENCE, "gnss": PATIENCE, "pose": PATIENCE, "command": inf}.get(sensor.kind, 0.5)
 
 
-def describe(sensor: Sensor, health: Health, delay: float | None) -> SensorDiagnostics:
-    settings, residuals = sensor.settings, sensor.residuals
+def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> SensorDiagnostics:
+    settings, innovations = sensor.settings, sensor.innovations
     return SensorDiagnostics(
         name=settings.name,
         kind=settings.kind,
@@ -38,16 +38,16 @@ def describe(sensor: Sensor, health: Health, delay: float | None) -> SensorDiagn
         received=health.received,
         fused=health.fused,
         dropped=dict(health.dropped),
-        residuals=residuals.count,
-        nis=residuals.squares / residuals.count if residuals.count else None,
-        log_likelihood=residuals.log_likelihood / residuals.count if residuals.count else None,
-        within_3_sigma=residuals.within_3_sigma / residuals.judged if residuals.judged else None,
+        residuals=innovations.count,
+        nis=innovations.squares / innovations.count if innovations.count else None,
+        log_likelihood=innovations.log_likelihood / innovations.count if innovations.count else None,
+        within_3_sigma=innovations.within_3_sigma / innovations.judged if innovations.judged else None,
         noise=sensor.noise(),
         calibration=sensor.calibration(),
     )
 
 
-def check(sensor: Sensor, health: Health, now: float, running_for: float) -> list[Finding]:
+def check(sensor: Sensor, health: SensorStats, now: float, running_for: float) -> list[Diagnostic]:
     """Compiled, since a replay asks all along."""
     found = []
     name, topic = sensor.settings.name, sensor.settings.topic
@@ -55,34 +55,36 @@ def check(sensor: Sensor, health: Health, now: float, running_for: float) -> lis
     if not health.received:
         if running_for > PATIENCE:
             found.append(
-                Finding(WARNING, name, "no_data", f"Nothing has come on {topic}. Check the topic and its driver.")
+                Diagnostic(WARNING, name, "no_data", f"Nothing has come on {topic}. Check the topic and its driver.")
             )
         return found
     if health.is_gap(silence):
         message = f"{topic} has been silent for {silence:.1f} s. The other sensors carry on until it resumes."
-        found.append(Finding(WARNING, name, "silent", message))
+        found.append(Diagnostic(WARNING, name, "silent", message))
     if health.gaps:
         message = f"{topic} has had {health.gaps} gap(s), the longest {health.longest_gap:.1f} s."
-        found.append(Finding(OK, name, "gaps", f"{message} If it should be steady, check its driver and the network."))
+        found.append(
+            Diagnostic(OK, name, "gaps", f"{message} If it should be steady, check its driver and the network.")
+        )
     if health.received >= ENOUGH and health.recent_drops > 0.5:
         message = f"{health.recent_drops:.0%} of recent readings on {topic} were not fused: {health.last_reason}."
-        found.append(Finding(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message))
+        found.append(Diagnostic(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message))
     bad = [reason for reason in (NOT_FINITE, IMPOSSIBLE) if abs(now - health.dropped_at.get(reason, inf)) < LATELY]
     if bad:
         counts = ", ".join([f"{health.dropped[reason]} × {reason}" for reason in bad])
         found.append(
-            Finding(WARNING, name, "bad_values", f"Readings on {topic} were dropped ({counts}). Check its driver.")
+            Diagnostic(WARNING, name, "bad_values", f"Readings on {topic} were dropped ({counts}). Check its driver.")
         )
-    if sensor.residuals.count >= ENOUGH and sensor.residuals.recent_square > OVERCONFIDENT_NIS:
+    if sensor.innovations.count >= ENOUGH and sensor.innovations.recent_square > OVERCONFIDENT_NIS:
         message = (
-            f"The filter is overconfident: NIS on {topic} is {sensor.residuals.recent_square:.1f}, not near 1. "
+            f"The filter is overconfident: NIS on {topic} is {sensor.innovations.recent_square:.1f}, not near 1. "
             + ("Check its mount and delay." if sensor.settings.learn else "Raise its `stddev`, or set `learn: true`.")
         )
-        found.append(Finding(WARNING, name, "overconfident", message))
+        found.append(Diagnostic(WARNING, name, "overconfident", message))
     return found + sensor.findings()
 
 
-def check_contents(settings: Settings, number: int, health: Health, mount: Array | None) -> Iterator[Finding]:
+def check_contents(settings: Settings, number: int, health: SensorStats, mount: Array | None) -> Iterator[Diagnostic]:
     sensor, base_R_sensor = settings.sensors[number], np.eye(3) if mount is None else mount[:3, :3]
     if health.samples:
         yield from check_covariance(sensor, health.samples[len(health.samples) - 1], base_R_sensor)

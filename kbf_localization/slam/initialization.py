@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.global_localization.observation_window import Clue
-from kbf_localization.models.measurement.range_bearing import MEAN_DETOUR
+from kbf_localization.global_localization.observation_window import Observation
+from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE
 
-Trail = tuple[Clue, ...]
+Trail = tuple[Observation, ...]
 
 SPACING = 0.15  # m of travel between the ranges that are kept
 SHORTEST_TRAIL, LONGEST_TRAIL = 16, 120
@@ -37,30 +37,30 @@ class Place(NamedTuple):
     tilt: float = 0.0  # how far off it would be for good, if it were not level with the sensor after all
 
 
-def pointed_at(clue: Clue, height: float) -> Place:
+def pointed_at(observation: Observation, height: float) -> Place:
     """From one range and bearing. Its variance is doubled, since the sighting may be fused as well."""
-    flat = np.sqrt(max(clue.range**2 - np.nan_to_num(height - clue.height) ** 2, 0.01))
-    toward, steepness = cmath.exp(1j * clue.bearing), min(clue.range / flat, 5.0)
+    flat = np.sqrt(max(observation.range**2 - np.nan_to_num(height - observation.height) ** 2, 0.01))
+    toward, steepness = cmath.exp(1j * observation.bearing), min(observation.range / flat, 5.0)
     axes = np.array([[toward.real, -toward.imag], [toward.imag, toward.real]])
-    shared = min(clue.shared, (VAGUEST * clue.range) ** 2)
-    variances = 2.0 * np.array([(clue.white + shared) * steepness**2, clue.bearing_variance * flat**2])
-    point, per_bias = complex(clue.arm_x, clue.arm_y) + flat * toward, -steepness * toward
-    return Place(point, axes * variances @ axes.T, per_bias * clue.range, per_bias)
+    shared = min(observation.shared, (VAGUEST * observation.range) ** 2)
+    variances = 2.0 * np.array([(observation.white + shared) * steepness**2, observation.bearing_variance * flat**2])
+    point, per_bias = complex(observation.arm_x, observation.arm_y) + flat * toward, -steepness * toward
+    return Place(point, axes * variances @ axes.T, per_bias * observation.range, per_bias)
 
 
-def extended(trail: Trail, clue: Clue) -> Trail:
-    if trail and clue.distance - trail[-1].distance < SPACING:
+def extended(trail: Trail, observation: Observation) -> Trail:
+    if trail and observation.distance - trail[-1].distance < SPACING:
         return trail
     if len(trail) >= LONGEST_TRAIL:
         trail = trail[1 : LONGEST_TRAIL // 2 : 2] + trail[LONGEST_TRAIL // 2 :]
-    return (*trail, clue)
+    return (*trail, observation)
 
 
 def ranged(trail: Trail, height: float) -> Place | None:
     """From ranges alone. None while the mirror image, or any other place, fits nearly as well, or a motion better."""
     if len(trail) < SHORTEST_TRAIL or trail[-1].distance // RETRY == trail[-2].distance // RETRY:
         return None
-    fit = Fit(trail, height)
+    fit = RangeFit(trail, height)
     if np.linalg.eigvalsh(np.cov(fit.sensors.real, fit.sensors.imag))[0] < THINNEST_TRACK**2:
         return None
     around = np.exp(2j * np.pi * np.arange(STARTS) / STARTS)
@@ -92,11 +92,11 @@ def ranged(trail: Trail, height: float) -> Place | None:
     return Place(point, covariance, per_scale, per_bias, fit.noise, tilt)
 
 
-class Fit:
+class RangeFit:
     """Candidates are rows of x, y, the errors of the ranges' scale and bias, and a velocity, which is held at zero."""
 
     def __init__(self, trail: Trail, height: float) -> None:
-        now, table = trail[-1], Clue(*np.array(trail).T)
+        now, table = trail[-1], Observation(*np.array(trail).T)
         sensors = table.x + 1j * table.y + (table.arm_x + 1j * table.arm_y) * np.exp(1j * table.yaw)
         self.sensors = (sensors - complex(now.x, now.y)) * cmath.exp(-1j * now.yaw)
         self.times, self.ranges = np.asarray(table.time), np.asarray(table.range)
@@ -119,7 +119,7 @@ class Fit:
         """Of each residual on a clear path, and otherwise."""
         variances = widening * self.variances
         clear = np.exp(-0.5 * residuals**2 / variances) / np.sqrt(2.0 * np.pi * variances)
-        blocked = (residuals > 0.0) * np.exp(-np.abs(residuals) / MEAN_DETOUR) / MEAN_DETOUR
+        blocked = (residuals > 0.0) * np.exp(-np.abs(residuals) / MEAN_EXCESS_RANGE) / MEAN_EXCESS_RANGE
         return clear, 0.1 * blocked + 0.003 / (1.0 + residuals**2)
 
     def costs(self, candidates: Array) -> tuple[Array, Array]:

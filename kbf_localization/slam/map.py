@@ -10,7 +10,7 @@ from kbf_localization.core.arrays import Array
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.global_localization.observation_window import UNIDENTIFIED
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.slam.stationarity import Trial
+from kbf_localization.slam.stationarity import StationarityTest
 
 MOST_MAPPED = 100  # the filter's cost grows with the square of it
 VAGUEST_LISTED = 2.0  # m; of a row with a greater stddev only the height is used
@@ -21,14 +21,14 @@ SETTLING_TRAVEL = 20.0  # m more, for a landmark that was placed by ranges alone
 UNSEEN = 0.02  # of the distance from the start
 
 
-class Chart(NamedTuple):
+class MapEstimate(NamedTuple):
     """The landmarks as they now stand, and a 2 × 2 covariance of x and y for each."""
 
     landmarks: Landmarks
     covariances: Array
 
     @classmethod
-    def of(cls, landmarks: Landmarks) -> "Chart":
+    def of(cls, landmarks: Landmarks) -> "MapEstimate":
         return cls(landmarks, landmarks.stddevs[:, None, None] ** 2 * np.eye(2))
 
 
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
     settled_from: float
     tilt: float = 0.0
     withdrawals: int = 0
-    trial: Trial | None = None
+    trial: StationarityTest | None = None
 
     @property
     def suspect(self) -> bool:
@@ -58,7 +58,7 @@ class Entry(NamedTuple):
         return self.trial is not None and self.trial.moves > 0
 
 
-class Ledger(NamedTuple):
+class LandmarkIndex(NamedTuple):
     """Never changed, only replaced, so that a rewind can bring it back. `numbers` lacks the withdrawn."""
 
     ids: tuple[str, ...]
@@ -66,7 +66,7 @@ class Ledger(NamedTuple):
     entries: Mapping[int, Entry]
 
 
-class Atlas(Landmarks):
+class SlamMap(Landmarks):
     """Landmarks whose positions follow the state. `rows` has room for all that there can be.
 
     `origin` is where the base started, if nothing but its odometry gives the map a scale.
@@ -79,38 +79,40 @@ class Atlas(Landmarks):
         self.heights = dict(zip(listed.ids, listed.positions[:, 2].tolist(), strict=True))
         self.starts, self.doubts = listed.positions[usable], listed.stddevs[usable]
         self.rows = np.vstack([self.starts, np.full((MOST_MAPPED, 3), np.nan)])
-        self.ledger = Ledger(ids, {None: UNIDENTIFIED} | {name: number for number, name in enumerate(ids)}, {})
+        self.directory = LandmarkIndex(
+            ids, {None: UNIDENTIFIED} | {name: number for number, name in enumerate(ids)}, {}
+        )
         self.origin: Array | None = None
         self.pivot = Pivot(np.zeros(2), 0.0)
 
     @property
     def ids(self) -> tuple[str, ...]:
-        return self.ledger.ids
+        return self.directory.ids
 
     @property
     def positions(self) -> Array:
         self.rows[: len(self.starts)] = self.starts
-        for number, entry in self.ledger.entries.items():
+        for number, entry in self.directory.entries.items():
             self.rows[number, :2] = self.state.x[entry.first : entry.first + 2]
         return self.rows[: len(self)]
 
     @property
     def full(self) -> bool:
-        return len(self.ledger.entries) >= MOST_MAPPED
+        return len(self.directory.entries) >= MOST_MAPPED
 
     def near(self, x: float, y: float, radius: float) -> Sequence[int]:
         near = np.flatnonzero(np.hypot(*(self.positions[:, :2] - (x, y)).T) <= radius).tolist()
-        return [number for number in near if self.ids[number] in self.ledger.numbers]
+        return [number for number in near if self.ids[number] in self.directory.numbers]
 
     def entry(self, name: str) -> Entry | None:
-        return next((entry for number, entry in self.ledger.entries.items() if self.ids[number] == name), None)
+        return next((entry for number, entry in self.directory.entries.items() if self.ids[number] == name), None)
 
     def fresh_id(self) -> str:
         return next(name for k in count(1) if (name := f"L{k}") not in self.heights and name not in self.ids)
 
     def enter(self, name: str, now: float, distance: float, by_ranges: bool, tilt: float = 0.0) -> int:
         """Give a landmark its states, or those that it had before, and return its number."""
-        ids, numbers, entries = self.ledger
+        ids, numbers, entries = self.directory
         ids = ids if name in ids else (*ids, name)
         number, height = ids.index(name), self.heights.get(name, np.nan)
         entry = Entry(self.state.size, now + SETTLING_TIME, distance + SETTLING_TRAVEL * by_ranges, tilt)
@@ -119,33 +121,33 @@ class Atlas(Landmarks):
         else:
             self.state.resize(entry.first + 2)
         self.rows[number, 2] = height
-        self.ledger = Ledger(ids, numbers | {name: number}, {**entries, number: entry})
+        self.directory = LandmarkIndex(ids, numbers | {name: number}, {**entries, number: entry})
         return number
 
-    def set_trial(self, number: int, trial: Trial | None) -> None:
-        entries = self.ledger.entries
-        self.ledger = self.ledger._replace(entries={**entries, number: entries[number]._replace(trial=trial)})
+    def set_trial(self, number: int, trial: StationarityTest | None) -> None:
+        entries = self.directory.entries
+        self.directory = self.directory._replace(entries={**entries, number: entries[number]._replace(trial=trial)})
 
-    def trial(self, number: int) -> Trial | None:
-        entry = self.ledger.entries.get(number)
+    def trial(self, number: int) -> StationarityTest | None:
+        entry = self.directory.entries.get(number)
         return None if entry is None else entry.trial
 
     def withdraw(self, number: int) -> None:
         """Take a landmark off the map, to be placed afresh."""
-        ids, numbers, entries = self.ledger
+        ids, numbers, entries = self.directory
         entry = entries[number]._replace(withdrawals=entries[number].withdrawals + 1)
         numbers = {name: each for name, each in numbers.items() if each != number}
-        self.ledger = Ledger(ids, numbers, {**entries, number: entry})
+        self.directory = LandmarkIndex(ids, numbers, {**entries, number: entry})
 
     def settling(self, number: int, now: float, distance: float) -> bool:
-        entry = self.ledger.entries.get(number)
+        entry = self.directory.entries.get(number)
         if entry is None:
             return False
-        return now < entry.settled_at or distance < entry.settled_from or self.ids[number] not in self.ledger.numbers
+        return now < entry.settled_at or distance < entry.settled_from or self.ids[number] not in self.directory.numbers
 
     def variance(self, number: int) -> float:
         """The mean of those of x and y."""
-        if entry := self.ledger.entries.get(number):
+        if entry := self.directory.entries.get(number):
             return 0.5 * self.state.P.diagonal()[entry.first : entry.first + 2].sum()
         return self.doubts[number] ** 2
 
@@ -156,16 +158,18 @@ class Atlas(Landmarks):
         swing = np.array([-y, x, 1.0])
         return self.pivot.variance * np.outer(swing, swing) + np.diag([1.0, 1.0, 0.0]) * (lever @ lever)
 
-    def chart(self) -> Chart:
+    def map_estimate(self) -> MapEstimate:
         """Every row of the file, refined where it has been, and then the landmarks that were added."""
         listed, positions = self.listed, self.positions
-        rows = dict(zip(listed.ids, zip(listed.positions, Chart.of(listed).covariances, strict=True), strict=True))
-        for number, entry in self.ledger.entries.items():
-            if self.ids[number] in self.ledger.numbers and not entry.suspect:
+        rows = dict(
+            zip(listed.ids, zip(listed.positions, MapEstimate.of(listed).covariances, strict=True), strict=True)
+        )
+        for number, entry in self.directory.entries.items():
+            if self.ids[number] in self.directory.numbers and not entry.suspect:
                 own = slice(entry.first, entry.first + 2)
                 unseen = self.unseen(positions[number, :2])[:2, :2] + entry.tilt**2 * np.eye(2)
                 rows[self.ids[number]] = positions[number], self.state.P[own, own] + unseen
         places = np.reshape([place for place, _ in rows.values()], (-1, 3))
         covariances = np.reshape([covariance for _, covariance in rows.values()], (-1, 2, 2))
         stddevs = np.sqrt(np.linalg.eigvalsh(covariances)[:, 1])
-        return Chart(Landmarks(tuple(rows), places, listed.datum, stddevs), covariances)
+        return MapEstimate(Landmarks(tuple(rows), places, listed.datum, stddevs), covariances)

@@ -24,7 +24,7 @@ class Miss(NamedTuple):
         return 0.5 * (math.log(wider / self.variance) - self.size**2 * (1.0 / self.variance - 1.0 / wider))
 
 
-class Trial(NamedTuple):
+class StationarityTest(NamedTuple):
     """Runs from the sighting that placed the landmark. `moves` counts the trials that it has failed."""
 
     time: float

@@ -1,7 +1,7 @@
 cimport cython
 
 from kbf_localization.core.gaussian cimport Gaussian
-from kbf_localization.core.model cimport Rows
+from kbf_localization.core.model cimport SparseJacobian
 
 cdef double SIZE_NOISE, LEAST_SHARE
 
@@ -12,7 +12,7 @@ cdef class Dynamics:
     cdef bint boxes
     cdef double[4] noise
     cdef double speed, agility
-    cdef Rows step, reading
+    cdef SparseJacobian step, reading
 
 
 @cython.final

@@ -5,7 +5,7 @@ from cython.cimports.libc.math import log, sqrt
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.model import Rows
+from kbf_localization.core.model import SparseJacobian
 from kbf_localization.tracking.settings import TrackerSettings
 
 SIZE_NOISE = 2.0  # the difference of two edges is twice as noisy as their mean
@@ -24,7 +24,7 @@ class Dynamics:
         self.agility = (settings.box_agility if boxes else settings.point_agility) ** 2
         for k in range(self.axes):
             self.noise[k] = (noise * (SIZE_NOISE if boxes and k >= 2 else 1.0)) ** 2
-        self.step, self.reading = Rows(1, 2), Rows(1, 1)
+        self.step, self.reading = SparseJacobian(1, 2), SparseJacobian(1, 1)
         self.reading.begin(0, 0.0)
         self.reading.put(0, 1.0)
 

@@ -21,7 +21,7 @@ SHORT, LONG = 60, 300  # s
 KBF = "from kbf_localization.cli import main; main()"
 PEAK = "import atexit, sys; atexit.register(lambda: sys.stderr.write(open('/proc/self/status').read())); "
 UNTRIMMED = """import resource, sys
-from kbf_localization.estimator.estimator import Engine
+from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.simulation import Scenario, simulate
 drive = simulate(Scenario(duration=120.0)).with_settings(filter=sys.argv[1])
 engine, moves = Engine(drive.settings, drive.landmarks), drive.measurements

@@ -11,20 +11,20 @@ from transforms3d.euler import euler2mat
 
 from benchmarks.particles import Compiled, Plain, hall, likelihood
 from kbf_localization.core.angles import wrapped
-from kbf_localization.core.particles.particle_set import BlockModel, Cloud
+from kbf_localization.core.particles.particle_set import BlockModel, ParticleSet
 from kbf_localization.core.particles.random import Stream
 from kbf_localization.core.particles.resampling import KLD_ERROR, SCHEMES, kld_count, occupied, resample
-from kbf_localization.models.measurement.landmark_likelihood import Readings
-from kbf_localization.models.measurement.offset import Direct
-from kbf_localization.models.measurement.range_bearing import Sighting
-from kbf_localization.models.motion.odometry_motion import Stride
+from kbf_localization.models.measurement.landmark_likelihood import LandmarkLikelihood
+from kbf_localization.models.measurement.offset import OffsetModel
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
+from kbf_localization.models.motion.odometry_motion import OdometryMotionModel
 
 every_scheme = pytest.mark.parametrize("scheme", SCHEMES)
 quickly = settings(derandomize=True, deadline=None, max_examples=40)
 
 
 def cloud_of(points):
-    cloud = Cloud(len(points), 0)
+    cloud = ParticleSet(len(points), 0)
     cloud.table[:3] = points.T
     return cloud
 
@@ -70,21 +70,25 @@ def test_the_kld_count_is_the_chi_square_bound():
 @quickly
 @given(st.integers(0, 10**6), st.booleans())
 def test_particles_expect_what_the_sighting_model_does(angular, seed, level):
-    rng, model = np.random.default_rng(seed), Sighting(angular)
+    rng, model = np.random.default_rng(seed), RangeBearingModel(angular)
     model.offset, model.level, model.off_axis = rng.normal(0.0, 0.5, 3).tolist(), level, 0.1
     model.facing = euler2mat(rng.choice([0.0, np.pi]), rng.normal(0.0, 0.2), rng.uniform(-3, 3)).ravel().tolist()
     pose = np.array([5e5, 4e6, 0.0, 0.0, 0.0, rng.uniform(-3.0, 3.0)])
     rest = [*(pose[:3] + rng.choice([-1, 1], 3) * rng.uniform(3, 9, 3)), 0.0, 0.0, 1.03, 0.4, 0.1, -0.05, 0.02]
     points, slope = rng.uniform((-1, -1, -np.pi), (1, 1, np.pi), (37, 3)), rng.normal(0.0, 0.1, 3)
     values = np.array([model.at([*np.add(pose, (x, y, 0, 0, 0, yaw)), *rest])[0][0] for x, y, yaw in points])
-    reading, blocked, readings = model.at([*pose, *rest])[0][0] + 0.2, 0.0 if angular else 0.3, Readings()
+    reading, blocked, readings = model.at([*pose, *rest])[0][0] + 0.2, 0.0 if angular else 0.3, LandmarkLikelihood()
     readings.add(model, reading, 0.2**2, blocked, slope)
     residuals = reading - values - points @ slope
     assert_weighs_by(readings, points, np.log(likelihood(wrapped(residuals) if angular else residuals, 0.2, blocked)))
 
 
 def test_any_other_reading_is_linear_in_the_pose_and_has_student_tails():
-    points, model, readings = np.random.default_rng(0).normal(0.0, 0.2, (300, 3)), Direct(False), Readings()
+    points, model, readings = (
+        np.random.default_rng(0).normal(0.0, 0.2, (300, 3)),
+        OffsetModel(False),
+        LandmarkLikelihood(),
+    )
     value = model.at([0.5] * model.arity)[0][0]
     for _ in range(7):
         readings.add(model, value + 0.1, 0.3**2, 0.0, (1.0, -0.5, 0.0))
@@ -92,7 +96,7 @@ def test_any_other_reading_is_linear_in_the_pose_and_has_student_tails():
 
 
 def test_each_particle_moves_along_its_own_heading():
-    points, stride = np.random.default_rng(0).uniform(-3.0, 3.0, (300, 3)), Stride()
+    points, stride = np.random.default_rng(0).uniform(-3.0, 3.0, (300, 3)), OdometryMotionModel()
     stride.start, stride.travel, stride.kept = [1.0, 2.0, 0.5], [2.0, 1.0], 1.0
     cloud = cloud_of(points)
     cloud.step(stride, BlockModel())
@@ -102,7 +106,11 @@ def test_each_particle_moves_along_its_own_heading():
 
 
 def test_the_noise_is_gaussian_with_the_covariance_asked_for_and_new_each_step():
-    cloud, stride, root = Cloud(100_001, 0), Stride(), np.array([[1.0, 0, 0], [0.5, 2.0, 0], [0.1, -0.2, 0.3]])
+    cloud, stride, root = (
+        ParticleSet(100_001, 0),
+        OdometryMotionModel(),
+        np.array([[1.0, 0, 0], [0.5, 2.0, 0], [0.1, -0.2, 0.3]]),
+    )
     stride.root, draws = root.ravel().tolist(), []
     for _ in range(2):
         cloud.step(stride, BlockModel())

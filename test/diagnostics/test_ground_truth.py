@@ -9,7 +9,7 @@ from scipy.stats import chi2
 
 from kbf_localization.core.consistency import NeesSeries, chi_square_band, effective_samples
 from kbf_localization.core.thinning import Thinned
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.records.estimate import TRACKING, Estimate
 from kbf_localization.records.measurement import POSITION, Measurement
 
@@ -31,7 +31,7 @@ def truth_at(stamp, pose):
 
 
 def monitor_of(errors):
-    monitor = TruthMonitor()
+    monitor = GroundTruthEvaluator()
     for step, error in enumerate(errors):
         monitor.add_estimate(estimate_at(step / 50, error))
         monitor.add_truth(truth_at(step / 50, (0, 0, 0)))
@@ -94,7 +94,7 @@ def test_either_stream_may_lead_and_yaw_wraps(lag):
     def pose(stamp):
         return stamp, -2 * stamp, np.angle(np.exp(3j * stamp))
 
-    monitor = TruthMonitor()
+    monitor = GroundTruthEvaluator()
     events = [(stamp, monitor.add_estimate, estimate_at(stamp, pose(stamp))) for stamp in np.arange(101) / 10]
     events += [(stamp + lag, monitor.add_truth, truth_at(stamp, pose(stamp))) for stamp in 0.01 + np.arange(70) / 7]
     for _, add, message in sorted(events, key=lambda event: event[0]):
@@ -107,7 +107,7 @@ def test_either_stream_may_lead_and_yaw_wraps(lag):
 
 @pytest.mark.parametrize("quaternion", [[np.nan] * 4, [0.0] * 4])
 def test_truth_without_heading_is_scored_on_position(quaternion):
-    monitor = TruthMonitor()
+    monitor = GroundTruthEvaluator()
     monitor.add_truth(Measurement(0, 0.5, 0.5).put(POSITION, [0, 0, 0, *quaternion]))
     for stamp in 0, 1:
         monitor.add_estimate(estimate_at(stamp, (0.2, 0, 3), np.eye(3) * 0.01))
@@ -123,7 +123,7 @@ def test_overconfidence_is_named(inflation, codes):
 
 
 def test_garbage_and_stray_stamps_do_not_stop_the_scoring():
-    monitor = TruthMonitor()
+    monitor = GroundTruthEvaluator()
     monitor.add_truth(truth_at(1e5, (0, 0, 0)))
     for stamp, x in enumerate([0.0, np.nan, 1e256, np.inf, 0.0, 0.0]):
         monitor.add_truth(truth_at(stamp, (x, 0, 0)))
@@ -133,7 +133,7 @@ def test_garbage_and_stray_stamps_do_not_stop_the_scoring():
 
 
 def test_truth_on_another_clock_is_named():
-    monitor = TruthMonitor()
+    monitor = GroundTruthEvaluator()
     for step in range(300):
         monitor.add_estimate(estimate_at(step / 50, (0, 0, 0)))
         monitor.add_truth(truth_at(86400 + step / 50, (0, 0, 0)))

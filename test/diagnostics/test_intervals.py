@@ -7,18 +7,18 @@ from test_replay import WIRE, drive, kbf_replay, parameters, summary
 from test_report import Page
 
 from kbf_localization.cli import main
-from kbf_localization.diagnostics.intervals import Spells
+from kbf_localization.diagnostics.intervals import DiagnosticIntervals
 from kbf_localization.io.bag_writer import write_recording
-from kbf_localization.records.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
 from kbf_localization.report.findings import of_run, told
 from kbf_localization.simulation import SCENARIOS, simulate
 
 
 def spells_of(levels):
     """A look every 2 s from 2 s on, with a digit for the level of a finding that is raised."""
-    spells = Spells()
+    spells = DiagnosticIntervals()
     for number, level in enumerate(levels, 1):
-        spells.look([Finding(int(level), "uwb", "code", f"at {level}")] if level.isdigit() else [], 2.0 * number)
+        spells.look([Diagnostic(int(level), "uwb", "code", f"at {level}")] if level.isdigit() else [], 2.0 * number)
     return [spell.entry() for spell in spells.values()]
 
 

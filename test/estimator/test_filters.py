@@ -47,7 +47,7 @@ def test_one_long_prediction_agrees_with_a_hundred_short_ones(filter):
     for stamp in np.linspace(end, end + 1.0, 101)[1:]:  # a reading of nothing moves the filter on, and that is all
         short.add(Measurement(0, stamp, stamp))
     one, hundred = long.estimate(end + 1.0), short.estimate(end + 1.0)
-    assert short.engine.motion.time == pytest.approx(end + 1.0, abs=1e-6)
+    assert short.estimator.motion.time == pytest.approx(end + 1.0, abs=1e-6)
     assert np.hypot(*(planar_pose(one) - planar_pose(before))[:2]) > 0.3
     assert difference(planar_pose(one), planar_pose(hundred)) == pytest.approx(np.zeros(3), abs=0.03)
     ratios = np.linalg.eigvals(np.linalg.solve(planar_covariance(one), planar_covariance(hundred)))
@@ -104,7 +104,7 @@ def test_exact_ranges_on_a_vague_start_keep_the_covariance_positive(filter, lear
 def test_the_whole_covariance_stays_symmetric_and_positive(filter, scenario):
     result = run(drive(filter, **scenario))
     assert_sound(result.estimates)
-    P = result.localizer.engine.state.P
+    P = result.localizer.estimator.state.P
     np.testing.assert_allclose(P, P.T, atol=1e-15)
     assert np.linalg.eigvalsh(P).min() > -1e-12  # states that have just been restarted have no variance
 

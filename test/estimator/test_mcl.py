@@ -12,7 +12,7 @@ from kbf_localization.io.parameters.load import parse_settings
 
 
 def follower(localizer):
-    return localizer.engine.motion.follower
+    return localizer.estimator.motion.follower
 
 
 @pytest.mark.parametrize("scenario", [{}, {"blocked": 0.3}, {"bearings": True}, {"bearings": True, "ids": False}])
@@ -50,7 +50,7 @@ def test_the_count_falls_as_the_cloud_narrows():
 def test_parked_for_ten_minutes_the_cloud_neither_spreads_nor_collapses(initial_pose):
     slow = {"imu_rate": 10.0, "odometry_rate": 10.0, "range_rate": 10.0, "truth_rate": 1.0}
     result = run(drive("particle", duration=600.0, speed=0.0, initial_pose=initial_pose, **slow), 0.5)
-    particles, gaussian = result.localizer.particles(), result.localizer.engine.state
+    particles, gaussian = result.localizer.particles(), result.localizer.estimator.state
     assert_sound(result.estimates)
     assert len(np.unique(particles, axis=0)) == len(particles)
     np.testing.assert_allclose(particles[:, :2].std(axis=0), np.sqrt(np.diag(gaussian.P)[:2]), rtol=0.35)

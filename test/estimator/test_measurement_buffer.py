@@ -82,7 +82,7 @@ def ending(result):
     estimate = localizer.estimate(result.recording.truth[-1, 0] + 2.0)
     assert estimate is not None, localizer.status
     learned = [(each.noise, each.calibration) for each in localizer.diagnostics(estimate.stamp).sensors]
-    states = [(each.state.x.tolist(), each.state.P.tolist()) for each in localizer.bank.engines]
+    states = [(each.state.x.tolist(), each.state.P.tolist()) for each in localizer.bank.estimators]
     return numbers(estimate).tolist(), states, learned
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbf_localization.estimator.time_sync.sync import FUSE, JUMPED, Clock
+from kbf_localization.estimator.time_sync.sync import FUSE, JUMPED, TimeSync
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.settings.schema import SensorSettings, Settings
 
@@ -16,7 +16,7 @@ RATES = [(50, 20, 10), (1, 1, 1), (1000, 1), (10,)]
 def make_clock(count=3, **first):
     keys = [first, *[{}] * (count - 1)]
     sensors = (SensorSettings(name=f"s{i}", kind="imu", topic=f"topic{i}", **keys[i]) for i in range(count))
-    return Clock(Settings(sensors=tuple(sensors)))
+    return TimeSync(Settings(sensors=tuple(sensors)))
 
 
 def ticks(rates=RATES[0], duration=15):

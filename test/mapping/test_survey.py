@@ -20,7 +20,7 @@ from kbf_localization.io.bag_writer import BAG, LANDMARKS, PARAMETERS, write_rec
 from kbf_localization.io.files.landmarks import load_landmarks
 from kbf_localization.io.parameters.load import dump_settings
 from kbf_localization.mapping.survey.keyframes import reckon
-from kbf_localization.mapping.survey.schur import Normal
+from kbf_localization.mapping.survey.schur import SchurSolver
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.measurement import ANGULAR, LINEAR, POSITION, Measurement
 from kbf_localization.simulation import Scenario, simulate
@@ -50,7 +50,7 @@ def test_the_banded_solver_agrees_with_a_dense_one(poses, shared, seed):
     rows = rng.normal(size=(5 * (poses - 1), chain + shared))
     for number, row in enumerate(rows):
         row[: number // 5 * 3] = row[number // 5 * 3 + 6 : chain] = 0.0
-    normal = Normal(sparse.csr_matrix(rows), np.ones(chain + shared), chain)
+    normal = SchurSolver(sparse.csr_matrix(rows), np.ones(chain + shared), chain)
     inverse = np.linalg.inv(rows.T @ rows + np.eye(chain + shared))
     assert np.allclose(normal.solve(np.eye(chain + shared)), inverse)
     assert np.allclose(normal.shared_covariance(), inverse[chain:, chain:])
@@ -151,9 +151,9 @@ def test_travel_lost_in_turns_does_not_stretch_the_map():
 
 def test_dead_reckoning_keeps_no_long_journal():
     recording = simulate(replace(HALL, range_rate=0.0, duration=300.0), 0)
-    engine = Localizer(recording.settings, Landmarks()).engine
-    reckon(engine, sorted(recording.measurements, key=lambda each: each.stamp))
-    assert engine.journal.length < 500_000
+    estimator = Localizer(recording.settings, Landmarks()).estimator
+    reckon(estimator, sorted(recording.measurements, key=lambda each: each.stamp))
+    assert estimator.step_log.length < 500_000
 
 
 def test_points_give_their_heights():

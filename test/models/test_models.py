@@ -12,11 +12,11 @@ from kbf_localization.core.model import Model
 from kbf_localization.filters.kalman import Linear
 from kbf_localization.filters.nonlinear import Function
 from kbf_localization.models.measurement.acceleration import Acceleration
-from kbf_localization.models.measurement.offset import Direct
-from kbf_localization.models.measurement.pose import Placement
-from kbf_localization.models.measurement.range_bearing import Sighting
+from kbf_localization.models.measurement.offset import OffsetModel
+from kbf_localization.models.measurement.pose import PoseModel
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.models.measurement.rate import Rate
-from kbf_localization.models.motion.constant_twist import Arc
+from kbf_localization.models.motion.constant_twist import ConstantTwist2D
 from kbf_localization.models.motion.strapdown import Strapdown
 from kbf_localization.simulation.recording import wrapped
 
@@ -26,13 +26,13 @@ def anywhere(model, rng):
 
 
 def arc(rng, steered):
-    model, arguments, free = anywhere(Arc(rng.uniform(0.001, 0.13), steered), rng)
+    model, arguments, free = anywhere(ConstantTwist2D(rng.uniform(0.001, 0.13), steered), rng)
     arguments[6:8] = rng.uniform(0.8, 1.2, 2)  # the scales
     return model, arguments, free
 
 
 def placement(rng, axis):
-    model = Placement()
+    model = PoseModel()
     model.select(axis)
     model.offset, model.rates, model.gain = rng.uniform(-0.5, 0.5, 3), rng.uniform(-1.0, 1.0, 6), 1.5
     model.reference, model.base_R_map = (euler2mat(*rng.uniform(-0.4, 0.4, 3)).ravel() for _ in range(2))
@@ -43,7 +43,7 @@ def placement(rng, axis):
 
 def sighting(rng, angular, level, planar):
     """Slopes are exact at a zero rotation vector or, for a planar base, along yaw."""
-    model = Sighting(angular)
+    model = RangeBearingModel(angular)
     model.offset, model.facing = rng.uniform(-0.5, 0.5, 3), euler2mat(*rng.uniform(-0.4, 0.4, 3)).ravel()
     model.level, model.off_axis = level, rng.uniform(0.0, 0.3)
     arguments, free = rng.uniform(-0.1, 0.1, model.arity), range(model.arity)
@@ -70,7 +70,7 @@ CASES = {
     "acceleration-y": lambda rng: anywhere(Acceleration(1.0, 0.02, 0.3, -0.2), rng),
     "arc": lambda rng: arc(rng, True),
     "arc-unsteered": lambda rng: arc(rng, False),
-    "direct": lambda rng: anywhere(Direct(), rng),
+    "direct": lambda rng: anywhere(OffsetModel(), rng),
     "function": lambda rng: anywhere(Function("h", lambda x: np.sin(x[:2] * x[2]), None, 3, 2, [1]), rng),
     "linear": lambda rng: anywhere(Linear(rng.normal(size=(2, 3))), rng),
     **{f"placement-{axis}": lambda rng, axis=axis: placement(rng, axis) for axis in range(6)},
@@ -112,12 +112,12 @@ def test_a_model_keeps_nothing_from_one_call_to_the_next(case):
 def test_an_arc_follows_the_circle():
     speed, rate, dt, yaw = 2.0, 1.0, 0.1, 0.7
     end = (1 + 2j) + speed / rate * (np.exp(1j * (yaw + rate * dt)) - np.exp(1j * yaw)) / 1j
-    pose, _ = Arc(dt).at([1, 2, yaw, speed, 0, rate, 1, 1, 0, 0, 0, 0])
+    pose, _ = ConstantTwist2D(dt).at([1, 2, yaw, speed, 0, rate, 1, 1, 0, 0, 0, 0])
     assert pose == pytest.approx([end.real, end.imag, yaw + rate * dt], abs=1e-7)
 
 
 @pytest.mark.parametrize("angular", [False, True])
 def test_a_sighting_from_on_top_of_the_landmark_is_finite(angular):
-    model = Sighting(angular)
+    model = RangeBearingModel(angular)
     value, jacobian = model.at(np.eye(model.arity)[11])
     assert np.isfinite(value).all() and np.isfinite(jacobian).all()

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from test_ground_truth import estimate_at, truth_at
 
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import WARNING, Diagnostics, Finding, SensorDiagnostics, Term
+from kbf_localization.records.diagnostics import WARNING, Diagnostic, Diagnostics, SensorDiagnostics, Term
 from kbf_localization.report.console import print_summary
 from kbf_localization.report.history import History
 from kbf_localization.report.page import render
@@ -32,9 +32,9 @@ class Page(HTMLParser):
 
 def run(ticks, truth=True, name="uwb", heading=0.0):
     """A circle, 10 cm off the truth, with one sensor that drops every fifth reading."""
-    history, monitor = History(Landmarks((name,), np.zeros((1, 3)))), TruthMonitor() if truth else None
+    history, monitor = History(Landmarks((name,), np.zeros((1, 3)))), GroundTruthEvaluator() if truth else None
     sensor = SensorDiagnostics(name, "range", "ranges", calibration={name: Term(1.02, 0.01, True)})
-    diagnostics = Diagnostics("tracking", [sensor], [Finding(WARNING, name, "code", f"about {name}")])
+    diagnostics = Diagnostics("tracking", [sensor], [Diagnostic(WARNING, name, "code", f"about {name}")])
     for tick in range(ticks):
         x, y = np.cos(tick / 100), np.sin(tick / 100)
         estimate = estimate_at(tick / 50, (x + 0.1, y, 0.0))

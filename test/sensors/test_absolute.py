@@ -149,7 +149,7 @@ def test_late_fixes_give_what_timely_ones_do():
         each.received += 0.3 * (each.sensor == 2)
     ends = [run(each).localizer for each in (timely, replace(timely, measurements=in_arrival_order(late)))]
     assert ends[0].status == ends[1].status == "tracking"
-    np.testing.assert_allclose(ends[0].engine.state.x[6:], ends[1].engine.state.x[6:], atol=1e-9)
+    np.testing.assert_allclose(ends[0].estimator.state.x[6:], ends[1].estimator.state.x[6:], atol=1e-9)
 
 
 def test_no_fix_is_never_the_datum():

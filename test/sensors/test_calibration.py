@@ -78,7 +78,7 @@ def test_the_state_does_not_grow_with_the_map(filter):
         landmarks = Landmarks(tuple(map(str, range(count))), np.resize(recording.landmarks.positions, (count, 3)))
         result = run(replace(recording, landmarks=landmarks))
         assert result.rmse() < 0.15
-        return result.localizer.engine.state.size
+        return result.localizer.estimator.state.size
 
     assert state_size(10_000) == state_size(60) < 120
 

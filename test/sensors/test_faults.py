@@ -196,7 +196,7 @@ def test_more_range_sensors_do_not_inflate_the_covariance(speed):
     recording = with_sensor(recording, "uwb", learn=False, stddev=0.1)
     one, many = run(recording, 1.0), run(with_a_topic_for_each_anchor(recording), 1.0)
     assert_sound(one.estimates + many.estimates)
-    inflation = [each.covariances[-1, 0, 0] / each.localizer.engine.state.P[0, 0] for each in (one, many)]
+    inflation = [each.covariances[-1, 0, 0] / each.localizer.estimator.state.P[0, 0] for each in (one, many)]
     assert 1.0 < inflation[1] < 1.2 * inflation[0]
 
 
@@ -222,7 +222,7 @@ def test_a_mirrored_map_is_named(mistake, bearings):
 def test_other_trouble_is_not_taken_for_a_mirrored_map(anchors, fault):
     recording = drive("ekf", duration=150.0, initial_pose=False, blocked=0.3, carried_at=20.0, anchors=anchors)
     result = run(fault(recording))
-    assert result.localizer.engine.finder.doubts
+    assert result.localizer.estimator.relocalizer.doubts
     assert not said(result, "landmarks_mirrored")
 
 
@@ -263,8 +263,8 @@ def with_two_anchors_after(recording, seconds):
 def test_the_trial_of_a_mirrored_map_keeps_no_growing_journal():
     recording = drive("ekf", duration=200.0, speed=0.0, carried_at=5.0)  # parked, so that the trial goes on
     localizer = run(recording).localizer
-    untrimmed = localizer.new_engine(recording.settings)
+    untrimmed = localizer.new_estimator(recording.settings)
     for measurement in recording.measurements:
         untrimmed.fuse(measurement)
-    assert len(localizer.bank.engines) == 3
-    assert all(each.journal.length < 0.2 * untrimmed.journal.length for each in localizer.bank.engines)
+    assert len(localizer.bank.estimators) == 3
+    assert all(each.step_log.length < 0.2 * untrimmed.step_log.length for each in localizer.bank.estimators)

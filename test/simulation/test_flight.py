@@ -9,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.spatial.transform import Rotation
 
 from benchmarks import flights, spatial
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.errors import InputError
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostics
@@ -114,7 +114,7 @@ def test_the_monitor_and_the_report_score_all_axes_through_the_vertical(oriented
     turned = Rotation.from_quat((Rotation.from_rotvec(error[3:]) * orientations).as_quat(canonical=True))
     estimates = estimates_of(stamps, positions + error[:3], turned, covariance)
     truths = np.hstack([true_positions, true_orientations.as_quat() * oriented])
-    monitor, history = TruthMonitor(spatial=True), History(Landmarks(), spatial=True)
+    monitor, history = GroundTruthEvaluator(spatial=True), History(Landmarks(), spatial=True)
     for estimate, truth in zip(estimates, truths, strict=True):
         monitor.add_truth(Measurement(0, estimate.stamp + 0.1, 0.0).put(POSITION, truth))
         monitor.add_estimate(estimate)

@@ -39,7 +39,7 @@ def codes(result):
 def test_each_landmark_is_placed_once(filter, sightings):
     recording = drive(filter, **LEVEL, **SIGHTINGS[sightings])
     result = run(from_true_start(recording))
-    mapped = points(result.localizer.chart().landmarks.positions)
+    mapped = points(result.localizer.map_estimate().landmarks.positions)
     assert len(mapped) == len(recording.landmarks)
     assert np.abs(mapped[:, None] - points(recording.landmarks.positions)).min(axis=0).max() < 1.2
     assert result.nees() < 3.0
@@ -91,7 +91,7 @@ def test_a_sensor_that_learns_nothing_still_maps():
 
 def test_a_straight_line_places_nothing_and_says_so():
     result = run(unmapped(drive("ekf", duration=15.0, circling=1e-6, **LEVEL)))
-    assert not len(result.localizer.chart().landmarks)
+    assert not len(result.localizer.map_estimate().landmarks)
     assert "unplaced_landmark" in codes(result)
     assert result.poses[0] == pytest.approx([0, 0, 0], abs=0.3)
     assert result.sensor("wheels").calibration["speed_scale"].value == 1.0
@@ -105,7 +105,7 @@ def test_known_rough_and_unknown_landmarks_mix(filter):
     positions[3:, 0] += 0.7
     listed = Landmarks(true.ids[:5], positions, stddevs=np.array([0, 0, 0, 1.0, 1.0]))
     result = run(replace(recording, landmarks=listed).with_settings(map_landmarks=True))
-    mapped = result.localizer.chart().landmarks
+    mapped = result.localizer.map_estimate().landmarks
     assert mapped.ids == true.ids
     assert np.array_equal(mapped.positions[:3, :2], true.positions[:3, :2])
     assert list(mapped.stddevs > 0) == [False] * 3 + [True] * 3
@@ -120,8 +120,10 @@ def test_late_data_gives_the_result_in_order(sightings):
         run(arriving(recording, each)) for each in (np.zeros(count), np.random.default_rng(0).uniform(0, 0.4, count))
     )
     assert ending(late) == ending(prompt)
-    assert len(late.localizer.chart().landmarks)
-    assert dump_landmarks(late.localizer.chart().landmarks) == dump_landmarks(prompt.localizer.chart().landmarks)
+    assert len(late.localizer.map_estimate().landmarks)
+    assert dump_landmarks(late.localizer.map_estimate().landmarks) == dump_landmarks(
+        prompt.localizer.map_estimate().landmarks
+    )
 
 
 @pytest.mark.parametrize("sightings", ["ranges", "bearings"])
@@ -129,7 +131,7 @@ def test_a_carried_robot_is_found_on_its_own_map(sightings):
     recording = drive("ekf", duration=100.0, carried_at=80.0, **LEVEL, **SIGHTINGS[sightings])
     result = run(from_true_start(recording))
     assert "lost" in {each.status for each in result.estimates}
-    assert len(result.localizer.chart().landmarks) == len(recording.landmarks)
+    assert len(result.localizer.map_estimate().landmarks) == len(recording.landmarks)
     assert result.rmse(after=90.0) < 1.0
 
 
@@ -144,12 +146,12 @@ def test_a_mapped_landmark_that_goes_wrong_is_named():
     result = run(unmapped(edited(recording, "uwb", shorten)))
     findings = result.localizer.diagnostics(result.stamps[-1]).findings
     assert any(name in each.message and each.code != "unplaced_landmark" for each in findings)
-    assert rms(compare(result.localizer.chart(), recording)[0]) < 0.5
+    assert rms(compare(result.localizer.map_estimate(), recording)[0]) < 0.5
 
 
 def test_the_limit_is_kept_and_reported():
     result = run(unmapped(drive("ekf", duration=7.0, anchors=MOST_MAPPED + 5, bearings=True, **LEVEL)))
-    assert len(result.localizer.chart().landmarks) == MOST_MAPPED
+    assert len(result.localizer.map_estimate().landmarks) == MOST_MAPPED
     assert "map_full" in codes(result)
 
 

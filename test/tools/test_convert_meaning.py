@@ -11,13 +11,13 @@ from wire import IMU, ODOMETRY, Wire, header, xyz
 
 from kbf_localization.io.parameters.load import load_settings
 
-RATE, PARKED, SECONDS = 20, 4.0, 30
+RATE, POSITION_ONLY, SECONDS = 20, 4.0, 30
 PLACE, HEADING, HEIGHT = 12 - 7j, 2.0, 0.3  # at the start, from ORIGIN and from east
 DECLINATION, OFFSET = 0.2, math.pi / 2  # what the IMU on `compass` reads too little
 DRIFT = 1.0, 0.08  # m, rad: adding up the gyro, whose bias is 0.002 rad/s, gives 0.8 m and 0.06 rad
 
 TIMES = np.arange(SECONDS * RATE + 1) / RATE
-SPEEDS = np.clip((TIMES - PARKED) / 2, 0, 1)
+SPEEDS = np.clip((TIMES - POSITION_ONLY) / 2, 0, 1)
 TURNS = SPEEDS * 0.3 * np.sin(0.4 * TIMES)
 YAWS = HEADING + np.cumsum(TURNS) / RATE
 PLACES = PLACE + np.cumsum(SPEEDS * np.exp(1j * (YAWS - TURNS / RATE / 2))) / RATE

@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 from kbf_localization.core.arrays cimport doubles, indices
 from kbf_localization.core.particles.fast_math cimport BLOCK, Block, dot_all, exp_all, f32, floats
 from kbf_localization.core.particles.random cimport Stream, branch
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 
 cdef enum:
     CHUNK = 16384
@@ -21,7 +21,7 @@ cdef class BlockModel:
 
 
 @cython.final
-cdef class Cloud:
+cdef class ParticleSet:
     cdef readonly Py_ssize_t count
     cdef readonly double effective
     cdef readonly double[3] mean
@@ -45,4 +45,4 @@ cdef class Cloud:
     @cython.locals(peak=double)
     cdef void combine(self, Py_ssize_t chunks) noexcept
     cpdef void resample(self, Py_ssize_t count, str scheme)
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)

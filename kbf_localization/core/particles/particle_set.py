@@ -12,7 +12,7 @@ from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.particles.fast_math import Floats
 from kbf_localization.core.particles.random import Stream
 from kbf_localization.core.particles.resampling import resample
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.snapshot import Snapshot
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles, indices
@@ -32,7 +32,7 @@ class BlockModel:
         """`rows` are the three coordinates and the log weight. Noise comes from `key`. Runs on any thread."""
 
 
-class Cloud:
+class ParticleSet:
     """`table` has a column for each particle: three coordinates and a log weight. It is float32, so keep the
     coordinates near zero. `step` leaves the `weights`, the `effective` sample size, the `mean` and the `covariance`.
     """
@@ -150,12 +150,12 @@ class Cloud:
         """Equally weighted rows. Changes nothing."""
         return self.table[:3, resample(np.exp(self.table[3]), count, Stream(0))].T.astype(np.float64)
 
-    def remember(self, tape: Tape) -> None:
+    def save_or_restore(self, snapshot: Snapshot) -> None:
         """Checkpoints between which the cloud did not change share one copy of it."""
-        if self.saved is None and not tape.playing:
+        if self.saved is None and not snapshot.playing:
             self.saved = self.table.copy()
-        saved = tape.constant(self.saved)
+        saved = snapshot.constant(self.saved)
         if saved is not self.saved:
             self.hold(saved.copy())
             self.saved = saved
-        self.stream.drawn = tape.count(self.stream.drawn)
+        self.stream.drawn = snapshot.count(self.stream.drawn)

@@ -12,7 +12,7 @@ KEPT_SHARE = 0.35  # effective sample size after each stage
 MOST_STAGES = 16
 
 
-def anneal(
+def smc_sample(
     particles: Array,
     log_likelihood: Callable[[Array], Array],
     angle: int,

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbf_localization.core.smoother import Adjoint
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.smoother import BrysonFrazierSmoother
+from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.estimator.localizer import Localizer
-from kbf_localization.estimator.smoothing.batch_runner import Offline
-from kbf_localization.estimator.smoothing.forward_pass import Placement, Rehearsal
+from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
+from kbf_localization.estimator.smoothing.forward_pass import ForwardPass, Restart
 from kbf_localization.estimator.smoothing.spool import Selection, Spool
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
@@ -30,7 +30,7 @@ class Tick(NamedTuple):
     number: int
 
 
-Event = Placement | Levels | Measurement | Tick
+Event = Restart | Levels | Measurement | Tick
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Smoother:
         self.measurements = Spool(Measurement)
         self.epochs: list[Epoch] = []
         self.ticks = 0
-        localizer.witness = self._witness
+        localizer.on_measurement = self._witness
 
     def tick(self) -> None:
         epoch, stamp = self._epoch(), self.localizer.latest
@@ -81,7 +81,7 @@ class Smoother:
     def _witness(self, measurement: Measurement) -> None:
         epoch = self._epoch()
         epoch.stamps.append(measurement.stamp)
-        epoch.ranks.append(self.localizer.engine.ranks[measurement.sensor])
+        epoch.ranks.append(self.localizer.estimator.ranks[measurement.sensor])
         self.measurements.append(measurement)
 
     def _epoch(self) -> Epoch:
@@ -89,26 +89,26 @@ class Smoother:
             self.epochs.append(Epoch(self.localizer.resets, self.localizer.seeds, len(self.measurements)))
         return self.epochs[-1]
 
-    def _start(self, epoch: Epoch) -> Offline:
+    def _start(self, epoch: Epoch) -> BatchRunner:
         settings = replace(self.localizer.settings, z_axis=epoch.z_axis)
         if settings.filter == "particle":  # the cloud only follows the Gaussian, and that is what is smoothed
             settings = replace(settings, filter="ekf")
-        return Offline(self.localizer.new_engine(settings))
+        return BatchRunner(self.localizer.new_estimator(settings))
 
     def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
         order = np.lexsort((epoch.ranks, epoch.stamps))
         measurements = Selection(self.measurements, epoch.first + order, np.take(epoch.stamps, order))
-        rehearsal, offline = Rehearsal(self._start(epoch), measurements, epoch.seeds), self._start(epoch)
-        rehearsal.brief(offline)
-        placements = sorted(rehearsal.placements, key=lambda each: each.stamp)
-        stamps = [each.stamp for each in placements], rehearsal.stamps, measurements.stamps, epoch.tick_stamps
+        forward_pass, offline = ForwardPass(self._start(epoch), measurements, epoch.seeds), self._start(epoch)
+        forward_pass.pass_on_nlos_share(offline)
+        placements = sorted(forward_pass.placements, key=lambda each: each.stamp)
+        stamps = [each.stamp for each in placements], forward_pass.stamps, measurements.stamps, epoch.tick_stamps
         columns = [np.asarray(each) for each in stamps]
 
         def between(start: float, end: float) -> list[Event]:
             placed, levelled, measured, ticked = (slice(*np.searchsorted(each, (start, end))) for each in columns)
             events: list[Event] = [
                 *placements[placed],
-                *map(Levels, rehearsal.stamps[levelled], rehearsal.levels[levelled].tolist()),
+                *map(Levels, forward_pass.stamps[levelled], forward_pass.levels[levelled].tolist()),
                 *measurements.take(measured),
                 *map(Tick, epoch.tick_stamps[ticked], epoch.tick_numbers[ticked]),
             ]
@@ -119,33 +119,33 @@ class Smoother:
 
 
 def _sweep(
-    offline: Offline, between: Callable[[float, float], list[Event]], edges: list[float]
+    offline: BatchRunner, between: Callable[[float, float], list[Event]], edges: list[float]
 ) -> Iterator[tuple[Tick, Estimate | None]]:
     """The smoothed estimates, last first. A stretch has the events `between` one of the `edges` and the next.
 
     Only the start of each stretch is saved on the way forward. A stretch is run again just before it is walked back,
     so the saved states and the journal take memory as the square root of the number of events.
     """
-    engine, starts = offline.engine, []
+    estimator, starts = offline.estimator, []
     for span in pairwise(edges):
         starts.append((span, offline.save()))
         _run(offline, between(*span), keep=False)
-    adjoint = Adjoint(engine.state.size)
+    adjoint = BrysonFrazierSmoother(estimator.state.size)
     while starts:
         span, start = starts.pop()
         offline.restore(start)
-        for tick, position, tape in reversed(_run(offline, between(*span), keep=True)):
-            adjoint.undo(engine.journal, position)
-            offline.restore(tape)
-            adjoint.smooth(engine.state, offline.motion_states)
+        for tick, position, snapshot in reversed(_run(offline, between(*span), keep=True)):
+            adjoint.undo(estimator.step_log, position)
+            offline.restore(snapshot)
+            adjoint.smooth(estimator.state, offline.motion_states)
             yield tick, offline.estimate(tick.stamp)
-        adjoint.undo(engine.journal, 0)
+        adjoint.undo(estimator.step_log, 0)
 
 
-def _run(offline: Offline, events: list[Event], keep: bool) -> list[tuple[Tick, int, Tape]]:
+def _run(offline: BatchRunner, events: list[Event], keep: bool) -> list[tuple[Tick, int, Snapshot]]:
     """Run a stretch on an empty journal. Can `keep` each tick's place in the journal, and the engine as it was."""
-    engine, kept = offline.engine, []
-    engine.clear_journal()
+    estimator, kept = offline.estimator, []
+    estimator.clear_log()
     for event in events:
         if isinstance(event, Measurement):
             offline.fuse_again(event)
@@ -153,9 +153,9 @@ def _run(offline: Offline, events: list[Event], keep: bool) -> list[tuple[Tick, 
             offline.hold(event.levels)
         else:
             offline.advance(event.stamp)
-            if isinstance(event, Placement):
-                engine.place(event.pose, event.covariance)
-                engine.motion.lift(*event.height)
+            if isinstance(event, Restart):
+                estimator.place(event.pose, event.covariance)
+                estimator.motion.lift(*event.height)
             elif keep:
-                kept.append((event, engine.journal.length, offline.save()))
+                kept.append((event, estimator.step_log.length, offline.save()))
     return kept

@@ -2,8 +2,8 @@ cimport cython
 
 from kbf_localization.core.noise_estimation cimport Noise
 from kbf_localization.core.model cimport FIXED
-from kbf_localization.core.snapshot cimport Tape
-from kbf_localization.estimator.estimator cimport Engine
+from kbf_localization.core.snapshot cimport Snapshot
+from kbf_localization.estimator.estimator cimport Estimator
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.global_localization.relocalizer cimport FOUND, SEARCHING
 from kbf_localization.process.base cimport AXES
@@ -11,8 +11,8 @@ from kbf_localization.records.measurement cimport Measurement
 
 
 @cython.final
-cdef class Offline:
-    cdef readonly Engine engine
+cdef class BatchRunner:
+    cdef readonly Estimator estimator
     cdef readonly list learned, motion_states
     cpdef bint found(self)
     cpdef bint searching(self)
@@ -22,6 +22,6 @@ cdef class Offline:
     cpdef Estimate estimate(self, double time)
     @cython.locals(noise=Noise)
     cpdef void hold(self, list levels)
-    cpdef void trim_journal(self)
-    cpdef Tape save(self)
-    cpdef void restore(self, Tape tape)
+    cpdef void trim_log(self)
+    cpdef Snapshot save(self)
+    cpdef void restore(self, Snapshot snapshot)

@@ -4,8 +4,8 @@ import cython
 from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.noise_estimation import Noise
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.estimator.estimator import Engine
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 
@@ -15,40 +15,40 @@ if not cython.compiled:
     from kbf_localization.process.base import AXES
 
 
-class Offline:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self.learned: list[Noise] = [noise for noise in engine.learner.noises if noise.learn]
+class BatchRunner:
+    def __init__(self, estimator: Estimator) -> None:
+        self.estimator = estimator
+        self.learned: list[Noise] = [noise for noise in estimator.noise_estimator.noises if noise.learn]
         self.motion_states: list[int] = []
         for axis in range(AXES):
-            if self.engine.motion.pose_index[axis] != FIXED:
-                self.motion_states.append(self.engine.motion.pose_index[axis])
-            if self.engine.motion.velocity_index[axis] != FIXED:
-                self.motion_states.append(self.engine.motion.velocity_index[axis])
+            if self.estimator.motion.pose_index[axis] != FIXED:
+                self.motion_states.append(self.estimator.motion.pose_index[axis])
+            if self.estimator.motion.velocity_index[axis] != FIXED:
+                self.motion_states.append(self.estimator.motion.velocity_index[axis])
 
     def found(self) -> bool:
-        return self.engine.finder.phase == FOUND
+        return self.estimator.relocalizer.phase == FOUND
 
     def searching(self) -> bool:
-        return self.engine.finder.phase == SEARCHING
+        return self.estimator.relocalizer.phase == SEARCHING
 
     def fuse(self, measurement: Measurement) -> str | None:
         """In a pass that is never walked back, so the journal need not grow with it."""
-        self.trim_journal()
-        return self.engine.fuse(measurement)
+        self.trim_log()
+        return self.estimator.fuse(measurement)
 
     def fuse_again(self, measurement: Measurement) -> str | None:
         """One that the live filter has already counted."""
         measurement.judged = True
-        return self.engine.fuse(measurement)
+        return self.estimator.fuse(measurement)
 
     def advance(self, time: float) -> None:
-        if self.engine.motion.time > -INFINITY:
-            self.engine.motion.advance(time)
+        if self.estimator.motion.time > -INFINITY:
+            self.estimator.motion.advance(time)
 
     def estimate(self, time: float) -> Estimate | None:
         """The filter's own pose, even with no map. Live, the odometer's is shown then, since it never jumps."""
-        estimate, motion = self.engine.estimate(time), self.engine.motion
+        estimate, motion = self.estimator.estimate(time), self.estimator.motion
         if estimate is not None and not motion.tied_to_map:
             pose, covariance = motion.guess()
             motion.show(estimate, pose, covariance)
@@ -59,15 +59,15 @@ class Offline:
         for noise, level in zip(self.learned, levels):  # noqa: B905
             noise.level, noise.learn = level, False
 
-    def trim_journal(self) -> None:
+    def trim_log(self) -> None:
         """Drop what the noise levels have already been learned from."""
-        self.engine.journal.discard_before(self.engine.learner.block_start)
+        self.estimator.step_log.discard_before(self.estimator.noise_estimator.block_start)
 
-    def save(self) -> Tape:
-        tape = Tape()
-        self.engine.remember(tape)
-        return tape
+    def save(self) -> Snapshot:
+        snapshot = Snapshot()
+        self.estimator.save_or_restore(snapshot)
+        return snapshot
 
-    def restore(self, tape: Tape) -> None:
-        tape.play()
-        self.engine.remember(tape)
+    def restore(self, snapshot: Snapshot) -> None:
+        snapshot.play()
+        self.estimator.save_or_restore(snapshot)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.estimator.smoothing.batch_runner import Offline
+from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
 from kbf_localization.estimator.smoothing.spool import Selection
-from kbf_localization.sensors.landmarks.sensor import UNLISTED, Ranging
+from kbf_localization.sensors.landmarks.sensor import UNLISTED, LandmarkSensor
 
 LEVEL_STEP = 1.0  # s between samples of the noise levels
 LEVEL_LEAD, LEVEL_SPAN = 20, 600  # samples; a learned level trails the noise, so later samples describe it best
@@ -23,7 +23,7 @@ CARRIED_HEADING = 0.25**2  # rad²; were it much vaguer, a sensor of position wo
 DRIFT = np.square([0.2, 0.2, 0.02])  # the same, for each m² of travel that a pose is carried back over
 
 
-class Placement(NamedTuple):
+class Restart(NamedTuple):
     """The base was about here (x, y, yaw) at `stamp`, wherever it had been before. `height` has z's variance too."""
 
     stamp: float
@@ -41,34 +41,34 @@ class Moment(NamedTuple):
     distance: float
 
 
-class Rehearsal:
+class ForwardPass:
     """Runs the filter once over measurements in time order. At the stamps of the `seeds` it takes their headings."""
 
-    def __init__(self, offline: Offline, measurements: Selection, seeds: Mapping[float, float]) -> None:
-        self.offline, self.motion = offline, offline.engine.motion
+    def __init__(self, offline: BatchRunner, measurements: Selection, seeds: Mapping[float, float]) -> None:
+        self.offline, self.motion = offline, offline.estimator.motion
         self.unheaded: Moment | None = None
-        self.placements: list[Placement] = []
+        self.placements: list[Restart] = []
         self.recent: deque[Moment] = deque()
         self.lost_at = self._moment(measurements[0].stamp, False) if offline.searching() else None
-        sighting = [sensor.settings.ties_to_map for sensor in offline.engine.sensors]
+        sighting = [sensor.settings.ties_to_map for sensor in offline.estimator.sensors]
         stamps, levels, headings = [-math.inf], [], deque(seeds.items())
         for measurement in measurements:
             if headings and headings[0][0] < measurement.stamp and offline.found():
-                offline.engine.face(headings.popleft()[1])
+                offline.estimator.face(headings.popleft()[1])
             reason = offline.fuse_again(measurement)
             if sighting[measurement.sensor] and reason != UNLISTED:
                 self._follow(self._moment(measurement.stamp, reason is None))
             if measurement.stamp >= stamps[-1] + LEVEL_STEP:
                 stamps.append(measurement.stamp)
                 levels.append([noise.level for noise in offline.learned])
-                offline.trim_journal()
+                offline.trim_log()
         self.stamps, self.levels = stamps[1:], _looking_ahead(np.array(levels))
 
-    def brief(self, offline: Offline) -> None:
+    def pass_on_nlos_share(self, offline: BatchRunner) -> None:
         """Tell a fresh engine how often each sensor's paths were blocked."""
-        for fresh, seasoned in zip(offline.engine.sensors, self.offline.engine.sensors, strict=True):
-            if isinstance(fresh, Ranging) and isinstance(seasoned, Ranging):
-                fresh.blocking.share = seasoned.blocking.share
+        for fresh, seasoned in zip(offline.estimator.sensors, self.offline.estimator.sensors, strict=True):
+            if isinstance(fresh, LandmarkSensor) and isinstance(seasoned, LandmarkSensor):
+                fresh.nlos.share = seasoned.nlos.share
 
     def _moment(self, stamp: float, fitted: bool) -> Moment:
         return Moment(stamp, fitted, self.motion.local_pose(), self.motion.distance)
@@ -103,13 +103,13 @@ def _onset(moments: Sequence[Moment]) -> Moment:
     return moments[-1 - int(weights.argmax())]
 
 
-def _carried_back(pose: Array, covariance: Array, height: tuple[float, float], now: Moment, then: Moment) -> Placement:
+def _carried_back(pose: Array, covariance: Array, height: tuple[float, float], now: Moment, then: Moment) -> Restart:
     (x, y, yaw), (old_x, old_y, old_yaw) = now.local_pose, then.local_pose
     back = complex(old_x - x, old_y - y) * cmath.exp(1j * (pose[2] - yaw))
     variances = MARGIN * np.diag(covariance) + LEAST_DOUBT + DRIFT * (now.distance - then.distance) ** 2
     variances[2] = min(variances[2], max(covariance[2, 2], KNOWN_HEADING))
     pose = pose + np.array([back.real, back.imag, old_yaw - yaw])
-    return Placement(then.stamp, pose, np.diag(variances), (height[0], MARGIN * height[1] + variances[0]))
+    return Restart(then.stamp, pose, np.diag(variances), (height[0], MARGIN * height[1] + variances[0]))
 
 
 def _looking_ahead(levels: Array) -> Array:

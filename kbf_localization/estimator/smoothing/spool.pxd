@@ -1,7 +1,7 @@
 cimport cython
 
 from kbf_localization.core.arrays cimport doubles, indices
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.records.measurement cimport ENTRIES, Measurement
 
@@ -9,12 +9,12 @@ from kbf_localization.records.measurement cimport ENTRIES, Measurement
 @cython.final
 cdef class Spool:
     cdef object kind, row, file, read, write, __weakref__
-    cdef Tape tape
+    cdef Snapshot snapshot
     cdef dict texts
     cdef list by_number
     cdef Py_ssize_t length, position
     cdef void transfer(self, move, Py_ssize_t index)
-    cdef void remember(self, item)
+    cdef void save_or_restore(self, item)
     cdef void remember_measurement(self, Measurement m)
     cdef void remember_estimate(self, Estimate estimate)
     cdef object text(self, value)

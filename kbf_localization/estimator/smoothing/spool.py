@@ -9,7 +9,7 @@ import cython
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.errors import InputError
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
@@ -29,11 +29,11 @@ class Spool:
     file: Any
 
     def __init__(self, kind: Any) -> None:
-        self.kind, self.tape = kind, Tape()
+        self.kind, self.snapshot = kind, Snapshot()
         self.texts: dict[str | None, int] = {}
         self.by_number: list[str | None] = []
-        self.remember(kind.__new__(kind))
-        self.row = self.tape.array[: self.tape.length].data
+        self.save_or_restore(kind.__new__(kind))
+        self.row = self.snapshot.array[: self.snapshot.length].data
         self.file = tempfile.TemporaryFile(buffering=BUFFER)
         self.read, self.write = self.file.readinto, self.file.write
         weakref.finalize(self, lambda file: file.raw.close(), self.file)  # unflushed, since the disk may be full
@@ -49,13 +49,13 @@ class Spool:
             raise IndexError(index)
         self.transfer(self.read, index)
         item = self.kind.__new__(self.kind)
-        self.tape.play()
-        self.remember(item)
+        self.snapshot.play()
+        self.save_or_restore(item)
         return item
 
     def append(self, item: Any) -> None:
-        self.tape.record()
-        self.remember(item)
+        self.snapshot.record()
+        self.save_or_restore(item)
         self.transfer(self.write, self.length)
         self.length += 1
 
@@ -69,35 +69,35 @@ class Spool:
             raise InputError(f"the run cannot be kept in {tempfile.gettempdir()}: {error.strerror}. {cure}") from None
         self.position = index + 1
 
-    def remember(self, item: Any) -> None:
+    def save_or_restore(self, item: Any) -> None:
         if self.kind is Measurement:
             self.remember_measurement(item)
         else:
             self.remember_estimate(item)
 
     def remember_measurement(self, m: Measurement) -> None:
-        tape = self.tape
-        m.sensor, m.stamp, m.received = tape.count(m.sensor), tape.number(m.stamp), tape.number(m.received)
+        snapshot = self.snapshot
+        m.sensor, m.stamp, m.received = snapshot.count(m.sensor), snapshot.number(m.stamp), snapshot.number(m.received)
         m.landmark = self.text(m.landmark)
-        tape.numbers(m.values, ENTRIES)
-        tape.numbers(m.variances, ENTRIES)
+        snapshot.numbers(m.values, ENTRIES)
+        snapshot.numbers(m.variances, ENTRIES)
 
     def remember_estimate(self, estimate: Estimate) -> None:
-        tape = self.tape
-        estimate.stamp, estimate.status = tape.number(estimate.stamp), self.text(estimate.status)
-        tape.numbers(estimate.pose, 7)
-        tape.numbers(estimate.local_pose, 7)
-        tape.numbers(estimate.twist, 6)
-        tape.numbers(estimate.angles, 3)
-        tape.numbers(estimate.covariance, 36)
-        tape.numbers(estimate.local_covariance, 36)
-        tape.numbers(estimate.twist_covariance, 36)
+        snapshot = self.snapshot
+        estimate.stamp, estimate.status = snapshot.number(estimate.stamp), self.text(estimate.status)
+        snapshot.numbers(estimate.pose, 7)
+        snapshot.numbers(estimate.local_pose, 7)
+        snapshot.numbers(estimate.twist, 6)
+        snapshot.numbers(estimate.angles, 3)
+        snapshot.numbers(estimate.covariance, 36)
+        snapshot.numbers(estimate.local_covariance, 36)
+        snapshot.numbers(estimate.twist_covariance, 36)
 
     def text(self, value: str | None) -> Any:
         if value not in self.texts:
             self.texts[value] = len(self.by_number)
             self.by_number.append(value)
-        return self.by_number[self.tape.count(self.texts[value])]
+        return self.by_number[self.snapshot.count(self.texts[value])]
 
 
 class Selection:

@@ -1,7 +1,7 @@
 cdef double AHEAD, LATE, BUCKET
 
 
-cdef class Timeline:
+cdef class ClockModel:
     cdef double tolerance
     cdef bint anchored, one_clock
     cdef double newest, newest_received, heard, hold

@@ -7,7 +7,7 @@ LATE = 10.0  # s; further behind than this is another clock, not a slow link
 BUCKET = 0.5  # s between corrections of the offset and the rate
 
 
-class Timeline:
+class ClockModel:
     """header = anchor + rate · (received − anchor_received), or just `received` while the two are one clock.
 
     The anchor is the recent message that was quickest to arrive. The rate is not 1 when a bag or a

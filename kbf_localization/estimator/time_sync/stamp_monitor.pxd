@@ -1,7 +1,7 @@
 cdef double CONFIRM, LONGEST_PERIOD
 
 
-cdef class Stamps:
+cdef class StampMonitor:
     cdef readonly object settings
     cdef double configured_delay
     cdef bint on_receipt

@@ -2,14 +2,14 @@
 
 from cython.cimports.libc.math import INFINITY, NAN, fabs
 
-from kbf_localization.records.diagnostics import OK, WARNING, Finding
+from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
 from kbf_localization.settings.schema import SensorSettings
 
 CONFIRM = 0.25  # s that three or more stamps must keep to a story before it is believed
 LONGEST_PERIOD = 5.0  # s; a longer gap is an outage
 
 
-class Stamps:
+class StampMonitor:
     """`dissent` counts the latest stamps that were out of line, all by about `offset`."""
 
     def __init__(self, settings: SensorSettings) -> None:
@@ -54,7 +54,7 @@ class Stamps:
         self.offset = offset
         return self.dissent >= 3 and now - self.dissent_since >= CONFIRM
 
-    def finding(self, window: float, ahead: float) -> Finding | None:
+    def finding(self, window: float, ahead: float) -> Diagnostic | None:
         level, cure = WARNING, "Synchronise its clock and `use_sim_time` with the others, or set `stamp: receipt`."
         if self.frozen:
             code, cure = "stamps_frozen", "Have its driver fill in header.stamp, or set `stamp: receipt`."
@@ -72,7 +72,7 @@ class Stamps:
         else:
             return None
         remedy = ", so it is fused on receipt time" if self.restamped and code != "stamps_stray" else ""
-        return Finding(level, self.settings.name, code, f"{self.settings.topic}: {fault}{remedy}. {cure}")
+        return Diagnostic(level, self.settings.name, code, f"{self.settings.topic}: {fault}{remedy}. {cure}")
 
 
 def _lead(seconds: float) -> str:

@@ -1,7 +1,7 @@
 cimport cython
 
-from kbf_localization.estimator.time_sync.stamp_monitor cimport CONFIRM, Stamps
-from kbf_localization.estimator.time_sync.clock_model cimport AHEAD, LATE, Timeline
+from kbf_localization.estimator.time_sync.stamp_monitor cimport CONFIRM, StampMonitor
+from kbf_localization.estimator.time_sync.clock_model cimport AHEAD, LATE, ClockModel
 from kbf_localization.records.measurement cimport Measurement
 
 cpdef enum:
@@ -9,10 +9,10 @@ cpdef enum:
     JUMPED = 1
 
 
-cdef class Clock:
+cdef class TimeSync:
     cdef object settings
     cdef list sensors
-    cdef Timeline timeline
+    cdef ClockModel clock_model
     cdef double tolerance, late, started, disorder, set_back_at
     cdef double old_stamp, old_received, jump_size
     cdef readonly int jumps, restarts
@@ -23,17 +23,17 @@ cdef class Clock:
     cpdef double stamp(self, double now)
     cdef void _forget(self)
     cdef int _restart(self, Measurement m)
-    @cython.locals(each=Measurement, sensor=Stamps)
+    @cython.locals(each=Measurement, sensor=StampMonitor)
     cdef list _leading_up_to(self, Measurement m)
     cdef int _jump(self, Measurement m, double size)
     cdef bint _trails(self, double stamp, double received)
-    cdef bint _unusable(self, Stamps sensor, double stamp, double now)
-    cdef double _latest_allowed(self, Stamps sensor, double stamp, double received)
-    cdef int _judge(self, Measurement m, Stamps sensor, double stamp, double now)
-    @cython.locals(other=Stamps)
-    cdef bint _others_heard(self, Stamps sensor)
-    cdef int _accept(self, Measurement m, Stamps sensor, double stamp)
-    @cython.locals(other=Stamps, loyal=int, rebels=int)
-    cdef int _dispute(self, Measurement m, Stamps sensor, double stamp, double now)
-    @cython.locals(sensor=Stamps)
+    cdef bint _unusable(self, StampMonitor sensor, double stamp, double now)
+    cdef double _latest_allowed(self, StampMonitor sensor, double stamp, double received)
+    cdef int _judge(self, Measurement m, StampMonitor sensor, double stamp, double now)
+    @cython.locals(other=StampMonitor)
+    cdef bint _others_heard(self, StampMonitor sensor)
+    cdef int _accept(self, Measurement m, StampMonitor sensor, double stamp)
+    @cython.locals(other=StampMonitor, agreeing=int, dissenters=int)
+    cdef int _dispute(self, Measurement m, StampMonitor sensor, double stamp, double now)
+    @cython.locals(sensor=StampMonitor)
     cdef void _shift(self, double received)

@@ -13,7 +13,7 @@ from typing import Any
 from kbf_localization.errors import InputError
 from kbf_localization.io.bags.scanning import read_in_order
 from kbf_localization.io.bags.uncounted import uncounted
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 
 STORAGE_FILE = re.compile(r".*\.(db3|mcap|bag)(\.zstd)?")
 HOW_TO_GET_ROSBAGS = (
@@ -43,7 +43,7 @@ class Bag:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self.topics: dict[str, Topic] = {}
-        self.findings: list[Finding] = []
+        self.findings: list[Diagnostic] = []
         self._readers: list[Any] = []
         self._stack = ExitStack()
         self._salvaged = False
@@ -116,9 +116,11 @@ class Bag:
 
     def _salvage(self, file: Path) -> bool:
         """Whether it has any topic."""
-        from kbf_localization.io.bags.recovery import SalvagedDb3, SalvagedMcap
+        from kbf_localization.io.bags.recovery import RecoveredDb3, RecoveredMcap
 
-        salvaged = SalvagedMcap(file) if file.suffix == ".mcap" else SalvagedDb3(file, _logs_of(file), self._scratch())
+        salvaged = (
+            RecoveredMcap(file) if file.suffix == ".mcap" else RecoveredDb3(file, _logs_of(file), self._scratch())
+        )
         self._readers.append(salvaged)
         self._salvaged = True
         if salvaged.is_cut:
@@ -165,7 +167,7 @@ class Bag:
                     self._warn("two_types", f"{name} is read as {self.topics[name].type}; its {new.type} is skipped.")
 
     def _warn(self, code: str, message: str) -> None:
-        self.findings.append(Finding(WARNING, "bag", code, message))
+        self.findings.append(Diagnostic(WARNING, "bag", code, message))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -39,7 +39,7 @@ class _Watched:
         return data or b"\0"
 
 
-class Salvaged:
+class Recovered:
     """Stands in for a rosbags reader. `is_cut` says whether the file ends before its data does."""
 
     def __init__(self, path: Path) -> None:
@@ -84,7 +84,7 @@ class Salvaged:
         raise NotImplementedError
 
 
-class SalvagedMcap(Salvaged):
+class RecoveredMcap(Recovered):
     def _records(self) -> Iterator[Any]:
         with self.path.open("rb") as file:
             try:
@@ -93,7 +93,7 @@ class SalvagedMcap(Salvaged):
                 self.is_cut = True
 
 
-class SalvagedDb3(Salvaged):
+class RecoveredDb3(Recovered):
     """Gives the rows as MCAP's records. A file with a log or half a page is mended in a copy, in `scratch`."""
 
     def __init__(self, path: Path, logs: list[Path], scratch: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from kbf_localization.io.files.rows import RowWriter
 from kbf_localization.records.diagnostics import OK
 from kbf_localization.records.estimate import Estimate
-from kbf_localization.runtime.replay import Run
+from kbf_localization.runtime.replay import Replay
 from kbf_localization.settings.schema import Settings
 
 BUFFER = 1 << 18  # bytes; the default would take a system call every few dozen rows
@@ -23,7 +23,7 @@ def row_files(folder: Path, spatial: bool = False) -> Iterator[Callable[[Estimat
         yield RowWriter(csv, tum, spatial).write
 
 
-def summarize(run: Run, settings: Settings) -> dict[str, Any]:
+def summarize(run: Replay, settings: Settings) -> dict[str, Any]:
     """What `summary.json` holds: plain values, with None for any that is not finite."""
     summary = {
         "filter": settings.filter,

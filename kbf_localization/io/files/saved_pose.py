@@ -9,7 +9,7 @@ import yaml
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.saved_state import Calibration, Keepsake
+from kbf_localization.estimator.saved_state import Calibration, SavedState
 from kbf_localization.io.files.atomic import write_file
 from kbf_localization.io.files.text import located, parse_yaml, read_text, shown
 from kbf_localization.io.parameters.values import finite_number
@@ -21,7 +21,7 @@ MAX_MEGABYTES = 20
 LARGEST = 1e12
 
 
-def save(path: Path, kept: Keepsake) -> None:
+def save(path: Path, kept: SavedState) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -38,7 +38,7 @@ def save(path: Path, kept: Keepsake) -> None:
     write_file(path, HEADING + yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True))
 
 
-def load(path: Path) -> Keepsake | None:
+def load(path: Path) -> SavedState | None:
     """None if there is no file yet, or an empty one."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a folder that may not be entered)
         return None
@@ -56,7 +56,7 @@ def load(path: Path) -> Keepsake | None:
         return _keepsake(document)
 
 
-def _keepsake(document: dict[str, Any]) -> Keepsake:
+def _keepsake(document: dict[str, Any]) -> SavedState:
     covariance = _numbers(document, "covariance", (3, 3))
     if not np.allclose(covariance, covariance.T) or np.linalg.eigvalsh(covariance).min() < -1e-9:
         raise InputError("`covariance` is not symmetric, or has a negative variance.")
@@ -69,7 +69,7 @@ def _keepsake(document: dict[str, Any]) -> Keepsake:
             raise InputError(f"{shown(name)} has a scale of zero.")
         sensors[name] = Calibration(_entry(sensor, "kind", str), pairs)
     datum = _datum(_entry(document, "datum", dict)) if "datum" in document else None
-    return Keepsake(_entry(document, "frame", str), _numbers(document, "pose", (3,)), covariance, sensors, datum)
+    return SavedState(_entry(document, "frame", str), _numbers(document, "pose", (3,)), covariance, sensors, datum)
 
 
 def _datum(entries: dict[str, Any]) -> Datum:

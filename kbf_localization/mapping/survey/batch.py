@@ -5,8 +5,8 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.model import Model
-from kbf_localization.models.measurement.range_bearing import Sighting
-from kbf_localization.models.motion.constant_twist import Arc
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
+from kbf_localization.models.motion.constant_twist import ConstantTwist2D
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles, indices
@@ -14,7 +14,7 @@ if not cython.compiled:
 
 def arcs(arguments: Array, intervals: Array, moving: Array) -> tuple[Array, Array]:
     """The pose at the end of each step, and its Jacobian."""
-    arc = Arc()
+    arc = ConstantTwist2D()
     values, slopes = np.empty((len(arguments), 3)), np.empty((len(arguments), 3, arc.arity))
     given, value, slope = doubles(arguments), doubles(values), doubles(slopes)
     interval, share = doubles(intervals), doubles(moving)
@@ -24,7 +24,9 @@ def arcs(arguments: Array, intervals: Array, moving: Array) -> tuple[Array, Arra
     return values, slopes
 
 
-def sightings(models: list[Sighting], chosen: np.ndarray, arguments: Array, context: Array) -> tuple[Array, Array]:
+def sightings(
+    models: list[RangeBearingModel], chosen: np.ndarray, arguments: Array, context: Array
+) -> tuple[Array, Array]:
     """What the `chosen` model expects in each row, and its slopes. `context` has the rates of x, y, yaw; `off_axis`."""
     values, slopes = np.empty(len(arguments)), np.empty_like(arguments)
     given, value, slope = doubles(arguments), doubles(values), doubles(slopes)

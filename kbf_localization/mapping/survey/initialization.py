@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.mapping.survey.noise import trust
+from kbf_localization.mapping.survey.noise import robust_weight
 from kbf_localization.mapping.survey.problem import BIAS, DEPTH, RISE, SCALE, Problem
 
 MOST_READINGS, FEWEST_RANGES, FEWEST_BEARINGS = 150, 8, 3
@@ -48,7 +48,7 @@ def place(problem: Problem, landmark: int, end: int) -> Placing | None:
 def _spread_out(problem: Problem, rows: np.ndarray) -> np.ndarray:
     """Evenly by worth, so that a long stop does not crowd out the rest."""
     moving = problem.track.moving[problem.moments.step[rows]]
-    total = np.cumsum(problem.noise.worth(rows) * (0.05 + moving))
+    total = np.cumsum(problem.noise.decorrelation(rows) * (0.05 + moving))
     return np.searchsorted(total, np.linspace(total[0], total[-1], MOST_READINGS)).clip(max=len(rows) - 1)
 
 
@@ -89,7 +89,7 @@ class Circles:
         best, other = pair[costs.argsort()]
         misfits, lines = (each[0] for each in self._misfits(np.array([best])))
         scatter = max(1.0, 1.5 * float(np.median(np.abs(misfits))))
-        weights = trust(misfits / scatter, True) / (scatter * self.stddevs) ** 2
+        weights = robust_weight(misfits / scatter, True) / (scatter * self.stddevs) ** 2
         weakest = (weights @ np.abs(lines) ** 2 - abs(weights @ lines**2)) / 2
         doubt = 1.0 / np.sqrt(max(weakest, 1e-12))
         self.stddevs = self.stddevs * scatter
@@ -125,7 +125,7 @@ class Circles:
     def _refined(self, places: np.ndarray) -> np.ndarray:
         for _ in range(6):
             misfits, lines = self._misfits(places)
-            weights = trust(misfits, True) / self.stddevs**2
+            weights = robust_weight(misfits, True) / self.stddevs**2
             pull = np.sum(weights * misfits * self.stddevs * lines, axis=1)
             mean, skew = np.sum(weights * np.abs(lines) ** 2, axis=1) / 2 + 1.0, np.sum(weights * lines**2, axis=1) / 2
             places = places + (mean * pull - skew * np.conj(pull)) / (mean**2 - np.abs(skew) ** 2)

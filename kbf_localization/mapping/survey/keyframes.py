@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.estimator.estimator import Engine
-from kbf_localization.estimator.smoothing.batch_runner import Offline
+from kbf_localization.estimator.estimator import Estimator
+from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
 from kbf_localization.records.estimate import planar_pose
 from kbf_localization.records.measurement import Measurement
 
@@ -44,22 +44,24 @@ class Moments(NamedTuple):
         return self.between(poses[:, 0]) + 1j * self.between(poses[:, 1]) + self.bulge * np.exp(1j * yaw), yaw
 
 
-def reckon(engine: Engine, measurements: Sequence[Measurement]) -> tuple[Array, list[str | None]]:
+def reckon(estimator: Estimator, measurements: Sequence[Measurement]) -> tuple[Array, list[str | None]]:
     """Rows of t, x, y, yaw from motion sensors in time order, and the reason for each that was not fused."""
-    rows, reasons, due, offline = [], [], -np.inf, Offline(engine)
+    rows, reasons, due, offline = [], [], -np.inf, BatchRunner(estimator)
     for measurement, following in zip(measurements, [*measurements[1:], None], strict=True):
-        reasons.append(engine.fuse(measurement))
+        reasons.append(estimator.fuse(measurement))
         stamp = measurement.stamp
         ready = following is None or (stamp >= due and following.stamp > stamp)
-        if ready and (estimate := engine.predict(stamp)) is not None:
+        if ready and (estimate := estimator.predict(stamp)) is not None:
             rows.append((stamp, *planar_pose(estimate)))
             due = stamp + SAMPLE_INTERVAL
-            offline.trim_journal()
+            offline.trim_log()
     return np.array(rows).reshape(-1, 4), reasons
 
 
-class Track:
-    """Each step has the steady twist that `Arc` turns into it, and is `blind` for as long as no speed was `heard`."""
+class Keyframes:
+    """Each step has the steady twist that `ConstantTwist2D` turns into it, and is `blind` for as long as no speed was
+    `heard`.
+    """
 
     def __init__(self, samples: Array, heard: Array) -> None:
         self.stamps, self.places = samples[:, 0], samples[:, 1] + 1j * samples[:, 2]

@@ -8,9 +8,9 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.mapping.survey.initialization import evenly
 from kbf_localization.mapping.survey.problem import EXACT, Problem
-from kbf_localization.mapping.survey.quality import SOURCE, Verdicts, listed, spot
+from kbf_localization.mapping.survey.quality import SOURCE, LandmarkQuality, listed, spot
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import OK, WARNING, Finding
+from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
 from kbf_localization.settings.schema import Settings
 
 MISFIT = 4.0  # standard deviations
@@ -19,10 +19,10 @@ STRETCH = 0.04  # how far the survey's scale may be out
 MOST_PAIRS = 300
 
 
-class Known:
+class MapAlignment:
     """The arrays go by the survey's landmarks. Those that `hold` agree with the file, and are tied to it."""
 
-    def __init__(self, problem: Problem, file: Landmarks, verdicts: Verdicts, settings: Settings) -> None:
+    def __init__(self, problem: Problem, file: Landmarks, verdicts: LandmarkQuality, settings: Settings) -> None:
         self.problem, self.ids, self.start = problem, problem.readings.ids, settings.initial_pose
         self.start_stddevs = np.maximum(np.array(settings.initial_pose_stddev)[[0, 1, -1]], EXACT)
         numbers = {name: number for number, name in enumerate(file.ids)}
@@ -59,7 +59,7 @@ class Known:
         problem, values = self.problem, self.problem.values
         if self.fix_scale:
             problem.transform(self.factor, self.shift)
-            problem.stddevs[problem.ruler] = STRETCH
+            problem.stddevs[problem.gauge] = STRETCH
         else:
             turn, middle = self.factor / abs(self.factor), self.places[self.hold].mean()
             problem.transform(turn, middle - turn * (middle - self.shift) / self.factor)
@@ -76,7 +76,7 @@ class Known:
             problem.means[start] = values[start]
             problem.stddevs[start] = 1e3, 1e3, 1.0 if self.hold.sum() > 1 else EXACT
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Diagnostic]:
         """Once the survey is in the file's frame."""
         found, strays = self.problem.places, np.flatnonzero(self.checked & ~self.hold).tolist()
         for stray in strays:
@@ -84,25 +84,25 @@ class Known:
             other = min(strays, key=lambda each: abs(self.places[each] - here))
             if other != stray and abs(self.places[other] - here) < 2 * MISFIT * self.tolerances[stray]:
                 message = f"{name} stands where the file has {self.ids[other]}: they are swapped. Use the new file."
-                yield Finding(WARNING, SOURCE, "swapped_landmarks", message)
+                yield Diagnostic(WARNING, SOURCE, "swapped_landmarks", message)
             else:
                 message = (
                     f"{name} has moved {abs(here - self.places[stray]):.2f} m from the file's place, to {spot(here)}."
                 )
-                yield Finding(WARNING, SOURCE, "moved_landmark", f"{message} Use the new file.")
+                yield Diagnostic(WARNING, SOURCE, "moved_landmark", f"{message} Use the new file.")
         agreeing = int((self.checked & self.hold).sum())
         if strays and agreeing < 3:
             message = (
                 "Fewer than three landmarks agree with the file, so others than those named may be the wrong ones."
             )
-            yield Finding(WARNING, SOURCE, "few_agree", f"{message} Measure them again.")
+            yield Diagnostic(WARNING, SOURCE, "few_agree", f"{message} Measure them again.")
         elif agreeing >= 3:
-            yield Finding(
+            yield Diagnostic(
                 OK, SOURCE, "landmarks_agree", f"{agreeing} landmarks agree with the file, and fix the frame."
             )
         if self.unheard:
             message = f"Never sighted, so kept unchecked: {listed(self.unheard)}. Check the ids, or drive past them."
-            yield Finding(WARNING, SOURCE, "landmarks_unseen", message)
+            yield Diagnostic(WARNING, SOURCE, "landmarks_unseen", message)
 
     def _similarities(self) -> Iterator[tuple[complex, complex]]:
         """Each way, place → factor × place + shift, that the start pose or a pair of landmarks suggests."""

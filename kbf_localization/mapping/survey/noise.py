@@ -3,8 +3,8 @@
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.mapping.survey.keyframes import Track
-from kbf_localization.mapping.survey.observations import Readings
+from kbf_localization.mapping.survey.keyframes import Keyframes
+from kbf_localization.mapping.survey.observations import Observations
 
 # Variance along, across and of yaw: for each metre, radian and second.
 SLIP = np.array([[4e-4, 1e-4, 1e-6], [1e-4, 1e-4, 1e-6], [2e-4, 1e-3, 1e-6]])
@@ -17,18 +17,18 @@ CLIPPED_VARIANCE = 0.973  # of a unit normal within them
 HABIT = 2.0  # residuals' worth of belief in the levels as they are
 
 
-def trust(misfits: Array, blockable: np.ndarray | bool) -> Array:
+def robust_weight(misfits: Array, blockable: np.ndarray | bool) -> Array:
     """The weight of a residual of so many standard deviations. A long range may be blocked, and fades sooner."""
     squares = (misfits / CLIP) ** 2
     return 1.0 / (1.0 + np.where(blockable & (misfits > 0), 2.0 * squares**2, squares))
 
 
-class Noise:
+class SurveyNoise:
     """Each variance is a sum of levels times exposures. Readings of one landmark in one patch of the drive share
     a `likeness` of their error, so together they count for less. A landmark that fits badly has a `penalty` above 1.
     """
 
-    def __init__(self, track: Track, readings: Readings) -> None:
+    def __init__(self, track: Keyframes, readings: Observations) -> None:
         self.readings, self.blind = readings, BLIND * track.blind[:, None]
         self.slip = SLIP.copy()
         speeds = np.hypot(*track.twists[:, :2].T)
@@ -52,25 +52,25 @@ class Noise:
     def of_readings(self, rows: np.ndarray) -> Array:
         return np.sqrt(np.einsum("ij,ij->i", self.levels[self.readings.channel[rows]], self.reach[rows]))
 
-    def worth(self, rows: np.ndarray) -> Array:
+    def decorrelation(self, rows: np.ndarray) -> Array:
         """Of each reading, in independent ones."""
         return 1.0 / (1.0 + self.company[rows] * self.likeness[self.readings.channel[rows]])
 
-    def learn_steps(self, misfits: Array, leftovers: Array) -> None:
+    def learn_steps(self, misfits: Array, redundancy: Array) -> None:
         """From the first steps' weighted residuals, and the squares that they would have if the levels were right."""
         steps = slice(len(misfits))
         shares = self.exposure[steps, None] * self.slip / self.of_steps(steps)[:, :, None] ** 2
         for axis in range(3):
-            self.slip[axis] *= _ratio(shares[:, axis], misfits[:, axis] ** 2, leftovers[:, axis])
+            self.slip[axis] *= _ratio(shares[:, axis], misfits[:, axis] ** 2, redundancy[:, axis])
         self.slip = np.maximum(self.slip, LEAST_SLIP)
 
-    def learn_readings(self, rows: np.ndarray, misfits: Array, leftovers: Array) -> None:
+    def learn_readings(self, rows: np.ndarray, misfits: Array, redundancy: Array) -> None:
         good = (np.abs(misfits) < CLIP) & (self.penalty[self.readings.landmark[rows]] < 2.0)
         for channel, levels in enumerate(self.levels):
             chosen = good & (self.readings.channel[rows] == channel)
             own, errors = rows[chosen], misfits[chosen]
             shares = self.reach[own] * levels / self.of_readings(own)[:, None] ** 2
-            levels *= _ratio(shares, errors**2, CLIPPED_VARIANCE * leftovers[chosen])
+            levels *= _ratio(shares, errors**2, CLIPPED_VARIANCE * redundancy[chosen])
             levels[:] = np.maximum(levels, LEAST_NOISE[channel % 2])
             sums, counts = np.bincount(self.patch[own], errors), np.bincount(self.patch[own])
             squares, others = np.bincount(self.patch[own], errors**2), np.maximum(counts - 1, 1)

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.models.measurement.range_bearing import Sighting
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.records.measurement import BEARING, POSITION, RANGE, Measurement
 from kbf_localization.settings.schema import Settings
 
 FARTHEST = 1e4  # m
 
 
-class Readings:
+class Observations:
     """Rows are in time order, and a bearing follows its range. `channel` is twice the `sensor`, plus 1 for a bearing.
 
     `sensor` counts into `owners`: topics that each range to one landmark from the same mount are one sensor.
@@ -26,7 +26,7 @@ class Readings:
         ranges, bearings, heights = values[:, RANGE], values[:, BEARING], np.full(len(values), np.nan)
         off_axis = np.nan_to_num(1.0 - np.cos(bearings))
         self.owners: list[int] = []
-        self.models: list[Sighting] = []
+        self.models: list[RangeBearingModel] = []
         sensor, tags = np.zeros_like(source), dict[object, int]()
         for number in np.unique(source).tolist():
             own, mount, rows = settings.sensors[number], mounts[number], source == number
@@ -56,8 +56,8 @@ class Readings:
         self.heights = np.array([np.median(heights[taken[rows]]) for rows in self.of if len(rows)])
 
 
-def _mounted(angular: bool, base_T_sensor: Array, turned: bool) -> Sighting:
-    model = Sighting(angular)
+def _mounted(angular: bool, base_T_sensor: Array, turned: bool) -> RangeBearingModel:
+    model = RangeBearingModel(angular)
     model.offset = base_T_sensor[:3, 3].tolist()
     if turned:
         model.facing = base_T_sensor[:3, :3].ravel().tolist()

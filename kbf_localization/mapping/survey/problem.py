@@ -6,13 +6,13 @@ from scipy import sparse
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.axes import PLANAR_AXES
 from kbf_localization.mapping.survey import batch
-from kbf_localization.mapping.survey.keyframes import Track
-from kbf_localization.mapping.survey.noise import Noise, trust
-from kbf_localization.mapping.survey.observations import Readings
-from kbf_localization.mapping.survey.schur import Normal
+from kbf_localization.mapping.survey.keyframes import Keyframes
+from kbf_localization.mapping.survey.noise import SurveyNoise, robust_weight
+from kbf_localization.mapping.survey.observations import Observations
+from kbf_localization.mapping.survey.schur import SchurSolver
 
-# Each term's prior mean and standard deviation. The motion's are in the order of `Arc`'s arguments, but for the last.
-MOTION_TERMS = {
+# Each term's prior mean and standard deviation. The motion's are in the order of `ConstantTwist2D`'s arguments, but for
+the last. MOTION_TERMS = {
     "speed_scale": (1.0, 0.1),
     "yaw_rate_scale": (1.0, 0.05),
     "travel_angle": (0.0, 0.01),
@@ -36,7 +36,16 @@ LANDMARK_TERMS = ((0.0, 1e3), (0.0, 1e3), (1.0, 3.0), (0.0, 0.05))
 LEAST_RISE = 0.01  # m²; below it the model is carried on in a straight line, so that the fit meets no bound
 EXACT = 1e-4  # m or rad
 STRIDE = 2.0  # m; damps the step of a landmark that the readings hardly hold
-ESTIMATED = [6, 7, 8, 9, 11, 12, 13, 14]  # `Sighting`'s arguments: landmark, lag, scale, depth and the two biases
+ESTIMATED = [
+    6,
+    7,
+    8,
+    9,
+    11,
+    12,
+    13,
+    14,
+]  # `RangeBearingModel`'s arguments: landmark, lag, scale, depth and the two biases
 
 
 class Problem:
@@ -44,12 +53,12 @@ class Problem:
     index them, a row for each thing. Only `placed` landmarks take part. One whose height is not `lifted` is at its
     entry of `heights`, where NaN is level with the sensor.
 
-    The `ruler`, the busiest sensor's range scale, is held. Were it free, the map would shrink, and the odometry's
+    The `gauge`, the busiest sensor's range scale, is held. Were it free, the map would shrink, and the odometry's
     errors with it.
     """
 
-    def __init__(self, track: Track, readings: Readings) -> None:
-        self.track, self.readings, self.noise = track, readings, Noise(track, readings)
+    def __init__(self, track: Keyframes, readings: Observations) -> None:
+        self.track, self.readings, self.noise = track, readings, SurveyNoise(track, readings)
         poses, sensors, count = len(track.times), len(readings.owners), len(readings.ids)
         priors = [(0.0, np.inf)] * 3 * poses + [*MOTION_TERMS.values(), *[*SENSOR_TERMS.values()] * sensors]
         self.means, self.stddevs = np.array(priors + [*LANDMARK_TERMS] * count).T.copy()
@@ -64,8 +73,8 @@ class Problem:
         self.placed = np.zeros(count, bool)
         self.heights, self.lifted = np.full(count, np.nan), np.isnan(readings.heights)
         self.top = readings.offset[:, 2].max()
-        self.ruler = self.sensors[np.bincount(readings.sensor).argmax(), SCALE]
-        self.stddevs[self.ruler] = EXACT / 100
+        self.gauge = self.sensors[np.bincount(readings.sensor).argmax(), SCALE]
+        self.stddevs[self.gauge] = EXACT / 100
         self.retime()
 
     @property
@@ -90,7 +99,7 @@ class Problem:
         self.poses[:, 2] += np.angle(factor)
         self.values[self.landmarks[:, RISE]] *= abs(factor) ** 2
         self.values[[self.motion[SPEED_SCALE], *self.sensors[:, SCALE]]] /= abs(factor)
-        self.means[self.ruler] = self.values[self.ruler]
+        self.means[self.gauge] = self.values[self.gauge]
 
     def retime(self) -> None:
         """Move the readings along the track by their lag, which the model only extrapolates."""
@@ -130,25 +139,25 @@ class Problem:
         step_weights = (1.0 + (slips / step_noise / 3.0) ** 2) ** -0.25 / step_noise
         errors, slopes, columns = self._reading_rows(rows)
         stddevs, penalty = noise.of_readings(rows), noise.penalty[self.readings.landmark[rows]]
-        belief = trust(errors / (stddevs * penalty * leniency), ~self.readings.angular[rows])
-        weights = np.sqrt(belief * noise.worth(rows)) / (stddevs * penalty**2)
+        belief = robust_weight(errors / (stddevs * penalty * leniency), ~self.readings.angular[rows])
+        weights = np.sqrt(belief * noise.decorrelation(rows)) / (stddevs * penalty**2)
 
         blocks = (step_slopes * step_weights[:, None], step_columns), (slopes * weights[:, None], columns)
         jacobian = self._sparse(blocks)
-        stiffness = self.stddevs[free] ** -2.0
-        prior_pull = stiffness * (self.means - self.values)[free]
+        prior_information = self.stddevs[free] ** -2.0
+        prior_pull = prior_information * (self.means - self.values)[free]
         right = jacobian.T @ np.r_[slips * step_weights, errors * weights] + prior_pull
         planar = np.isin(free, self.landmarks[seen, :2])
-        self.normal = Normal(jacobian, stiffness + damped * planar / STRIDE**2, 3 * (end - first))
+        self.normal = SchurSolver(jacobian, prior_information + damped * planar / STRIDE**2, 3 * (end - first))
         step = self.normal.solve(right[:, None])[:, 0]
         self.values[free] += step
         if learn:
-            leftovers, moved = self.normal.leftovers(), jacobian @ step
+            redundancy, moved = self.normal.redundancy(), jacobian @ step
             count = len(slips)
-            noise.learn_steps((slips * step_weights - moved[:count]).reshape(-1, 3), leftovers[:count].reshape(-1, 3))
+            noise.learn_steps((slips * step_weights - moved[:count]).reshape(-1, 3), redundancy[:count].reshape(-1, 3))
             misfits = (errors - moved[count:] / weights) / stddevs
             noise.judge(rows, misfits)
-            noise.learn_readings(rows, misfits, leftovers[count:])
+            noise.learn_readings(rows, misfits, redundancy[count:])
         planar[: self.normal.chain] = True
         return float(np.abs(step[planar]).max())
 

@@ -8,7 +8,7 @@ from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.map_checks import SOURCE
 from kbf_localization.mapping.survey.initialization import place
 from kbf_localization.mapping.survey.problem import Problem
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 
 ASTRAY = 4.0  # standard deviations
 MOVING_SIGHTED, MOVING_RANGED = 0.35, 0.15  # shares of sightings astray; of bare ranges, only the short ones count
@@ -55,7 +55,7 @@ def moving(problem: Problem) -> np.ndarray:
     return found
 
 
-def jumps(problem: Problem) -> Iterator[Finding]:
+def jumps(problem: Problem) -> Iterator[Diagnostic]:
     track = problem.track
     excess = np.abs(np.hypot(*np.diff(problem.poses[:, :2], axis=0).T) - np.diff(track.travel)) * (track.blind == 0)
     if excess.max() > JUMP + np.diff(track.travel).max() / 2:
@@ -63,10 +63,10 @@ def jumps(problem: Problem) -> Iterator[Finding]:
             f"At {track.times[excess.argmax()] - track.times[0]:.0f} s the path jumps away from the odometry, so the "
             "map may be wrong. Survey a drive in which the robot is not carried and its wheels do not spin."
         )
-        yield Finding(WARNING, SOURCE, "path_jumps", message)
+        yield Diagnostic(WARNING, SOURCE, "path_jumps", message)
 
 
-class Verdicts:
+class LandmarkQuality:
     """`mirrors` holds a landmark's other possible place, or else its only one. `shape_stddevs` leaves out the doubt
     about the whole map's place, heading and scale.
     """
@@ -88,7 +88,7 @@ class Verdicts:
     def fixed(self) -> np.ndarray:
         return self.problem.placed & ~self.mirrored & ~self.vague
 
-    def findings(self, known: np.ndarray) -> Iterator[Finding]:
+    def findings(self, known: np.ndarray) -> Iterator[Diagnostic]:
         """About the landmarks that are not fixed, and not `known` either."""
         readings, places = self.problem.readings, self.problem.places
         ids = np.array(readings.ids)
@@ -98,16 +98,18 @@ class Verdicts:
             spans = np.array([np.ptp(readings.stamp[rows]) for rows in readings.of])
             if (glimpsed := self.fixed & ~known & (spans < GLIMPSE)).any():
                 message += f" Kept, but seen too briefly to tell: {listed(ids[glimpsed].tolist())}."
-            yield Finding(WARNING, SOURCE, "moving_landmark", message)
+            yield Diagnostic(WARNING, SOURCE, "moving_landmark", message)
         for landmark in np.flatnonzero(self.mirrored & ~known):
             message = (
                 f"{ids[landmark]} is left out: its ranges fit both {spot(places[landmark])} and the mirror image, "
                 f"{spot(self.mirrors[landmark])}. Drive a loop within its reach, not a straight line."
             )
-            yield Finding(WARNING, SOURCE, "mirror_ambiguous", message)
+            yield Diagnostic(WARNING, SOURCE, "mirror_ambiguous", message)
         if (unfixed := ~(self.fixed | self.moving | self.mirrored | known)).any():
             message = f"Left out, as the drive cannot fix them: {listed(ids[unfixed].tolist())}."
-            yield Finding(WARNING, SOURCE, "landmark_unfixed", f"{message} Sight them from more places, further apart.")
+            yield Diagnostic(
+                WARNING, SOURCE, "landmark_unfixed", f"{message} Sight them from more places, further apart."
+            )
 
     def _within_map(self, joint: Array) -> Array:
         """Less what a shift, a turn and a stretch of the sharper landmarks would explain."""

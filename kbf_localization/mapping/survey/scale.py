@@ -33,12 +33,12 @@ def choose_scale(problem: Problem, settings: Settings) -> Scale:
     measured = any(each.kind in ("odometry", "twist") or each.differential for each in settings.sensors)
     if not measured or not sensor.learn or "range_scale" in dict(sensor.calibration):
         return Scale(1.0, ranges)
-    ruler, (odometer, wheels) = problem.values[problem.ruler], _odometer(problem)
-    ratio, usual = odometer / ruler, np.hypot(ranges, wheels)
+    gauge, (dead_reckoning, wheels) = problem.values[problem.gauge], _odometer(problem)
+    ratio, usual = dead_reckoning / gauge, np.hypot(ranges, wheels)
     apart, share = abs(np.log(ratio)), (ranges / usual) ** 2
     worst = WORST_OPTICS if sensor.has_bearings else WORST_RADIO
     if apart < min(AT_ODDS * usual, worst):
-        return Scale(ruler * ratio**share, max(wheels * np.sqrt(share), apart / 4))
+        return Scale(gauge * ratio**share, max(wheels * np.sqrt(share), apart / 4))
     if apart > worst:
         share, chosen = 0.0, "has the ranges' scale"
     elif sensor.has_bearings:
@@ -49,7 +49,7 @@ def choose_scale(problem: Problem, settings: Settings) -> Scale:
         f"Its ranges are {1 / ratio:.3f} times what the odometry gives, and the map {chosen}. "
         "To be sure, list two landmarks that you have measured, and survey again."
     )
-    return Scale(ruler * ratio**share, min(apart, worst) / 2, sensor.name, warning)
+    return Scale(gauge * ratio**share, min(apart, worst) / 2, sensor.name, warning)
 
 
 def _odometer(problem: Problem) -> tuple[float, float]:

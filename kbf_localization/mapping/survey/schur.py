@@ -10,12 +10,12 @@ from kbf_localization.core.arrays import Array
 BANDS = 6  # two poses
 
 
-class Normal:
-    """Factors JᵀJ + diag(`stiffness`). The `chain`'s block is banded and is eliminated first, in linear time."""
+class SchurSolver:
+    """Factors JᵀJ + diag(`prior_information`). The `chain`'s block is banded and is eliminated first, in linear time."""
 
-    def __init__(self, jacobian: sparse.csr_matrix, stiffness: Array, chain: int) -> None:
-        self.jacobian, self.stiffness, self.chain = jacobian, stiffness, chain
-        matrix = (jacobian.T @ jacobian + sparse.diags(stiffness)).tocsr()
+    def __init__(self, jacobian: sparse.csr_matrix, prior_information: Array, chain: int) -> None:
+        self.jacobian, self.prior_information, self.chain = jacobian, prior_information, chain
+        matrix = (jacobian.T @ jacobian + sparse.diags(prior_information)).tocsr()
         bands = np.zeros((BANDS, chain))
         for k in range(min(BANDS, chain)):
             bands[k, : chain - k] = matrix.diagonal(k)[: chain - k]
@@ -30,11 +30,11 @@ class Normal:
         shared = cho_solve(self.schur, right[self.chain :] - self.coupling.T @ chain, check_finite=False)
         return np.vstack([self._through_root(chain - self.coupling @ shared, "T"), shared])
 
-    def leftovers(self, probes: int = 6) -> Array:
+    def redundancy(self, probes: int = 6) -> Array:
         """For each row, the squared residual that a fit would leave of unit noise. It is right on average."""
         rng = np.random.default_rng(0)
         noise, doubt = (rng.choice([-1.0, 1.0], (count, probes)) for count in self.jacobian.shape)
-        fit = self.solve(self.jacobian.T @ noise + np.sqrt(self.stiffness)[:, None] * doubt)
+        fit = self.solve(self.jacobian.T @ noise + np.sqrt(self.prior_information)[:, None] * doubt)
         return np.mean((noise - self.jacobian @ fit) ** 2, axis=1)
 
     def shared_covariance(self) -> Array:

@@ -8,15 +8,15 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import Localizer
-from kbf_localization.mapping.survey.keyframes import Track, reckon
+from kbf_localization.mapping.survey.keyframes import Keyframes, reckon
 from kbf_localization.mapping.survey.noise import CLIP
-from kbf_localization.mapping.survey.observations import Readings
+from kbf_localization.mapping.survey.observations import Observations
 from kbf_localization.mapping.survey.problem import MOTION_TERMS, SENSOR_TERMS
 from kbf_localization.mapping.survey.quality import ASTRAY, covariance
 from kbf_localization.mapping.survey.surveyor import Surveyor
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.calibration import term
-from kbf_localization.records.diagnostics import OK, Diagnostics, Finding, SensorDiagnostics
+from kbf_localization.records.diagnostics import OK, Diagnostic, Diagnostics, SensorDiagnostics
 from kbf_localization.records.estimate import TRACKING
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.building import ranks
@@ -54,7 +54,7 @@ class Survey(Surveyor):
         sensors = [self._describe(number, misfits) for number in range(len(self.settings.sensors))]
         return Diagnostics(TRACKING, sensors, [*self.findings, *self._remarks()])
 
-    def _track(self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array]) -> Track:
+    def _track(self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array]) -> Keyframes:
         sensors = tuple(settings.sensors[number] for number in self.movers)
         alone = Localizer(Settings(sensors=sensors), Landmarks())
         for place, number in enumerate(self.movers):
@@ -63,20 +63,20 @@ class Survey(Surveyor):
         heard = np.array([each.stamp for each in moves if each.sensor in self.speedometers])
         for each in moves:
             each.sensor = self.movers.index(each.sensor)
-        samples, reasons = reckon(alone.engine, moves) if len(heard) > 1 else (np.empty((0, 4)), [])
+        samples, reasons = reckon(alone.estimator, moves) if len(heard) > 1 else (np.empty((0, 4)), [])
         if len(samples) < 2:
             raise InputError("has no odometry to survey with. Check the topics with `kbf check`.")
         for each, reason in zip(moves, reasons, strict=True):
             if reason is not None:
                 self.dropped[self.movers[each.sensor]][reason] += 1
-        track = Track(samples, heard)
+        track = Keyframes(samples, heard)
         if track.travel[-1] < SHORTEST_DRIVE:
             raise InputError("the robot does not move. Record a drive that loops among the landmarks.")
         return track
 
     def _readings(
-        self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array], track: Track
-    ) -> Readings:
+        self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array], track: Keyframes
+    ) -> Observations:
         sightings, (first, last) = [], track.times[[0, -1]].tolist()
         for each in measurements:
             if each.sensor in self.movers:
@@ -92,7 +92,7 @@ class Survey(Surveyor):
                 "its sightings have no ids, which a survey needs. Set the sensor's `id` to the field that names "
                 "the landmark. If there is none, map them with `map_landmarks: true`."
             )
-        readings = Readings(sightings, settings, mounts) if sightings else None
+        readings = Observations(sightings, settings, mounts) if sightings else None
         if readings is None or not readings.ids:
             raise InputError("has no usable ranges during its odometry. Check the topics and stamps with `kbf check`.")
         if len(readings.ids) > MOST_LANDMARKS:
@@ -129,11 +129,11 @@ class Survey(Surveyor):
         columns = problem.values[unknowns], covariance(problem, unknowns).diagonal(), problem.stddevs[unknowns]
         return dict(zip(names, (term(*row) for row in np.transpose(columns).tolist()), strict=True))
 
-    def _remarks(self) -> Iterator[Finding]:
+    def _remarks(self) -> Iterator[Diagnostic]:
         for sensor, dropped in zip(self.settings.sensors, self.dropped, strict=True):
             if dropped[UNUSED]:
                 message = "A survey takes its frame from listed landmarks or `initial_pose`, not from this sensor."
-                yield Finding(OK, sensor.name, "not_surveyed", message)
+                yield Diagnostic(OK, sensor.name, "not_surveyed", message)
 
 
 def _check(settings: Settings, speedometers: list[int]) -> None:

@@ -3,14 +3,22 @@
 import numpy as np
 
 from kbf_localization.mapping.survey.incremental import fit, grow
-from kbf_localization.mapping.survey.keyframes import Track
-from kbf_localization.mapping.survey.map_alignment import Known
-from kbf_localization.mapping.survey.observations import Readings
+from kbf_localization.mapping.survey.keyframes import Keyframes
+from kbf_localization.mapping.survey.map_alignment import MapAlignment
+from kbf_localization.mapping.survey.observations import Observations
 from kbf_localization.mapping.survey.problem import DEPTH, EXACT, RISE, TRAVEL_ANGLE, Problem
-from kbf_localization.mapping.survey.quality import SOURCE, Verdicts, covariance, jumps, listed, longest_axes, moving
+from kbf_localization.mapping.survey.quality import (
+    SOURCE,
+    LandmarkQuality,
+    covariance,
+    jumps,
+    listed,
+    longest_axes,
+    moving,
+)
 from kbf_localization.mapping.survey.scale import choose_scale
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import OK, WARNING, Finding
+from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
 from kbf_localization.settings.schema import Settings
 
 FREE_ANGLE = 0.05  # rad; the travel angle's prior, where bearings show it
@@ -22,8 +30,8 @@ MARGIN = 1.25  # on the stated doubts, for the errors that the models leave out
 class Surveyor:
     """Does all its work when it is made. `landmarks` is the new map, and `problem` holds the path and calibration."""
 
-    def __init__(self, track: Track, readings: Readings, settings: Settings, file: Landmarks) -> None:
-        self.settings, self.findings = settings, list[Finding]()
+    def __init__(self, track: Keyframes, readings: Observations, settings: Settings, file: Landmarks) -> None:
+        self.settings, self.findings = settings, list[Diagnostic]()
         self.problem = problem = Problem(track, readings)
         self._set_priors()
         grow(problem)
@@ -33,17 +41,17 @@ class Surveyor:
             problem.lifted[:] = False
         fit(problem, len(problem.poses), 2)
         self._rescale()
-        self.verdicts = Verdicts(problem, restless)
-        self.known = Known(problem, file, self.verdicts, settings)
+        self.verdicts = LandmarkQuality(problem, restless)
+        self.known = MapAlignment(problem, file, self.verdicts, settings)
         if self.known.hold.any():
             self.known.tie()
             self._settle()
-            self.verdicts = Verdicts(problem, restless)
+            self.verdicts = LandmarkQuality(problem, restless)
         self.kept = self.verdicts.fixed | self.known.hold
         stddevs = self._settle_heights()
         self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold), *jumps(problem)]
         if self.scale.warning and not self.known.fix_scale:
-            self.findings.append(Finding(WARNING, self.scale.sensor, "scales_disagree", self.scale.warning))
+            self.findings.append(Diagnostic(WARNING, self.scale.sensor, "scales_disagree", self.scale.warning))
         self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.stretch_doubts(problem.places))))
 
     def _set_priors(self) -> None:
@@ -99,10 +107,10 @@ class Surveyor:
                 f"The drive cannot show the height of {listed(names[unsure].tolist())}, so they are written as level "
                 f"with the sensor. They may be up to {highest:.1f} m off it. Drive close by them, or measure z."
             )
-            self.findings.append(Finding(WARNING if highest > 1.0 else OK, SOURCE, "height_unknown", message))
+            self.findings.append(Diagnostic(WARNING if highest > 1.0 else OK, SOURCE, "height_unknown", message))
         if (problem.lifted & self.kept & ~self.known.hold).any():
             message = "Ranges cannot tell up from down: heights are written as above the sensor. Correct any below it."
-            self.findings.append(Finding(OK, SOURCE, "height_above", message))
+            self.findings.append(Diagnostic(OK, SOURCE, "height_above", message))
         if hidden.any():
             self._settle()
             if not self.known.hold.any():  # the heights had taken up some of the ranges' scale

@@ -6,7 +6,7 @@ from kbf_localization.core.particles.particle_set cimport BlockModel
 from kbf_localization.core.particles.fast_math cimport Block, atan2_all, f32, log_all, sincos_all, wrap_all
 from kbf_localization.core.model cimport Model
 from kbf_localization.core.so3 cimport compose
-from kbf_localization.models.measurement.range_bearing cimport DEPTH, SCALE, Sighting
+from kbf_localization.models.measurement.range_bearing cimport DEPTH, SCALE, RangeBearingModel
 
 cdef enum:
     TARGET = 0
@@ -17,13 +17,13 @@ cdef enum:
     WIDTH = 22
     PER_LOG = 6
 
-cdef double MEAN_DETOUR, FLOOR
+cdef double MEAN_EXCESS_RANGE, FLOOR
 
 
-cdef class Readings(BlockModel):
+cdef class LandmarkLikelihood(BlockModel):
     cdef Buffer table
     cpdef void clear(self)
-    @cython.locals(sighting=Sighting)
+    @cython.locals(sighting=RangeBearingModel)
     cdef void put(self, Model model, double reading, double variance, double blocked, double* slope)
     @cython.locals(readings=Py_ssize_t)
     cdef void apply(self, float** rows, Py_ssize_t count, uint64_t key) noexcept nogil

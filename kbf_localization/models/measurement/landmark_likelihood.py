@@ -9,7 +9,7 @@ from kbf_localization.core.arrays import Buffer, Doubles
 from kbf_localization.core.model import Model
 from kbf_localization.core.particles.fast_math import Floats
 from kbf_localization.core.particles.particle_set import BlockModel
-from kbf_localization.models.measurement.range_bearing import MEAN_DETOUR, Sighting
+from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE, RangeBearingModel
 
 if not cython.compiled:
     from kbf_localization.core.particles.fast_math import Block, atan2_all, f32, log_all, sincos_all, wrap_all
@@ -22,11 +22,11 @@ if not cython.compiled:
 FLOOR = 1e-5  # of the peak likelihood: a reading beyond about ten standard deviations says nothing
 
 
-class Readings(BlockModel):
+class LandmarkLikelihood(BlockModel):
     """Particles are offsets from the pose at which each model was evaluated.
 
-    A particle expects the model's value, plus `slope` times its offset, plus, for a Sighting, the exact change in
-    the range or bearing. A clear path's residual is Student's t with 7 degrees of freedom. A blocked one is long.
+    A particle expects the model's value, plus `slope` times its offset, plus, for a RangeBearingModel, the exact change
+    in the range or bearing. A clear path's residual is Student's t with 7 degrees of freedom. A blocked one is long.
     """
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class Readings(BlockModel):
         entry[STDDEV], entry[BLOCKED] = sqrt(variance), blocked
         for k in range(3):
             entry[SLOPE + k] = slope[k]
-        if not isinstance(model, Sighting):
+        if not isinstance(model, RangeBearingModel):
             return
         sighting = model
         for k in range(3):
@@ -123,9 +123,9 @@ def multiply_likelihood(entry: Doubles, residuals: Floats, product: Floats, coun
 
     The onset rises from 0 to 1 between one and three σ. The fourth power stands in for an exponential.
     """
-    precision, fade, floor = f32(1.0 / entry[STDDEV]), f32(0.25 / MEAN_DETOUR * entry[STDDEV]), f32(FLOOR)
+    precision, fade, floor = f32(1.0 / entry[STDDEV]), f32(0.25 / MEAN_EXCESS_RANGE * entry[STDDEV]), f32(FLOOR)
     clear = f32(1.0 - entry[BLOCKED])
-    blocked = f32(0.25 * entry[BLOCKED] * min(entry[STDDEV] * sqrt(2.0 * M_PI) / MEAN_DETOUR, 100.0))
+    blocked = f32(0.25 * entry[BLOCKED] * min(entry[STDDEV] * sqrt(2.0 * M_PI) / MEAN_EXCESS_RANGE, 100.0))
     for i in range(count):
         z = residuals[i] * precision
         scatter, detour = f32(7.0) / (f32(7.0) + z * z), f32(1.0) / (f32(1.0) + fabsf(z) * fade)

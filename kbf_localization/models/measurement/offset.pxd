@@ -1,6 +1,6 @@
 from kbf_localization.core.model cimport Model
 
 
-cdef class Direct(Model):
+cdef class OffsetModel(Model):
     cdef void evaluate(self)
     cdef void differentiate(self)

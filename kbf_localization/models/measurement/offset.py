@@ -3,7 +3,7 @@
 from kbf_localization.core.model import Model
 
 
-class Direct(Model):
+class OffsetModel(Model):
     """reading = state + offset"""
 
     def __init__(self, angular: bool = False) -> None:

@@ -7,7 +7,7 @@ cdef enum:
     FAST_DRIFT, SLOW_DRIFT, HEADING_OFFSET, PLACEMENT_ARITY
 
 
-cdef class Placement(Model):
+cdef class PoseModel(Model):
     cdef public double[3] offset
     cdef public double[9] reference, base_R_map
     cdef public double[6] rates

@@ -11,8 +11,9 @@ if not cython.compiled:
     TURN, LAG, FAST_DRIFT, SLOW_DRIFT, HEADING_OFFSET, PLACEMENT_ARITY = 3, 6, 7, 8, 9, 10
 
 
-class Placement(Model):
-    """The first six arguments are the pose as `Sighting` takes it. With R the base's orientation `lag` seconds ago:
+class PoseModel(Model):
+    """The first six arguments are the pose as `RangeBearingModel` takes it. With R the base's orientation `lag` seconds
+    ago:
 
         x, y, z           = place − lag velocity + R offset + gain (fast drift + slow drift)
         roll, pitch, yaw  = the angles of E = R base_R_map, and yaw has a heading offset

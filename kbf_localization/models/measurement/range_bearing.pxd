@@ -9,7 +9,7 @@ cdef enum:
     JITTER, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY
 
 
-cdef class Sighting(Model):
+cdef class RangeBearingModel(Model):
     cdef public double[3] offset
     cdef public double[9] facing, reference
     cdef public double[6] rates

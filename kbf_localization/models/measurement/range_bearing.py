@@ -11,10 +11,10 @@ if not cython.compiled:
     PLACE, TURN, LANDMARK = 0, 3, 6
     LAG, JITTER, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY = range(9, 17)
 
-MEAN_DETOUR = 1.2  # m that a blocked path adds to a range, on average
+MEAN_EXCESS_RANGE = 1.2  # m that a blocked path adds to a range, on average
 
 
-class Sighting(Model):
+class RangeBearingModel(Model):
     """With d the landmark as seen from the sensor, `lag` + `jitter` seconds ago:
 
         range = scale |d| (1 − depth off_axis) + biases + drift

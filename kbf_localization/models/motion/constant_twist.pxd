@@ -4,7 +4,7 @@ cdef enum:
     X, Y, YAW, VX, VY, VYAW, SPEED_SCALE, TURN_SCALE, TRAVEL_ANGLE, VEER, TURN_BIAS, SPEED_BIAS, ARC_ARITY
 
 
-cdef class Arc(Model):
+cdef class ConstantTwist2D(Model):
     cdef double dt, steered, moving
     cdef double half_turn, chord, along_x, along_y, dx, dy
     cdef double turn_rate(self) noexcept

@@ -9,7 +9,7 @@ if not cython.compiled:
     X, Y, YAW, VX, VY, VYAW, SPEED_SCALE, TURN_SCALE, TRAVEL_ANGLE, VEER, TURN_BIAS, SPEED_BIAS, ARC_ARITY = range(13)
 
 
-class Arc(Model):
+class ConstantTwist2D(Model):
     """The pose x, y, yaw after `dt` seconds.
 
         turn = (vyaw / turn_scale + veer vx + turn_bias) dt

@@ -5,7 +5,7 @@ from kbf_localization.core.particles.fast_math cimport Block, f32, sincos_all, w
 from kbf_localization.core.particles.random cimport branch, normals
 
 
-cdef class Stride(BlockModel):
+cdef class OdometryMotionModel(BlockModel):
     cdef public double[3] start, pull
     cdef public double[2] travel
     cdef public double kept

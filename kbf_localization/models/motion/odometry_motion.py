@@ -10,7 +10,7 @@ if not cython.compiled:
     from kbf_localization.core.particles.random import branch, normals
 
 
-class Stride(BlockModel):
+class OdometryMotionModel(BlockModel):
     """Particles are offsets from a guide, which goes from `start` by `travel` and is the origin afterwards.
 
     With e = particle − start, R the rotation by e's yaw, and n standard normal:

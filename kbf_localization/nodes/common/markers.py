@@ -12,7 +12,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from kbf_localization.estimator.localizer import Localizer
 from kbf_localization.nodes.common.outlets import Outlets
 from kbf_localization.nodes.common.rclpy_private import LATCHED
-from kbf_localization.slam.map import Chart
+from kbf_localization.slam.map import MapEstimate
 
 MAX_LABELS = 200  # RViz crawls with thousands of texts
 
@@ -29,11 +29,11 @@ class LandmarkMarkers:
         before, self._listeners = self._listeners, self._publisher.get_subscription_count()
         changing = self._listeners and self._localizer.settings.map_landmarks
         if changing or self._listeners > before:  # sent again, since a volatile subscriber gets nothing latched
-            self._publisher.publish(landmark_markers(self._localizer.chart(), self._frame))
+            self._publisher.publish(landmark_markers(self._localizer.map_estimate(), self._frame))
 
 
-def landmark_markers(chart: Chart, frame: str) -> MarkerArray:
-    landmarks = chart.landmarks
+def landmark_markers(map_estimate: MapEstimate, frame: str) -> MarkerArray:
+    landmarks = map_estimate.landmarks
     positions = np.nan_to_num(landmarks.positions).tolist()
     shared = {"header": Header(frame_id=frame), "scale": Vector3(x=0.3, y=0.3, z=0.3)}
     markers = [Marker(ns="landmarks", type=Marker.SPHERE_LIST, color=ColorRGBA(r=1.0, g=0.6, a=1.0), **shared)]
@@ -42,16 +42,16 @@ def landmark_markers(chart: Chart, frame: str) -> MarkerArray:
     for index, (name, (x, y, z)) in enumerate(zip(landmarks.ids[:MAX_LABELS], positions, strict=False)):
         markers.append(Marker(ns="ids", id=index, type=Marker.TEXT_VIEW_FACING, text=name, color=white, **shared))
         markers[-1].pose.position = Point(x=x, y=y, z=z + 0.4)
-    markers += ellipses(chart, frame)
+    markers += ellipses(map_estimate, frame)
     if len(markers) == 1 or landmarks.stddevs.any():  # a mapped landmark may have been withdrawn
         markers.insert(0, Marker(header=Header(frame_id=frame), action=Marker.DELETEALL))
     return MarkerArray(markers=markers)
 
 
-def ellipses(chart: Chart, frame: str) -> Iterator[Marker]:
+def ellipses(map_estimate: MapEstimate, frame: str) -> Iterator[Marker]:
     """A flat disc that reaches three standard deviations about each landmark that is not exact."""
-    for index in np.flatnonzero(chart.landmarks.stddevs)[:MAX_LABELS].tolist():
-        yield ellipse(index, chart.landmarks.positions[index], chart.covariances[index], frame)
+    for index in np.flatnonzero(map_estimate.landmarks.stddevs)[:MAX_LABELS].tolist():
+        yield ellipse(index, map_estimate.landmarks.positions[index], map_estimate.covariances[index], frame)
 
 
 def ellipse(index: int, position: ArrayLike, covariance: NDArray[np.float64], frame: str) -> Marker:

@@ -1,4 +1,4 @@
-cdef class Inbox:
+cdef class RawSubscription:
     cdef readonly long long taken, lost
     cdef object _node, _type, _feed, _sequence, _subscription, _take, _wait_set
     cdef Py_ssize_t _depth

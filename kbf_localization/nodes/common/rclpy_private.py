@@ -34,7 +34,7 @@ class _Unattended(ReentrantCallbackGroup):
         return False
 
 
-class Inbox:
+class RawSubscription:
     """One topic's queue. `taken` counts its messages, and `lost` those that were sent but never taken."""
 
     def __init__(self, node: Node, message_type: type, topic: str, feed: Feed, qos: QoSProfile = STREAM) -> None:

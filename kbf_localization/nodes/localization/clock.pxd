@@ -1,6 +1,6 @@
 cimport cython
 
-from kbf_localization.nodes.common.rclpy_private cimport Inbox
+from kbf_localization.nodes.common.rclpy_private cimport RawSubscription
 
 cdef double LONGEST_STEP, ROUNDING
 
@@ -18,7 +18,7 @@ cdef class SimulatedTime:
     cdef public double rate
     cdef readonly double now
     cdef object _tick
-    cdef Inbox _clock
+    cdef RawSubscription _clock
     cdef list _held
     cdef bint _started, _flowing
     cdef double _step, _heard

@@ -11,8 +11,8 @@ from cython.cimports.libc.math import floor
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
-from kbf_localization.nodes.common.rclpy_private import Arrival, Inbox, by_time, publisher_counter
-from kbf_localization.records.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.nodes.common.rclpy_private import Arrival, RawSubscription, by_time, publisher_counter
+from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
 
 Tick = Callable[[float], None]
 Drain = Callable[[list[Arrival]], None]
@@ -49,11 +49,11 @@ class WallTime:
             self._due += (1 + int(late * self.rate)) / self.rate
             self._tick(time.time())
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         if not self._count_clocks():
             return []
         message = "/clock is published but use_sim_time is false. In a simulation or with a bag, set it to true."
-        return [Finding(WARNING, "clock", "clock_unused", message)]
+        return [Diagnostic(WARNING, "clock", "clock_unused", message)]
 
     def close(self) -> None:
         pass
@@ -70,7 +70,7 @@ class SimulatedTime:
         self.rate = rate
         self.now = 0.0
         self._tick = tick
-        self._clock = Inbox(node, Clock, CLOCK_TOPIC, self._set_clock)
+        self._clock = RawSubscription(node, Clock, CLOCK_TOPIC, self._set_clock)
         self._held: list[Arrival] = []
         self._started = self._flowing = False
         self._step = math.inf
@@ -103,13 +103,13 @@ class SimulatedTime:
         if self.now != before:  # a paused simulator may keep repeating its time
             self._heard = time.monotonic()
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         if time.monotonic() - self._heard < PATIENCE:
             return []
         if self._started:
-            return [Finding(WARNING, "clock", "clock_paused", f"/clock is paused at {self.now:.3f} s.")]
+            return [Diagnostic(WARNING, "clock", "clock_paused", f"/clock is paused at {self.now:.3f} s.")]
         message = "use_sim_time is true but nothing arrives on /clock. Play the bag with --clock, or set it to false."
-        return [Finding(ERROR, "clock", "no_clock", message)]
+        return [Diagnostic(ERROR, "clock", "no_clock", message)]
 
     def close(self) -> None:
         self._clock.close()

@@ -7,24 +7,24 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.nodes.common.cdr_writer import Status, pack_diagnostics
 from kbf_localization.nodes.common.outlets import Outlets
-from kbf_localization.nodes.localization.outputs import Channel
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostics, Finding, Term
+from kbf_localization.nodes.localization.outputs import Output
+from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic, Diagnostics, Term
 from kbf_localization.records.estimate import LOST, TRACKING
 
 
-class Health:
+class DiagnosticsPublisher:
     """One status for the filter, one for each sensor, and one for each further source of findings."""
 
     def __init__(self, node: Node, outlets: Outlets, tied_to_map: bool) -> None:
         self._node, self._tied_to_map = node, tied_to_map
-        self._channel = Channel(outlets.open, "/diagnostics", DiagnosticArray(), QoSProfile(depth=10))
+        self._channel = Output(outlets.open, "/diagnostics", DiagnosticArray(), QoSProfile(depth=10))
         self._name, self._full_name = node.get_name(), node.get_fully_qualified_name()
         self._logged: set[tuple[str, ...]] = set()
 
-    def publish(self, stamp: float, diagnostics: Diagnostics, truth: TruthMonitor | None) -> None:
+    def publish(self, stamp: float, diagnostics: Diagnostics, truth: GroundTruthEvaluator | None) -> None:
         self._log(diagnostics.findings)
         if not self._channel.listeners():
             return
@@ -46,7 +46,7 @@ class Health:
         values["findings"] = [finding.code for finding in findings] or None
         return level, f"{self._name}: {source}", " ".join(words) or "OK", self._full_name, list(_pairs(values))
 
-    def _log(self, findings: list[Finding]) -> None:
+    def _log(self, findings: list[Diagnostic]) -> None:
         logger = self._node.get_logger()
         # Most messages carry figures that change, so they count as new only when their code is.
         current = {(each.source, each.code, each.message if each.source == "tf" else ""): each for each in findings}

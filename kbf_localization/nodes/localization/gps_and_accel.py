@@ -16,11 +16,11 @@ SMOOTHING = 0.1  # s; the difference of two twists in a row is mostly noise
 LONGEST_STEP = 10.0  # s
 
 
-class Derived:
+class GpsAndAccel:
     def __init__(self, outlets: Outlets, localizer: Localizer) -> None:
         self._localizer = localizer
         settings = localizer.settings
-        on_earth = localizer.engine.earth.datum or any(sensor.kind == "gnss" for sensor in settings.sensors)
+        on_earth = localizer.estimator.earth.datum or any(sensor.kind == "gnss" for sensor in settings.sensors)
         self._fix = self._acceleration = None
         if on_earth and settings.tied_to_map:
             self._fix = outlets.open(NavSatFix, "gps/filtered", QUEUE)
@@ -30,7 +30,7 @@ class Derived:
         self._stamp, self._trend = -np.inf, np.zeros(6)
 
     def publish(self, estimate: Estimate) -> None:
-        if self._fix and self._localizer.engine.earth.datum and self._fix.get_subscription_count():
+        if self._fix and self._localizer.estimator.earth.datum and self._fix.get_subscription_count():
             self._fix.publish(self._as_fix(estimate))
         if self._acceleration and self._acceleration.get_subscription_count():
             self._acceleration.publish(self._as_acceleration(estimate))
@@ -40,7 +40,7 @@ class Derived:
         return Header(stamp=stamp, frame_id=self._localizer.settings.base_frame)
 
     def _as_fix(self, estimate: Estimate) -> NavSatFix:
-        earth = self._localizer.engine.earth
+        earth = self._localizer.estimator.earth
         fix = NavSatFix(header=self._header(estimate), position_covariance_type=NavSatFix.COVARIANCE_TYPE_KNOWN)
         fix.status.status = NavSatStatus.STATUS_FIX
         fix.latitude, fix.longitude, fix.altitude = earth.from_map(*estimate.pose[:3])

@@ -1,13 +1,13 @@
 cimport cython
 
-from kbf_localization.nodes.common.rclpy_private cimport Inbox
+from kbf_localization.nodes.common.rclpy_private cimport RawSubscription
 
 
 @cython.final
 cdef class Inputs:
     cdef object _node, _pipeline
     cdef list _topics, _inboxes
-    cdef Inbox _static
+    cdef RawSubscription _static
     cdef double _started
-    @cython.locals(inbox=Inbox)
+    @cython.locals(inbox=RawSubscription)
     cpdef drain(self, list arrivals)

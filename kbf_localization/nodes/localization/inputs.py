@@ -11,8 +11,8 @@ from tf2_msgs.msg import TFMessage
 from kbf_localization.errors import InputError
 from kbf_localization.io.messages.definitions import from_class, message_class
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC
-from kbf_localization.nodes.common.rclpy_private import ALL_LATCHED, Arrival, Inbox, published_types
-from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostics, Finding
+from kbf_localization.nodes.common.rclpy_private import ALL_LATCHED, Arrival, RawSubscription, published_types
+from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic, Diagnostics
 from kbf_localization.runtime.pipeline import Pipeline
 
 PATIENCE = 2.0  # s of silence before a topic is named
@@ -28,7 +28,7 @@ class _Topic:
     sources: list[str]
     type_is_given: bool
     type_name: str | None = None
-    inbox: Inbox | None = None
+    inbox: RawSubscription | None = None
     fault: str | None = None
     lost: int = 0
     lost_at: float = -LOSS_SHOWN
@@ -45,9 +45,9 @@ class Inputs:
         self._node, self._pipeline = node, pipeline
         self._started = time.monotonic()
         self._topics = [self._topic(name) for name in pipeline.topics]
-        self._inboxes: list[Inbox] = []
+        self._inboxes: list[RawSubscription] = []
         feed = pipeline.connect(STATIC_TOPIC, "tf2_msgs/msg/TFMessage", from_class(TFMessage))
-        self._static = Inbox(node, TFMessage, STATIC_TOPIC, feed, ALL_LATCHED)
+        self._static = RawSubscription(node, TFMessage, STATIC_TOPIC, feed, ALL_LATCHED)
         for topic in self._topics:
             try:
                 if type_name := pipeline.topics[topic.name]:
@@ -95,7 +95,7 @@ class Inputs:
                 continue
             for source in topic.sources:
                 diagnostics.findings.append(
-                    Finding(WARNING if source == "ground_truth" else level, source, code, message)
+                    Diagnostic(WARNING if source == "ground_truth" else level, source, code, message)
                 )
 
     def close(self) -> None:
@@ -118,7 +118,7 @@ class Inputs:
         topic.type_name, topic.inbox, topic.fault = type_name, None, None
         message_type = message_class(type_name)
         feed = self._pipeline.connect(topic.name, type_name, from_class(message_type))
-        topic.inbox = Inbox(self._node, message_type, topic.name, feed)
+        topic.inbox = RawSubscription(self._node, message_type, topic.name, feed)
         self._inboxes.append(topic.inbox)
 
     def _why_silent(self, topic: _Topic) -> str:

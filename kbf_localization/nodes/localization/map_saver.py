@@ -32,7 +32,7 @@ class MapSaver:
 
     def _save(self) -> str:
         with self._lock:
-            path, landmarks = self._localizer.settings.save_map, self._localizer.chart().landmarks
+            path, landmarks = self._localizer.settings.save_map, self._localizer.map_estimate().landmarks
         if not path:
             raise InputError("There is no file to write. Set the parameter `save_map` to its path.")
         if Path(path).suffix.lower() in (".yaml", ".yml"):

@@ -8,7 +8,7 @@ cdef double UNHEARD_POSE_PERIOD
 
 
 @cython.final
-cdef class Channel:
+cdef class Output:
     cdef readonly object publisher, send, listeners
     cdef readonly bytearray message
 
@@ -17,7 +17,7 @@ cdef class Channel:
 cdef class Outputs:
     cdef readonly str frame
     cdef object _node
-    cdef Channel _filtered, _local, _pose, _nees, _status
+    cdef Output _filtered, _local, _pose, _nees, _status
     cdef str _last_status
     cdef double _pose_stamp
     cdef publish(self, Estimate estimate)

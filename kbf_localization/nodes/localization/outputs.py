@@ -24,7 +24,7 @@ QUEUE = QoSProfile(depth=100)  # reliable; one step of a coarse /clock brings se
 UNHEARD_POSE_PERIOD = 0.5  # s; the latched pose is kept this fresh for whoever subscribes later
 
 
-class Channel:
+class Output:
     """A publisher, and a serialised message to patch and `send`."""
 
     def __init__(self, create: Callable, topic: str, blank: Any, qos: QoSProfile = QUEUE) -> None:
@@ -39,11 +39,11 @@ class Outputs:
         self.frame = settings.map_frame if settings.tied_to_map else settings.odom_frame
         header, base = Header(frame_id=self.frame), settings.base_frame
         local = Odometry(header=Header(frame_id=settings.odom_frame), child_frame_id=base)
-        self._filtered = Channel(outlets.open, "odometry/filtered", Odometry(header=header, child_frame_id=base))
-        self._local = Channel(outlets.open, "odometry/local", local)
-        self._pose = Channel(outlets.open, "pose", PoseWithCovarianceStamped(header=header), LATCHED)
-        self._nees = Channel(outlets.open, "~/nees", Float64())
-        self._status = Channel(outlets.open, "~/status", String(), LATCHED)
+        self._filtered = Output(outlets.open, "odometry/filtered", Odometry(header=header, child_frame_id=base))
+        self._local = Output(outlets.open, "odometry/local", local)
+        self._pose = Output(outlets.open, "pose", PoseWithCovarianceStamped(header=header), LATCHED)
+        self._nees = Output(outlets.open, "~/nees", Float64())
+        self._status = Output(outlets.open, "~/status", String(), LATCHED)
         self._last_status = ""
         self._pose_stamp = -math.inf
 

@@ -15,7 +15,7 @@ from kbf_localization.nodes.common.pose_arrays import level_poses
 MOST_POSES = 300
 
 
-class Cloud:
+class ParticlePublisher:
     """Built only when someone listens. When the particles are gone, one empty message clears them from the screen."""
 
     def __init__(self, outlets: Outlets, particles: Callable[[], Array | None], frame: str) -> None:

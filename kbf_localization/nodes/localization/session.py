@@ -12,14 +12,14 @@ from kbf_localization.io.tf.static_tree import STATIC_TOPIC
 from kbf_localization.nodes.common.markers import LandmarkMarkers
 from kbf_localization.nodes.common.outlets import Outlets
 from kbf_localization.nodes.localization.clock import CLOCK_TOPIC, LONGEST_WAIT, SimulatedTime, WallTime
-from kbf_localization.nodes.localization.diagnostics import Health
-from kbf_localization.nodes.localization.gps_and_accel import Derived
+from kbf_localization.nodes.localization.diagnostics import DiagnosticsPublisher
+from kbf_localization.nodes.localization.gps_and_accel import GpsAndAccel
 from kbf_localization.nodes.localization.inputs import Inputs
 from kbf_localization.nodes.localization.map_saver import MapSaver
 from kbf_localization.nodes.localization.outputs import Outputs
-from kbf_localization.nodes.localization.particles import Cloud
+from kbf_localization.nodes.localization.particles import ParticlePublisher
 from kbf_localization.nodes.localization.services import POSE_TOPICS, Commands
-from kbf_localization.nodes.localization.state_saver import Keeper
+from kbf_localization.nodes.localization.state_saver import StateSaver
 from kbf_localization.nodes.localization.tf_broadcaster import Broadcaster
 from kbf_localization.nodes.localization.true_pose import TruePose
 from kbf_localization.records.estimate import Estimate
@@ -48,13 +48,13 @@ class Session:
             self._inputs: Inputs = own(Inputs(node, pipeline))
             outlets = own(Outlets(node, [*pipeline.topics, *POSE_TOPICS, STATIC_TOPIC, CLOCK_TOPIC]))
             self._outputs = Outputs(node, outlets, settings)
-            self._derived = Derived(outlets, pipeline.localizer)
+            self._derived = GpsAndAccel(outlets, pipeline.localizer)
             self._broadcaster: Broadcaster = own(Broadcaster(node, pipeline))
-            self._health = Health(node, outlets, settings.tied_to_map)
+            self._health = DiagnosticsPublisher(node, outlets, settings.tied_to_map)
             self._markers = LandmarkMarkers(outlets, pipeline.localizer, settings.map_frame)
-            self._cloud = Cloud(outlets, pipeline.localizer.particles, self._outputs.frame)
+            self._cloud = ParticlePublisher(outlets, pipeline.localizer.particles, self._outputs.frame)
             self._true_pose = TruePose(outlets, self._outputs.frame)
-            self._keeper: Keeper = own(Keeper(node, pipeline.localizer))
+            self._keeper: StateSaver = own(StateSaver(node, pipeline.localizer))
             parts.callback(lambda: self._keeper.save(self._estimate))
             timing = SimulatedTime if use_sim_time else WallTime
             self._time: SimulatedTime | WallTime = own(timing(node, settings.rate, self._tick))

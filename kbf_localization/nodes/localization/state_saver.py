@@ -8,15 +8,15 @@ from rclpy.node import Node
 
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import Localizer
-from kbf_localization.estimator.saved_state import Keepsake
+from kbf_localization.estimator.saved_state import SavedState
 from kbf_localization.io.files import saved_pose
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 from kbf_localization.records.estimate import DEAD_RECKONING, TRACKING, Estimate
 
 PERIOD = 5.0  # s of wall time
 
 
-class Keeper:
+class StateSaver:
     """Writes on a thread of its own, so that a slow disk cannot hold up a tick."""
 
     def __init__(self, node: Node, localizer: Localizer) -> None:
@@ -40,8 +40,8 @@ class Keeper:
         if self._path and estimate and {estimate.status, self._localizer.status} <= {TRACKING, DEAD_RECKONING}:
             self._writing = self._writer.submit(self._write, self._path, self._localizer.keep(estimate))
 
-    def findings(self) -> list[Finding]:
-        return [Finding(WARNING, "save_pose", "not_saved", self._fault)] if self._fault else []
+    def findings(self) -> list[Diagnostic]:
+        return [Diagnostic(WARNING, "save_pose", "not_saved", self._fault)] if self._fault else []
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -63,7 +63,7 @@ class Keeper:
                 self._node.get_logger().warning(message)
         self._node.get_logger().info(f"Resuming from {path}." if kept else f"The pose will be saved in {path}.")
 
-    def _write(self, path: Path, kept: Keepsake) -> None:
+    def _write(self, path: Path, kept: SavedState) -> None:
         try:
             saved_pose.save(path, kept)
             self._fault = None

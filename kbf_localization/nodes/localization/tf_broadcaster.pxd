@@ -1,7 +1,7 @@
 cimport cython
 
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.nodes.localization.outputs cimport Channel
+from kbf_localization.nodes.localization.outputs cimport Output
 from kbf_localization.nodes.localization.poses cimport blend, compose, invert
 from kbf_localization.nodes.localization.tf_listener cimport TfWatch
 from kbf_localization.nodes.common.cdr_writer cimport patch_transform
@@ -15,7 +15,7 @@ cdef class Broadcaster:
     cdef bint sends_map, sends_odom, _listening, _following
     cdef object _node, _pipeline, _settings, _trail, _links, _rival
     cdef object _base_link_T_base, local_T_odom, _map_T_odom
-    cdef Channel _channel
+    cdef Output _channel
     cdef TfWatch _watch
     cdef str _base
     cdef dict _parents

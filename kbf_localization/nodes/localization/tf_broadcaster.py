@@ -18,10 +18,10 @@ from transforms3d.quaternions import mat2quat
 
 from kbf_localization.io.tf import ownership as tf_ownership
 from kbf_localization.nodes.common.cdr_writer import patch_transform
-from kbf_localization.nodes.localization.outputs import Channel
+from kbf_localization.nodes.localization.outputs import Output
 from kbf_localization.nodes.localization.poses import IDENTITY, Pose, blend, compose, invert
 from kbf_localization.nodes.localization.tf_listener import TOPIC, Link, TfWatch
-from kbf_localization.records.diagnostics import Finding
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import INITIALIZING, LOST, Estimate
 from kbf_localization.runtime.pipeline import Pipeline
 
@@ -35,7 +35,7 @@ class Broadcaster:
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         self.sends_map = self.sends_odom = False
         self._node, self._pipeline, self._settings = node, pipeline, pipeline.settings
-        self._channel = Channel(node.create_publisher, TOPIC, TFMessage())
+        self._channel = Output(node.create_publisher, TOPIC, TFMessage())
         self._watch = TfWatch(node)
         self._base = self._settings.base_frame  # the top of base_frame's static chain
         self._base_link_T_base: Pose | None = None  # None while they are one frame
@@ -94,7 +94,7 @@ class Broadcaster:
         odom_T_base = compose(invert(self.local_T_odom), local_T_base) if self.sends_odom else None
         self._send(stamp, self._map_T_odom if self.sends_map else None, odom_T_base)
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         return [] if self._listening else tf_ownership.findings(self._settings, self._base, self._parents)
 
     def close(self) -> None:

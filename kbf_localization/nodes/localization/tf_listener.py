@@ -9,7 +9,7 @@ from tf2_msgs.msg import TFMessage
 
 from kbf_localization.io.messages.definitions import from_class
 from kbf_localization.io.tf.static_tree import transform_reader
-from kbf_localization.nodes.common.rclpy_private import Inbox, publisher_counter
+from kbf_localization.nodes.common.rclpy_private import RawSubscription, publisher_counter
 from kbf_localization.nodes.localization.poses import Pose
 
 TOPIC = "/tf"
@@ -41,7 +41,7 @@ class TfWatch:
         self._node = node
         self._reader = transform_reader("tf2_msgs/msg/TFMessage", from_class(TFMessage), stamped=True)
         self._children: dict[str, bytes] = {}
-        self._inbox: Inbox | None = None
+        self._inbox: RawSubscription | None = None
         self._count_publishers, self._publishers = publisher_counter(node, TOPIC), 1
 
     def watch(self, *children: str) -> None:
@@ -56,7 +56,7 @@ class TfWatch:
         if publishers == 1:
             self.rest()
         elif self._inbox is None:
-            self._inbox = Inbox(self._node, TFMessage, TOPIC, self._read)
+            self._inbox = RawSubscription(self._node, TFMessage, TOPIC, self._read)
         return True
 
     def update(self) -> bool:

@@ -6,7 +6,7 @@ from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.nodes.common.outlets import Outlets
 
 
@@ -15,7 +15,7 @@ class TruePose:
         self._frame, self._stamp = frame, math.nan
         self._publisher = outlets.open(PoseStamped, "~/true_pose", 1)
 
-    def publish(self, truth: TruthMonitor) -> None:
+    def publish(self, truth: GroundTruthEvaluator) -> None:
         if not truth.samples or truth.stamp == self._stamp or not self._publisher.get_subscription_count():
             return
         self._stamp = truth.stamp

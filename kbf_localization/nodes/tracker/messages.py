@@ -15,7 +15,7 @@ from kbf_localization.io.messages.definitions import from_class
 from kbf_localization.io.tf.buffer import STATIC, MovingTree, Sample
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC, transform_reader
 from kbf_localization.nodes.common.pose_arrays import level_poses
-from kbf_localization.nodes.common.rclpy_private import ALL_LATCHED, Inbox
+from kbf_localization.nodes.common.rclpy_private import ALL_LATCHED, RawSubscription
 from kbf_localization.nodes.tracker.markers import Shape
 from kbf_localization.tracking.settings import UNSCORED
 
@@ -73,8 +73,8 @@ class Points:
         self._frame, self._tree = map_frame, MovingTree()
         self._reader = transform_reader("tf2_msgs/msg/TFMessage", from_class(TFMessage), stamped=True)
         self._inboxes = [
-            Inbox(node, TFMessage, STATIC_TOPIC, partial(self._read, True), ALL_LATCHED),
-            Inbox(node, TFMessage, "/tf", partial(self._read, False)),
+            RawSubscription(node, TFMessage, STATIC_TOPIC, partial(self._read, True), ALL_LATCHED),
+            RawSubscription(node, TFMessage, "/tf", partial(self._read, False)),
         ]
 
     def listen(self) -> None:

@@ -16,7 +16,7 @@ from kbf_localization.io.messages.definitions import message_class
 from kbf_localization.nodes.common.arguments import Arguments
 from kbf_localization.nodes.common.outlets import Outlets
 from kbf_localization.nodes.common.parameters import declare_plain
-from kbf_localization.nodes.common.rclpy_private import Inbox, as_objects, published_types
+from kbf_localization.nodes.common.rclpy_private import RawSubscription, as_objects, published_types
 from kbf_localization.nodes.tracker.markers import track_markers
 from kbf_localization.nodes.tracker.messages import Boxes, Points
 from kbf_localization.tracking.settings import TrackerSettings
@@ -75,7 +75,7 @@ class TrackerNode(Node):
         message_type = message_class(self._kind.type_name)
         self._tracks = self._outlets.open(message_type, "tracks", 10)
         feed = as_objects(message_type, self._receive, partial(self._warn, "unreadable"))
-        self._inbox = Inbox(self, message_type, "detections", feed, RECENT)
+        self._inbox = RawSubscription(self, message_type, "detections", feed, RECENT)
         self.get_logger().info(f"Tracking {name} from {self._topic}.")
 
     def _receive(self, message: Any) -> None:

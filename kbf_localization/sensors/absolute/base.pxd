@@ -3,23 +3,23 @@ cimport cython
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.noise_estimation cimport Noise
 from kbf_localization.core.model cimport FIXED
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.process.base cimport AXES, YAW_AXIS
 from kbf_localization.sensors.base cimport UNMEASURED, Sensor, stated
-from kbf_localization.models.measurement.pose cimport TURN, Placement
+from kbf_localization.models.measurement.pose cimport TURN, PoseModel
 from kbf_localization.core.so3 cimport compose, from_quaternion, to_angles, transpose
 
 cdef double SHARP, PATIENCE
 
 
-cdef class Absolute(Sensor):
-    cdef Placement model
+cdef class AbsolutePoseSensor(Sensor):
+    cdef PoseModel model
     cdef Noise position_noise, angle_noise
     cdef bint[6] used, heard
     cdef double[6] reading, unit, misfit_since
     cdef double[2] given, usual
-    cdef bint armless
-    cdef double residual, variance
+    cdef bint lever_arm_ignored
+    cdef double innovation, variance
     cdef void take(self, Py_ssize_t axis, double reading, double variance) noexcept
     cdef void take_orientation(self, double* quaternion, double* variances) noexcept
     cdef void aim(self, Py_ssize_t axis)
@@ -31,4 +31,4 @@ cdef class Absolute(Sensor):
     cdef void update(self, Py_ssize_t axis)
     cdef void open_to(self, Py_ssize_t axis)
     cdef bint fuse_alone(self, Py_ssize_t axis) except -1
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)

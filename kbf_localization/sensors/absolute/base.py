@@ -5,9 +5,9 @@ from cython.cimports.libc.math import INFINITY, isfinite, sqrt
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.noise_estimation import Noise
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.models.measurement.pose import Placement
-from kbf_localization.process.base import Motion
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.models.measurement.pose import PoseModel
+from kbf_localization.process.base import ProcessModel
 from kbf_localization.sensors.base import Sensor
 from kbf_localization.settings.schema import POSE_AXES, SensorSettings
 
@@ -23,7 +23,7 @@ SHARP = 25.0  # times the noise; particles that are spread wider than this would
 PATIENCE = 2.0  # s for which readings must misfit before the filter is taken to be the one in the wrong
 
 
-class Absolute(Sensor):
+class AbsolutePoseSensor(Sensor):
     """Subclasses `take` a reading's axes, and then fuse those that were `heard`.
 
     An axis's variance is a learned multiple of its `unit`: the variance that the parameters give, else the
@@ -37,19 +37,19 @@ class Absolute(Sensor):
     misfit_since: list[float]
     given: list[float]
     usual: list[float]
-    armless: bool
-    residual: float
+    lever_arm_ignored: bool
+    innovation: float
     variance: float
 
-    def __init__(self, settings: SensorSettings, motion: Motion) -> None:
+    def __init__(self, settings: SensorSettings, motion: ProcessModel) -> None:
         super().__init__(settings, motion)
-        self.model = Placement()
+        self.model = PoseModel()
         self.usual[0], self.usual[1] = 0.1**2, 0.05**2
         for axis in range(AXES):
             self.used[axis] = POSE_AXES[axis] in settings.axes and self.motion.pose_index[axis] != FIXED
             self.misfit_since[axis] = -INFINITY  # so the first reading is believed
-        self.position_noise = self.learner.noise(1.0, 1e-4, 1e6, self.learn)
-        self.angle_noise = self.learner.noise(1.0, 1e-4, 1e6, self.learn)
+        self.position_noise = self.noise_estimator.noise(1.0, 1e-4, 1e6, self.learn)
+        self.angle_noise = self.noise_estimator.noise(1.0, 1e-4, 1e6, self.learn)
         self.configure(settings)
 
     def configure(self, settings: SensorSettings) -> None:
@@ -79,20 +79,20 @@ class Absolute(Sensor):
             model.index[k] = self.motion.pose_index[k]
         model.offset = self.offset
         model.reference = self.motion.reference
-        if self.armless:
+        if self.lever_arm_ignored:
             model.offset[0] = model.offset[1] = 0.0
 
     def white(self, axis: int) -> Noise:
         return self.position_noise if axis < TURN else self.angle_noise
 
     def fits(self, axis: int) -> bool:
-        """Leaves the axis's `residual` and its `variance`, for `update` or `refuse`."""
+        """Leaves the axis's `innovation` and its `variance`, for `update` or `refuse`."""
         self.aim(axis)
-        self.variance = self.kalman.expect(self.model) + self.white(axis).level * self.unit[axis]
-        self.residual = self.reading[axis] - self.model.value[0]
+        self.variance = self.kalman.predict_measurement(self.model) + self.white(axis).level * self.unit[axis]
+        self.innovation = self.reading[axis] - self.model.value[0]
         if axis >= TURN:
-            self.residual = wrap(self.residual)
-        return self.residual**2 <= self.gate**2 * self.variance
+            self.innovation = wrap(self.innovation)
+        return self.innovation**2 <= self.gate**2 * self.variance
 
     def outlasts(self, axis: int, confirmed_at: float) -> bool:
         """Note a misfit. True if they have gone on for too long since the filter was last `confirmed_at`."""
@@ -101,11 +101,11 @@ class Absolute(Sensor):
 
     def refuse(self) -> None:
         """Where nothing measures the speed, the misfit may as well be a manoeuvre."""
-        self.residuals.add(self.residual**2 / self.variance, self.variance, False)
+        self.innovations.add(self.innovation**2 / self.variance, self.variance, False)
         axis = self.model.axis
         velocity = self.motion.velocity_index[axis]
         if velocity != FIXED and self.period and self.motion.time > self.motion.led_until[axis]:
-            self.state.widen(velocity, (0.5 * self.residual / self.period) ** 2)
+            self.state.add_variance(velocity, (0.5 * self.innovation / self.period) ** 2)
 
     def update(self, axis: int) -> None:
         noise = self.white(axis)
@@ -113,10 +113,10 @@ class Absolute(Sensor):
         sharp = self.variance > SHARP * noise.level * self.unit[axis]
         if not sharp:
             self.motion.follower.observe(self.model, self.reading[axis], noise.level * self.unit[axis], 0.0)
-        variance = self.discount(self.residual, self.variance)
+        variance = self.huber_variance(self.innovation, self.variance)
         if variance > 0.0:
-            self.learner.attribute(noise, self.unit[axis])
-            self.kalman.update(self.residual, variance, True)
+            self.noise_estimator.attribute(noise, self.unit[axis])
+            self.kalman.update(self.innovation, variance, True)
         if sharp:
             self.motion.follower.start(None)
 
@@ -124,7 +124,7 @@ class Absolute(Sensor):
         """Forget an axis that has just failed to fit, and start it again from the reading."""
         index = self.motion.pose_index[axis]
         if axis < TURN or axis == YAW_AXIS:
-            self.state.reset(index, self.state.mean[index] + self.residual, 1e4 if axis < TURN else 0.25)
+            self.state.reset(index, self.state.mean[index] + self.innovation, 1e4 if axis < TURN else 0.25)
             return
         map_R_base, angles = cython.declare(cython.double[9]), cython.declare(cython.double[3])
         transpose(self.model.base_R_map, map_R_base)
@@ -148,8 +148,8 @@ class Absolute(Sensor):
         axes = [axis for axis in range(AXES) if self.used[axis]]
         return {POSE_AXES[axis]: sqrt(self.white(axis).level * self.unit[axis]) for axis in axes}
 
-    def remember(self, tape: Tape) -> None:
-        Sensor.remember(self, tape)
-        tape.numbers(self.unit, AXES)
-        tape.numbers(self.misfit_since, AXES)
-        self.armless = tape.flag(self.armless)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        Sensor.save_or_restore(self, snapshot)
+        snapshot.numbers(self.unit, AXES)
+        snapshot.numbers(self.misfit_since, AXES)
+        self.lever_arm_ignored = snapshot.flag(self.lever_arm_ignored)

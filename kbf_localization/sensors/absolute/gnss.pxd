@@ -1,8 +1,8 @@
 cimport cython
 
 from kbf_localization.core.noise_estimation cimport Noise
-from kbf_localization.core.model cimport FIXED, Rows
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.model cimport FIXED, SparseJacobian
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.base cimport AXES, YAW_AXIS
 from kbf_localization.sensors.absolute.pose cimport Pose
@@ -16,7 +16,7 @@ cdef double STATUS_NO_FIX, FAST_TIME, SLOW_TIME, HEIGHT_FACTOR, LEAST_STATED_DRI
 cdef class Gnss(Pose):
     cdef object earth
     cdef Noise drift
-    cdef Rows rows
+    cdef SparseJacobian rows
     cdef bint alone
     cdef double drift_level
     cdef Py_ssize_t[3] drifts
@@ -26,7 +26,7 @@ cdef class Gnss(Pose):
     cdef void age(self, double interval)
     cdef double offset_along(self, Py_ssize_t axis) noexcept
     cdef void distrust_odometry(self, double interval) noexcept
-    cdef void add_unseen(self, Estimate estimate)
+    cdef void add_consider_covariance(self, Estimate estimate)
     cdef int rescale(self, Py_ssize_t axis, double factor) except -1
     cpdef double wander(self)
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)

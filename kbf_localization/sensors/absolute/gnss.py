@@ -3,11 +3,11 @@
 import cython
 from cython.cimports.libc.math import NAN, exp, sqrt
 
-from kbf_localization.core.model import Rows
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.global_localization.relocalizer import Finder
+from kbf_localization.core.model import SparseJacobian
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.global_localization.relocalizer import Relocalizer
 from kbf_localization.maps.geodetic import Earth, on_earth
-from kbf_localization.process.base import Motion
+from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import FIX_STATUS, Measurement
 from kbf_localization.sensors.absolute.pose import Move, Pose
@@ -39,14 +39,20 @@ class Gnss(Pose):
     drift_level: float
 
     def __init__(
-        self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move, earth: Earth, alone: bool
+        self,
+        settings: SensorSettings,
+        motion: ProcessModel,
+        relocalizer: Relocalizer,
+        move: Move,
+        earth: Earth,
+        alone: bool,
     ) -> None:
-        super().__init__(settings, motion, finder, move)
+        super().__init__(settings, motion, relocalizer, move)
         self.earth, self.alone = earth, alone
         self.usual[0] = 1.5**2
         self.position_noise.level = 0.2
-        self.drift = self.learner.noise(0.4, 1e-4, 1e4, self.learn)
-        self.drift_level, self.rows = self.drift.level, Rows(3, 5)
+        self.drift = self.noise_estimator.noise(0.4, 1e-4, 1e4, self.learn)
+        self.drift_level, self.rows = self.drift.level, SparseJacobian(3, 5)
         for axis in range(3):
             self.drifts[axis] = self.state.size if self.used[axis] else FIXED
             for _ in range(2 * self.used[axis]):
@@ -85,7 +91,7 @@ class Gnss(Pose):
             for slow in range(2 * self.used[axis]):
                 kept = exp(-interval / (SLOW_TIME if slow else FAST_TIME))
                 self.state.scale(self.drifts[axis] + slow, kept)
-                self.learner.disturb(self.drifts[axis] + slow, self.drift, 1.0 - kept * kept)
+                self.noise_estimator.add_process_noise(self.drifts[axis] + slow, self.drift, 1.0 - kept * kept)
         if interval < SLOW_TIME:
             self.distrust_odometry(interval)
 
@@ -100,12 +106,12 @@ class Gnss(Pose):
         excess = sqrt(self.offset_along(0) ** 2 + self.offset_along(1) ** 2) - usual
         if excess > 0.0:
             for axis in range(2):
-                self.state.widen(self.motion.pose_index[axis], excess * excess * interval)
-            self.state.widen(self.motion.pose_index[YAW_AXIS], min(excess / 100.0, 0.1) ** 2 * interval)
+                self.state.add_variance(self.motion.pose_index[axis], excess * excess * interval)
+            self.state.add_variance(self.motion.pose_index[YAW_AXIS], min(excess / 100.0, 0.1) ** 2 * interval)
 
-    def add_unseen(self, estimate: Estimate) -> None:
+    def add_consider_covariance(self, estimate: Estimate) -> None:
         """Of a disagreement between the receiver and the odometry, either could have the larger part."""
-        Pose.add_unseen(self, estimate)
+        Pose.add_consider_covariance(self, estimate)
         for i in range(2):
             for j in range(2):
                 estimate.covariance[AXES * i + j] += 0.25 * self.offset_along(i) * self.offset_along(j)
@@ -130,6 +136,6 @@ class Gnss(Pose):
     def noise(self) -> dict[str, float]:
         return Pose.noise(self) | {"drift": sqrt(self.drift.level * self.unit[0])}
 
-    def remember(self, tape: Tape) -> None:
-        Pose.remember(self, tape)
-        self.drift_level = tape.number(self.drift_level)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        Pose.save_or_restore(self, snapshot)
+        self.drift_level = snapshot.number(self.drift_level)

@@ -1,10 +1,10 @@
 cimport cython
 
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport FOUND, SEARCHING, Finder
+from kbf_localization.global_localization.relocalizer cimport FOUND, SEARCHING, Relocalizer
 from kbf_localization.process.base cimport AXES, YAW_AXIS
-from kbf_localization.sensors.absolute.base cimport Absolute
+from kbf_localization.sensors.absolute.base cimport AbsolutePoseSensor
 from kbf_localization.records.measurement cimport ORIENTATION, POSITION, Measurement
 from kbf_localization.models.measurement.pose cimport LAG
 
@@ -12,9 +12,9 @@ cdef double ANYWHERE
 cdef Py_ssize_t SETTLED
 
 
-cdef class Pose(Absolute):
-    cdef Finder finder
-    cdef object move, path_fit
+cdef class Pose(AbsolutePoseSensor):
+    cdef Relocalizer relocalizer
+    cdef object move, track_alignment
     cdef double vague, placed_from, heading_doubt, jumped_at
     cdef bint waits_for_fit
     cdef Py_ssize_t streak
@@ -30,5 +30,5 @@ cdef class Pose(Absolute):
     cdef void align(self)
     @cython.locals(axis=Py_ssize_t)
     cdef void place(self, double heading, double variance)
-    cdef void add_unseen(self, Estimate estimate)
-    cdef void remember(self, Tape tape)
+    cdef void add_consider_covariance(self, Estimate estimate)
+    cdef void save_or_restore(self, Snapshot snapshot)

@@ -9,14 +9,14 @@ from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.angles import UNKNOWN_ANGLE
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.global_localization.relocalizer import Finder
-from kbf_localization.global_localization.track_alignment import VAGUE_HEADING, PathFit, better_heading
-from kbf_localization.process.base import Motion
-from kbf_localization.records.diagnostics import OK, WARNING, Finding
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.global_localization.relocalizer import Relocalizer
+from kbf_localization.global_localization.track_alignment import VAGUE_HEADING, TrackAlignment, better_heading
+from kbf_localization.process.base import ProcessModel
+from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
-from kbf_localization.sensors.absolute.base import Absolute
+from kbf_localization.sensors.absolute.base import AbsolutePoseSensor
 from kbf_localization.sensors.base import NOT_FINITE, OUTLIER
 from kbf_localization.settings.schema import SensorSettings
 
@@ -33,31 +33,31 @@ SETTLED = 10  # readings; a jump that comes sooner after the last shows that the
 FUSING_ORDER = (5, 0, 1)  # yaw, x, y: the heading goes first, since it swings the sensor's arm
 
 
-class Pose(Absolute):
+class Pose(AbsolutePoseSensor):
     """x, y and yaw stand or fall together, and `move` gives the filter new ones.
 
-    While the heading is vague the sensor's arm is left out, and `path_fit` looks for the heading in the motion.
+    While the heading is vague the sensor's arm is left out, and `track_alignment` looks for the heading in the motion.
     """
 
     placed_from: float
     heading_doubt: float
 
-    def __init__(self, settings: SensorSettings, motion: Motion, finder: Finder, move: Move) -> None:
+    def __init__(self, settings: SensorSettings, motion: ProcessModel, relocalizer: Relocalizer, move: Move) -> None:
         super().__init__(settings, motion)
-        self.finder, self.move = finder, move
-        self.path_fit = PathFit()
+        self.relocalizer, self.move = relocalizer, move
+        self.track_alignment = TrackAlignment()
         # A spatial filter grows sure of a wrong heading from its own speeds, so only the fit may narrow it.
-        self.waits_for_fit = self.finder.odometry and not self.finder.compass and self.motion.spatial
+        self.waits_for_fit = self.relocalizer.odometry and not self.relocalizer.compass and self.motion.spatial
         self.vague = VAGUE_HEADING / (6.0 if self.waits_for_fit else 1.0)
         self.jumped_at, self.streak = -INFINITY, SETTLED
-        if self.finder.odometry:
+        if self.relocalizer.odometry:
             stddev, walk = (0.01, 0.0) if settings.delay else (0.1, 1e-3)
             self.model.index[LAG] = self.terms.add("lag", 0.0, stddev, walk)
         if settings.ties_to_map:
             self.state.reset(self.motion.pose_index[YAW_AXIS], 0.0, UNKNOWN_ANGLE)
         if self.used[2] and not self.motion.tied_to_map:
             self.motion.lift(0.0, ANYWHERE)
-        elif settings.ties_to_map and not self.used[2] and not len(self.finder.landmarks):
+        elif settings.ties_to_map and not self.used[2] and not len(self.relocalizer.landmarks):
             self.motion.lift(0.0, self.motion.height()[1])  # the usual height is that of a tag among landmarks
 
     def fuse(self, measurement: Measurement) -> str | None:
@@ -92,26 +92,26 @@ class Pose(Absolute):
         return 0.0
 
     def fuse_planar(self) -> bool:
-        finder, yaw = self.finder, self.motion.pose_index[YAW_AXIS]
-        positioned, was_armless = self.heard[0] or self.heard[1], self.armless
-        if was_armless and self.waits_for_fit:
-            self.state.widen(yaw, max(self.heading_doubt - self.state.variance(yaw), 0.0))
-        self.armless = not self.heard[YAW_AXIS] and self.state.variance(yaw) > self.vague
-        if was_armless and not self.armless:
+        relocalizer, yaw = self.relocalizer, self.motion.pose_index[YAW_AXIS]
+        positioned, was_ignored = self.heard[0] or self.heard[1], self.lever_arm_ignored
+        if was_ignored and self.waits_for_fit:
+            self.state.add_variance(yaw, max(self.heading_doubt - self.state.variance(yaw), 0.0))
+        self.lever_arm_ignored = not self.heard[YAW_AXIS] and self.state.variance(yaw) > self.vague
+        if was_ignored and not self.lever_arm_ignored:
             for axis in range(2):
-                self.state.widen(self.motion.pose_index[axis], self.offset[0] ** 2 + self.offset[1] ** 2)
-        if positioned and finder.phase == SEARCHING:
-            self.path_fit = PathFit()
-            self.place(self.motion.guess()[0][2], UNKNOWN_ANGLE if finder.ever_found else self.state.variance(yaw))
+                self.state.add_variance(self.motion.pose_index[axis], self.offset[0] ** 2 + self.offset[1] ** 2)
+        if positioned and relocalizer.phase == SEARCHING:
+            self.track_alignment = TrackAlignment()
+            self.place(self.motion.guess()[0][2], UNKNOWN_ANGLE if relocalizer.ever_found else self.state.variance(yaw))
         elif not self.planar_fits():
             if not self.outlasts(0, self.motion.fixed_at if positioned else -INFINITY):
                 self.refuse()
                 return False
             self.jump()
-        elif self.armless and finder.odometry and self.heard[0] and self.heard[1]:
+        elif self.lever_arm_ignored and relocalizer.odometry and self.heard[0] and self.heard[1]:
             self.align()
-        if not self.armless and was_armless:
-            self.path_fit = PathFit()
+        if not self.lever_arm_ignored and was_ignored:
+            self.track_alignment = TrackAlignment()
         before = self.state.mean[yaw]
         for axis in FUSING_ORDER:
             if self.heard[axis]:
@@ -120,12 +120,12 @@ class Pose(Absolute):
         self.misfit_since[0] = INFINITY
         self.streak += 1
         if not self.motion.tied_to_map:  # the smooth pose is then the only one
-            self.motion.nudge(YAW_AXIS, self.state.mean[yaw] - before, 0.0)
+            self.motion.correct_increment(YAW_AXIS, self.state.mean[yaw] - before, 0.0)
         if positioned:
             self.motion.fixed_at = self.motion.time
-            if finder.phase == SEARCHING or (finder.phase != FOUND and not finder.trail):
-                finder.enter(FOUND)
-                finder.ever_found = True
+            if relocalizer.phase == SEARCHING or (relocalizer.phase != FOUND and not relocalizer.window):
+                relocalizer.enter(FOUND)
+                relocalizer.ever_found = True
         return True
 
     def planar_fits(self) -> bool:
@@ -140,18 +140,20 @@ class Pose(Absolute):
             self.angle_noise.start_at(10.0 * self.angle_noise.level)
         if self.misfit_since[0] > -INFINITY:
             self.jumped_at, self.streak = self.motion.time, 0
-        self.path_fit = PathFit()
+        self.track_alignment = TrackAlignment()
         self.place(self.motion.guess()[0][2], UNKNOWN_ANGLE)
 
     def align(self) -> None:
         """A filter that travels on a vague heading would learn nonsense, so it is placed afresh as it goes."""
         x, y, yaw = self.motion.local_pose()
         local = complex(x, y) + complex(self.offset[0], self.offset[1]) * cmath.exp(1j * yaw)
-        self.path_fit = self.path_fit.added(self.motion.time, local, complex(self.reading[0], self.reading[1]))
+        self.track_alignment = self.track_alignment.added(
+            self.motion.time, local, complex(self.reading[0], self.reading[1])
+        )
         white = self.position_noise.level * max(self.unit[0], self.unit[1])
         if (self.motion.distance - self.placed_from) ** 2 > 0.1 * white:
             pose, covariance = self.motion.guess()
-            fitted, variance = self.path_fit.heading(yaw, white, self.wander())
+            fitted, variance = self.track_alignment.heading(yaw, white, self.wander())
             heading, variance = better_heading(pose[2], covariance[2, 2], fitted, variance, self.jumped_at > -INFINITY)
             self.place(heading, variance)
 
@@ -160,9 +162,9 @@ class Pose(Absolute):
         pose, covariance = self.motion.guess()
         if self.heard[YAW_AXIS]:
             self.fits(YAW_AXIS)
-            heading, variance = pose[2] + self.residual, 0.25  # a spatial base would hold on to a vaguer one
+            heading, variance = pose[2] + self.innovation, 0.25  # a spatial base would hold on to a vaguer one
         variances = np.array([covariance[0, 0], covariance[1, 1], variance])
-        pose[2], self.armless = heading, variance > self.vague and not self.heard[YAW_AXIS]
+        pose[2], self.lever_arm_ignored = heading, variance > self.vague and not self.heard[YAW_AXIS]
         for axis in range(2):
             if self.heard[axis]:
                 pose[axis], variances[axis] = self.reading[axis], ANYWHERE
@@ -171,28 +173,30 @@ class Pose(Absolute):
         self.age(INFINITY)
         self.motion.rates(self.model.rates)
 
-    def add_unseen(self, estimate: Estimate) -> None:
-        if self.armless:
+    def add_consider_covariance(self, estimate: Estimate) -> None:
+        if self.lever_arm_ignored:
             for axis in range(2):
                 estimate.covariance[(AXES + 1) * axis] += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         name, topic, findings = self.settings.name, self.settings.topic, []
         if self.motion.time - self.jumped_at < 5.0:
             message = (
                 f"{topic} kept disagreeing with the pose, which has jumped to it. If this recurs, check its mount."
             )
-            findings.append(Finding(WARNING, name, "pose_jumped", message))
-        if self.armless:
-            cure = "Drive a few metres to find it." if self.finder.odometry else "Add odometry, or a sensor of yaw."
-            level = WARNING if self.finder.odometry else OK
-            findings.append(Finding(level, name, "unknown_heading", f"{topic} gives no heading. {cure}"))
+            findings.append(Diagnostic(WARNING, name, "pose_jumped", message))
+        if self.lever_arm_ignored:
+            cure = (
+                "Drive a few metres to find it." if self.relocalizer.odometry else "Add odometry, or a sensor of yaw."
+            )
+            level = WARNING if self.relocalizer.odometry else OK
+            findings.append(Diagnostic(level, name, "unknown_heading", f"{topic} gives no heading. {cure}"))
         return findings
 
-    def remember(self, tape: Tape) -> None:
-        Absolute.remember(self, tape)
-        self.path_fit = tape.constant(self.path_fit)
-        self.placed_from = tape.number(self.placed_from)
-        self.heading_doubt = tape.number(self.heading_doubt)
-        self.jumped_at = tape.number(self.jumped_at)
-        self.streak = tape.count(self.streak)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        AbsolutePoseSensor.save_or_restore(self, snapshot)
+        self.track_alignment = snapshot.constant(self.track_alignment)
+        self.placed_from = snapshot.number(self.placed_from)
+        self.heading_doubt = snapshot.number(self.heading_doubt)
+        self.jumped_at = snapshot.number(self.jumped_at)
+        self.streak = snapshot.count(self.streak)

@@ -2,8 +2,8 @@ cimport cython
 
 from kbf_localization.core.gaussian cimport Gaussian
 from kbf_localization.core.model cimport FIXED
-from kbf_localization.core.snapshot cimport Tape
-from kbf_localization.sensors.landmarks.health cimport Conduct
+from kbf_localization.core.snapshot cimport Snapshot
+from kbf_localization.sensors.landmarks.health cimport LandmarkHealth
 
 cdef Py_ssize_t USUAL_SLOTS, MOST_SLOTS
 cdef double STALE_AFTER, USUAL_BURST
@@ -12,32 +12,32 @@ cdef double STALE_AFTER, USUAL_BURST
 @cython.final
 cdef class Slot:
     cdef readonly Py_ssize_t landmark, first
-    cdef readonly Conduct conduct
-    cdef readonly double seen_at, seen_from, blocked
-    cdef int remember(self, Tape tape) except -1
+    cdef readonly LandmarkHealth health
+    cdef readonly double seen_at, seen_from, p_nlos
+    cdef int save_or_restore(self, Snapshot snapshot) except -1
 
 
 @cython.final
-cdef class Slots:
+cdef class ActiveLandmarkStates:
     cdef Gaussian state
     cdef double bias_variance
     cdef readonly Py_ssize_t width, count, filed
     cdef readonly list slots
-    cdef public list jury
+    cdef public list peers
     cdef readonly dict archive
     cdef object overwritten
     @cython.locals(slot=Slot)
     cdef Slot find(self, Py_ssize_t landmark)
-    @cython.locals(slot=Slot, slots=Slots)
+    @cython.locals(slot=Slot, slots=ActiveLandmarkStates)
     cpdef list seen_since(self, double since)
     @cython.locals(slot=Slot, stalest=Slot)
     cdef Slot admit(self, Py_ssize_t landmark, double now)
     @cython.locals(slot=Slot)
     cdef bint at_odds(self, double since, double now) except -1
     @cython.locals(slot=Slot)
-    cdef void acquit(self)
+    cdef void reset(self)
     @cython.locals(slot=Slot)
-    cdef bint outvote(self, Slot suspect, double since, double share) except -1
+    cdef bint consensus(self, Slot suspect, double since, double share) except -1
     @cython.locals(slot=Slot)
     cdef void forget(self)
     cdef tuple bias(self, Py_ssize_t landmark)
@@ -46,6 +46,6 @@ cdef class Slots:
     @cython.locals(slot=Slot)
     cpdef dict biases(self)
     @cython.locals(slot=Slot)
-    cdef void remember(self, Tape tape)
-    @cython.locals(slots=Slots, seeing=Py_ssize_t)
+    cdef void save_or_restore(self, Snapshot snapshot)
+    @cython.locals(slots=ActiveLandmarkStates, seeing=Py_ssize_t)
     cdef double share(self) except -1

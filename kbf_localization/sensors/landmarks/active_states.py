@@ -6,8 +6,8 @@ import cython
 from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.sensors.landmarks.health import Conduct
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.sensors.landmarks.health import LandmarkHealth
 
 if not cython.compiled:
     from kbf_localization.core.model import FIXED
@@ -25,21 +25,21 @@ class Slot:
     first: int
     seen_at: float
     seen_from: float
-    blocked: float
+    p_nlos: float
 
     def __init__(self) -> None:
-        self.conduct = Conduct()
+        self.health = LandmarkHealth()
 
-    def remember(self, tape: Tape) -> None:
-        self.conduct.remember(tape)
-        self.landmark = tape.count(self.landmark)
-        self.first = tape.count(self.first)
-        self.seen_at = tape.number(self.seen_at)
-        self.seen_from = tape.number(self.seen_from)
-        self.blocked = tape.number(self.blocked)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.health.save_or_restore(snapshot)
+        self.landmark = snapshot.count(self.landmark)
+        self.first = snapshot.count(self.first)
+        self.seen_at = snapshot.number(self.seen_at)
+        self.seen_from = snapshot.number(self.seen_from)
+        self.p_nlos = snapshot.number(self.p_nlos)
 
 
-class Slots:
+class ActiveLandmarkStates:
     """A landmark that gives up its slot leaves its bias in the `archive`, and finds it there when it returns."""
 
     count: int
@@ -48,7 +48,7 @@ class Slots:
     def __init__(self, state: Gaussian, width: int, bias_variance: float) -> None:
         self.state = state
         self.width = width
-        self.jury = [self]
+        self.peers = [self]
         self.bias_variance = bias_variance
         self.slots = [Slot() for _ in range(MOST_SLOTS)]
         self.archive: dict[int, tuple[float, float]] = {}
@@ -75,17 +75,17 @@ class Slots:
             self.count += 1
             slot.first = self.state.size if self.width else FIXED
             self.state.resize(self.state.size + self.width)
-        slot.landmark, slot.seen_at, slot.blocked = landmark, -INFINITY, 0.0
-        slot.conduct.clear()
+        slot.landmark, slot.seen_at, slot.p_nlos = landmark, -INFINITY, 0.0
+        slot.health.clear()
         if self.width:
             mean, variance = self.archived(landmark)
             self.state.reset(slot.first, mean, variance)
         return slot
 
     def seen_since(self, since: float) -> list[Slot]:
-        """Those of all the range sensors in the `jury`."""
+        """Those of all the range sensors in the `peers`."""
         seen = []
-        for slots in self.jury:
+        for slots in self.peers:
             for k in range(slots.count):
                 slot = slots.slots[k]
                 if slot.seen_at >= since:
@@ -95,31 +95,31 @@ class Slots:
     def share(self) -> float:
         """An equal one among the range sensors that have seen a landmark."""
         seeing = 0
-        for slots in self.jury:
+        for slots in self.peers:
             seeing += slots.count > 0
-        return (self.count > 0) / cython.cast(cython.double, seeing) if seeing else 1.0 / len(self.jury)
+        return (self.count > 0) / cython.cast(cython.double, seeing) if seeing else 1.0 / len(self.peers)
 
     def at_odds(self, since: float, now: float) -> bool:
         """Whether more of the landmarks seen lately disagree with the pose than blocked paths would explain."""
         seen = off = too_short = outlasting = lasting = 0
         for slot in self.seen_since(since):
             seen += 1
-            if slot.conduct.misfits >= 2:
+            if slot.health.misfits >= 2:
                 off += 1
-                outlasting += now - slot.conduct.fitted_at > USUAL_BURST
-                lasting += slot.conduct.lasting(now)
-                too_short += slot.conduct.too_short
+                outlasting += now - slot.health.fitted_at > USUAL_BURST
+                lasting += slot.health.lasting(now)
+                too_short += slot.health.too_short
         return too_short >= 2 or (
             off >= 2 and 2 * off > seen and (too_short > 0 or outlasting == seen or 2 * lasting > seen)
         )
 
-    def outvote(self, suspect: Slot, since: float, share: float) -> bool:
+    def consensus(self, suspect: Slot, since: float, share: float) -> bool:
         """Whether at least two other landmarks, and this share of those seen lately, fit the pose."""
         others = fitting = 0
         for slot in self.seen_since(since):
             if slot is not suspect:
                 others += 1
-                fitting += slot.conduct.misfits == 0
+                fitting += slot.health.misfits == 0
         return fitting >= 2 and fitting >= share * others
 
     def forget(self) -> None:
@@ -127,11 +127,11 @@ class Slots:
             slot = self.slots[k]
             self.state.reset(slot.first, 0.0, self.bias_variance)
 
-    def acquit(self) -> None:
+    def reset(self) -> None:
         """What was held against the landmarks was the fault of the pose."""
         for slot in self.slots:
-            slot.blocked = 0.0
-            slot.conduct.acquit()
+            slot.p_nlos = 0.0
+            slot.health.reset()
 
     def bias(self, landmark: int) -> tuple[float, float]:
         """The mean and variance of a landmark's range bias."""
@@ -157,12 +157,12 @@ class Slots:
             biases[slot.landmark] = self.bias(slot.landmark)
         return biases
 
-    def remember(self, tape: Tape) -> None:
-        self.count = tape.count(self.count)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.count = snapshot.count(self.count)
         for k in range(self.count):
             slot = self.slots[k]
-            slot.remember(tape)
-        filed = tape.count(self.filed)
+            slot.save_or_restore(snapshot)
+        filed = snapshot.count(self.filed)
         while self.filed > filed and self.overwritten:
             landmark, bias = self.overwritten.pop()
             self.archive[landmark] = bias

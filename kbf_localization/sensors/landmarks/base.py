@@ -5,18 +5,18 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, isfinite, isnan, sin, sqrt
 
 from kbf_localization.core.noise_estimation import Noise
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Clue
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Observation
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.models.measurement.nlos import Blocking
-from kbf_localization.models.measurement.range_bearing import Sighting
-from kbf_localization.process.base import Motion
+from kbf_localization.models.measurement.nlos import NlosModel
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
+from kbf_localization.process.base import ProcessModel
 from kbf_localization.process.calibration import term
 from kbf_localization.records.diagnostics import Term
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import Sensor
-from kbf_localization.sensors.landmarks.active_states import Slot, Slots
-from kbf_localization.sensors.landmarks.error_states import Measure
+from kbf_localization.sensors.landmarks.active_states import ActiveLandmarkStates, Slot
+from kbf_localization.sensors.landmarks.error_states import LandmarkErrorStates
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -39,8 +39,9 @@ if not cython.compiled:
 VAGUE_HEADING = 0.3  # rad², beyond which the arm from the base to the sensor is left out
 
 
-class Sighter(Sensor):
-    """A range has a scale, a bias common to all landmarks, the errors of a `Measure`, and at times a blocked path.
+class RangeBearingSensor(Sensor):
+    """A range has a scale, a bias common to all landmarks, the errors of a `LandmarkErrorStates`, and at times a
+    blocked path.
 
     Where the sensor is `timed` against odometry, its stamps may also lag and jitter. A tag that has a topic for
     each landmark is several sensors, which share the calibration and noise of the first, their `twin`.
@@ -50,7 +51,12 @@ class Sighter(Sensor):
     bearing: float
 
     def __init__(
-        self, settings: SensorSettings, motion: Motion, landmarks: Landmarks, timed: bool, twin: "Sighter | None"
+        self,
+        settings: SensorSettings,
+        motion: ProcessModel,
+        landmarks: Landmarks,
+        timed: bool,
+        twin: "RangeBearingSensor | None",
     ) -> None:
         super().__init__(settings, motion)
         self.landmarks = landmarks
@@ -59,13 +65,13 @@ class Sighter(Sensor):
         self.map = np.append(landmarks.positions, [np.nan] * 3).reshape(-1, 3)  # an empty map has a first row too
         self.positions = doubles(self.map)
         self.has_bearings = settings.has_bearings
-        learner, learn, terms = self.learner, self.learn, self.terms
-        self.ranges = Measure(learner, False, learn, motion.spatial)
-        self.bearings = Measure(learner, True, learn and self.has_bearings, motion.spatial)
-        self.slots = Slots(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
-        self.proportional = learner.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
-        self.timing = learner.noise(0.005**2, 0.001**2, 0.2**2, learn)
-        self.blocking = Blocking()
+        noise_estimator, learn, terms = self.noise_estimator, self.learn, self.terms
+        self.ranges = LandmarkErrorStates(noise_estimator, False, learn, motion.spatial)
+        self.bearings = LandmarkErrorStates(noise_estimator, True, learn and self.has_bearings, motion.spatial)
+        self.slots = ActiveLandmarkStates(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
+        self.proportional = noise_estimator.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
+        self.timing = noise_estimator.noise(0.005**2, 0.001**2, 0.2**2, learn)
+        self.nlos = NlosModel()
         if twin is not None:
             self.borrow(twin)
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
@@ -79,13 +85,15 @@ class Sighter(Sensor):
         if timed and learn:
             ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 1e-3)
             ranges[JITTER] = bearings[JITTER] = (
-                self.state.add(0.0, 0.0) if twin is None else cython.cast(Sighter, twin).ranges.model.index[JITTER]
+                self.state.add(0.0, 0.0)
+                if twin is None
+                else cython.cast(RangeBearingSensor, twin).ranges.model.index[JITTER]
             )
         self.configure(settings)
 
-    def borrow(self, twin: "Sighter") -> None:
+    def borrow(self, twin: "RangeBearingSensor") -> None:
         self.terms.borrowed = twin.terms.priors
-        self.proportional, self.timing, self.blocking = twin.proportional, twin.timing, twin.blocking
+        self.proportional, self.timing, self.nlos = twin.proportional, twin.timing, twin.nlos
         self.ranges.white = twin.ranges.white
         self.ranges.drift = twin.ranges.drift
         self.ranges.wander = twin.ranges.wander
@@ -123,7 +131,7 @@ class Sighter(Sensor):
             slot = self.slots.admit(landmark, self.motion.time)
         elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
         slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
-        slot.blocked = self.blocking.predict(slot.blocked, elapsed)
+        slot.p_nlos = self.nlos.predict(slot.p_nlos, elapsed)
         if not self.learn:
             self.ranges.model.argument[OWN_BIAS] = self.slots.archived(landmark)[0]
         self.ranges.select(slot.first)
@@ -132,7 +140,7 @@ class Sighter(Sensor):
         self.bearings.age(elapsed, travelled)
         return slot
 
-    def aim(self, model: Sighting, landmark: int) -> None:
+    def aim(self, model: RangeBearingModel, landmark: int) -> None:
         model.level = isnan(self.positions[3 * landmark + 2])
         for i in range(3):
             model.argument[LANDMARK + i] = 0.0 if i == 2 and model.level else self.positions[3 * landmark + i]
@@ -153,19 +161,19 @@ class Sighter(Sensor):
         """
         model = self.ranges.model
         if self.range < self.extent:
-            return self.kalman.expect(model)
+            return self.kalman.predict_measurement(model)
         scale, common, own = model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS]
         self.kalman.gather(model)
         model.index[SCALE] = model.index[COMMON_BIAS] = model.index[OWN_BIAS] = FIXED
-        variance = self.kalman.expect(model)
+        variance = self.kalman.predict_measurement(model)
         model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS] = scale, common, own
         return variance
 
-    def spread(self, model: Sighting) -> float:
+    def spread(self, model: RangeBearingModel) -> float:
         """The variance of the base's x and y, as seen from the landmark."""
         return self.state.variance(model.index[0]) + self.state.variance(model.index[1])
 
-    def bend(self, model: Sighting) -> float:
+    def bend(self, model: RangeBearingModel) -> float:
         """The relative variance that a straight line misses when the base could be anywhere across a wide angle."""
         spread = self.spread(model)
         return 2.0 * (spread / (spread + model.distance**2)) ** 2
@@ -177,7 +185,7 @@ class Sighter(Sensor):
     def heading_is_vague(self) -> bool:
         return self.state.variance(self.motion.pose_index[YAW_AXIS]) > VAGUE_HEADING
 
-    def clue(self, landmark: int) -> Clue:
+    def observation(self, landmark: int) -> Observation:
         """The sighting just read, as the search wants it."""
         state, model = self.state, self.ranges.model
         bias, shared = self.slots.bias(landmark)
@@ -192,7 +200,7 @@ class Sighter(Sensor):
         toward = cython.declare(cython.double[3])
         toward[0], toward[1], toward[2] = cos(self.bearing), sin(self.bearing), 0.0
         rotate(self.bearings.model.facing, toward, toward)
-        return Clue(
+        return Observation(
             self.motion.time,
             self.motion.distance,
             *self.motion.local_pose(),
@@ -218,13 +226,13 @@ class Sighter(Sensor):
             self.ranges.white.level = max(self.ranges.white.level, noise)
         for landmark, size in misfits.items():
             slot = self.visit(landmark)
-            slot.blocked, slot.conduct.distrust = size > 0.0, size < -4.0
+            slot.p_nlos, slot.health.distrust = size > 0.0, size < -4.0
 
     def noise(self) -> dict[str, float]:
         levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})
         if self.learn:
             levels |= {"range_per_metre": sqrt(self.proportional.level), "stamp": sqrt(self.timing.level)}
-        return levels | {"blocked_share": self.blocking.share}
+        return levels | {"blocked_share": self.nlos.share}
 
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
         noises = {"range_per_metre": self.proportional, "stamp": self.timing}
@@ -238,11 +246,11 @@ class Sighter(Sensor):
             for landmark, (mean, variance) in sorted(self.slots.biases().items())
         }
 
-    def remember(self, tape: Tape) -> None:
-        Sensor.remember(self, tape)
-        self.slots.remember(tape)
-        self.blocking.remember(tape)
-        tape.numbers(self.ranges.model.rates, AXES)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        Sensor.save_or_restore(self, snapshot)
+        self.slots.save_or_restore(snapshot)
+        self.nlos.save_or_restore(snapshot)
+        snapshot.numbers(self.ranges.model.rates, AXES)
 
 
 def one_tag(first: SensorSettings, second: SensorSettings) -> bool:

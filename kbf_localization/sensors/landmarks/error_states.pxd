@@ -1,23 +1,23 @@
 cimport cython
 
 from kbf_localization.core.angles cimport wrap
-from kbf_localization.core.ekf cimport Extended
+from kbf_localization.core.ekf cimport Ekf
 from kbf_localization.core.model cimport FIXED
-from kbf_localization.core.noise_estimation cimport Learner, Noise
-from kbf_localization.models.measurement.range_bearing cimport DRIFT, OWN_BIAS, Sighting
+from kbf_localization.core.noise_estimation cimport NoiseEstimator, Noise
+from kbf_localization.models.measurement.range_bearing cimport DRIFT, OWN_BIAS, RangeBearingModel
 
 cdef double MISPLACED_LENGTH
 
 
 @cython.final
-cdef class Measure:
-    cdef Learner learner
-    cdef readonly Sighting model
+cdef class LandmarkErrorStates:
+    cdef NoiseEstimator noise_estimator
+    cdef readonly RangeBearingModel model
     cdef readonly Noise white, drift, wander
     cdef bint learn
     cdef Py_ssize_t column
     cdef readonly double bias_variance, drift_length, drift_time
     cdef void select(self, Py_ssize_t first) noexcept
     cdef void deselect(self) noexcept
-    cdef double square(self, Extended kalman, double reading) except -1.0
+    cdef double square(self, Ekf kalman, double reading) except -1.0
     cdef void age(self, double elapsed, double travelled)

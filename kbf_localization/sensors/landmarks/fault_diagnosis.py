@@ -9,8 +9,8 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.least_squares import iterative_least_squares
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, WARNING, Finding
-from kbf_localization.sensors.landmarks.active_states import Slots
+from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
+from kbf_localization.sensors.landmarks.active_states import ActiveLandmarkStates
 
 MOST_UNLISTED = 8  # ids that are named
 NOTABLE_BIAS = 0.3  # m
@@ -21,7 +21,7 @@ FEWEST = 5  # sightings to judge a place by
 SPACING = 0.5  # s between the sightings kept
 
 
-class Suspects:
+class LandmarkFaultDiagnosis:
     """Keeps the recent sightings of landmarks that are off, as rows of time, the sensor's x y z, and range."""
 
     def __init__(self, sensor: str, landmarks: Landmarks) -> None:
@@ -43,34 +43,34 @@ class Suspects:
         if not kept or sighting[0] - kept[-1][0] >= SPACING:
             kept.append(sighting)
 
-    def findings(self, slots: Slots, now: float, distance: float) -> Iterator[Finding]:
+    def findings(self, slots: ActiveLandmarkStates, now: float, distance: float) -> Iterator[Diagnostic]:
         if self.unlisted:
-            yield Finding(WARNING, self.sensor, "unlisted_landmark", self.describe_unlisted())
+            yield Diagnostic(WARNING, self.sensor, "unlisted_landmark", self.describe_unlisted())
         if self.out_of_reach >= STREAK:
             message = (
                 f"The ranges are shorter than the landmarks' heights above the sensor, such as {self.height:.1f} m. "
                 "In the landmark file z must be in metres above the floor. Check the `mount` too."
             )
-            yield Finding(ERROR, self.sensor, "landmarks_too_high", message)
+            yield Diagnostic(ERROR, self.sensor, "landmarks_too_high", message)
         biases = slots.biases()
         for slot in slots.slots[: slots.count]:
-            name, conduct, bias = self.landmarks.ids[slot.landmark], slot.conduct, biases.get(slot.landmark, (0.0,))[0]
+            name, health, bias = self.landmarks.ids[slot.landmark], slot.health, biases.get(slot.landmark, (0.0,))[0]
             if now - slot.seen_at > 10.0 or self.landmarks.settling(slot.landmark, now, distance):
                 continue
-            if conduct.repeats >= 10 and distance - conduct.repeated_from > 0.5:
-                message = f"The range to {name} is frozen at {conduct.last_range:.2f} m and is ignored. Restart it."
-                yield Finding(ERROR, self.sensor, "frozen_landmark", message)
-            elif conduct.distrusted() or conduct.lasting(now - 4.0):
+            if health.repeats >= 10 and distance - health.repeated_from > 0.5:
+                message = f"The range to {name} is frozen at {health.last_range:.2f} m and is ignored. Restart it."
+                yield Diagnostic(ERROR, self.sensor, "frozen_landmark", message)
+            elif health.distrusted() or health.lasting(now - 4.0):
                 if misplaced := self.misplacement(slot.landmark):
                     yield misplaced
-                elif conduct.misfits:  # distrust outlasts its cause
-                    yield self.misfit(name, conduct.offset + bias)
+                elif health.misfits:  # distrust outlasts its cause
+                    yield self.misfit(name, health.offset + bias)
             elif abs(bias) > NOTABLE_BIAS:
                 yield self.misplacement(slot.landmark) or self.bias(name, bias)
         for landmark in [each for each, kept in self.sightings.items() if now - kept[-1][0] > 30.0]:
             del self.sightings[landmark]
 
-    def silence(self, slots: Slots, now: float) -> Iterator[Finding]:
+    def silence(self, slots: ActiveLandmarkStates, now: float) -> Iterator[Diagnostic]:
         """Landmarks go out of reach all the time. That matters only once too few are left to fix a position."""
         heard, ever = slots.seen_since(now - SILENCE), slots.seen_since(-np.inf)
         if 0 < len(heard) < 3 <= len(ever):
@@ -78,14 +78,14 @@ class Suspects:
             message = (
                 f"Only {len(heard)} landmark(s) have been heard lately: {names}. Check the others' power and reach."
             )
-            yield Finding(WARNING, self.sensor, "few_landmarks_heard", message)
+            yield Diagnostic(WARNING, self.sensor, "few_landmarks_heard", message)
 
     def describe_unlisted(self) -> str:
         likely = get_close_matches(next(iter(self.unlisted)), self.landmarks.ids[:1000], n=1)
         hint = f" The nearest listed id is {likely[0]}." if likely else ""
         return f"Ranges to {', '.join(self.unlisted)} are ignored: the landmark file does not list them.{hint}"
 
-    def misplacement(self, landmark: int) -> Finding | None:
+    def misplacement(self, landmark: int) -> Diagnostic | None:
         """Whether some other place explains a landmark's ranges."""
         name, listed = self.landmarks.ids[landmark], self.landmarks.positions[landmark]
         rows = np.array(self.sightings.get(landmark, ()))
@@ -96,12 +96,12 @@ class Suspects:
         if other != landmark and (self.stand_in(other)[0] == landmark or error < 0.6 * error_as_bias(rows, listed)):
             theirs = self.landmarks.ids[other]
             message = f"The ranges to {name} fit the place of {theirs}: their ids are probably swapped in the file."
-            return Finding(ERROR, self.sensor, "swapped_landmarks", message)
+            return Diagnostic(ERROR, self.sensor, "swapped_landmarks", message)
         place = relocate(rows, listed)
         if place is None:
             return None
         message = f"{name} seems to have moved to x {place[0]:.1f}, y {place[1]:.1f}. Correct the landmark file."
-        return Finding(ERROR, self.sensor, "moved_landmark", message)
+        return Diagnostic(ERROR, self.sensor, "moved_landmark", message)
 
     def stand_in(self, landmark: int) -> tuple[int, float]:
         """The landmark whose place plainly fits this one's ranges, and the median error; else this one."""
@@ -116,20 +116,20 @@ class Suspects:
         plain = error < min(FIT, 0.25 * errors[0]) and min(apart, errors[0]) > 2.0 * FIT
         return best if plain else landmark, error
 
-    def misfit(self, name: str, offset: float) -> Finding:
+    def misfit(self, name: str, offset: float) -> Diagnostic:
         cause = "its path is blocked, or it has moved" if offset > 0 else "it has probably moved"
         message = (
             f"The ranges to {name} are off by {offset:+.1f} m: {cause}. "
             "Check the landmark file, and if many are off, that it and the ranges are in metres."
         )
-        return Finding(WARNING, self.sensor, "misfitting_landmark", message)
+        return Diagnostic(WARNING, self.sensor, "misfitting_landmark", message)
 
-    def bias(self, name: str, bias: float) -> Finding:
+    def bias(self, name: str, bias: float) -> Diagnostic:
         message = (
             f"{name} reads {abs(bias):.2f} m {'long' if bias > 0 else 'short'}, which has been learned. "
             "Check its antenna delay, and whether it has moved from its place in the landmark file."
         )
-        return Finding(WARNING, self.sensor, "biased_landmark", message)
+        return Diagnostic(WARNING, self.sensor, "biased_landmark", message)
 
 
 def distances(sensors: Array, place: Array) -> Array:

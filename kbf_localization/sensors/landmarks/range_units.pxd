@@ -1,6 +1,6 @@
 cimport cython
 
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 
 cdef double SPEED
 cdef Py_ssize_t PROOF
@@ -12,4 +12,4 @@ cdef class UnitCheck:
     cdef double time, range, least_factor
     cdef double[2] place
     cdef bint wrong(self, Py_ssize_t landmark, double* place, double reading, double now) noexcept
-    cdef int remember(self, Tape tape) except -1
+    cdef int save_or_restore(self, Snapshot snapshot) except -1

@@ -3,8 +3,8 @@
 from cython.cimports.libc.math import INFINITY, fabs, log10, sqrt
 
 from kbf_localization.core.arrays import Doubles
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.records.diagnostics import ERROR, Finding
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.records.diagnostics import ERROR, Diagnostic
 from kbf_localization.settings.schema import SensorSettings
 
 SPEED = 30.0  # m/s that the base is surely slower than
@@ -43,7 +43,7 @@ class UnitCheck:
         """The power of ten by which the ranges are too long. The triangles give a little less than it."""
         return 10.0 ** round(log10(self.least_factor) + (0.4 if self.least_factor > 1.0 else -0.2))
 
-    def findings(self, settings: SensorSettings) -> list[Finding]:
+    def findings(self, settings: SensorSettings) -> list[Diagnostic]:
         if self.broken < PROOF:
             return []
         factor, scale = self.factor(), f"`scale: {settings.scale / self.factor():g}`"
@@ -57,12 +57,12 @@ class UnitCheck:
                 f"give the unit in its header, as in `x (cm)`. If it is in metres, set {scale}."
             )
         message = f"The ranges on {settings.topic} are about {fault}, and are held out. {cure}"
-        return [Finding(ERROR, settings.name, "wrong_units", message)]
+        return [Diagnostic(ERROR, settings.name, "wrong_units", message)]
 
-    def remember(self, tape: Tape) -> None:
-        self.landmark = tape.count(self.landmark)
-        self.broken = tape.count(self.broken)
-        self.time = tape.number(self.time)
-        self.range = tape.number(self.range)
-        self.least_factor = tape.number(self.least_factor)
-        tape.numbers(self.place, 2)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.landmark = snapshot.count(self.landmark)
+        self.broken = snapshot.count(self.broken)
+        self.time = snapshot.number(self.time)
+        self.range = snapshot.number(self.range)
+        self.least_factor = snapshot.number(self.least_factor)
+        snapshot.numbers(self.place, 2)

@@ -2,11 +2,11 @@ cimport cython
 
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.model cimport FIXED
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport DOUBTING, FOUND, SEARCHING, Finder
+from kbf_localization.global_localization.relocalizer cimport VERIFYING, FOUND, SEARCHING, Relocalizer
 from kbf_localization.process.base cimport AXES
-from kbf_localization.sensors.landmarks.base cimport Sighter
+from kbf_localization.sensors.landmarks.base cimport RangeBearingSensor
 from kbf_localization.sensors.landmarks.slip cimport SlipWatch, widen_along
 from kbf_localization.sensors.landmarks.active_states cimport Slot
 from kbf_localization.sensors.landmarks.range_units cimport UnitCheck
@@ -17,27 +17,27 @@ cdef double LONGEST_RANGE, RANDOM_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISF
 cdef double UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE, USUAL_SCALE_ERROR
 
 
-cdef class Ranging(Sighter):
-    cdef Finder finder
+cdef class LandmarkSensor(RangeBearingSensor):
+    cdef Relocalizer relocalizer
     cdef readonly SlipWatch slip_watch
     cdef readonly UnitCheck units
-    cdef object suspects
+    cdef object diagnosis
     cdef bint watches_slip, reports, misfit
-    cdef double typical_square, strangers
+    cdef double typical_square, unmatched
     cdef str fuse(self, Measurement measurement)
     @cython.locals(landmark=Py_ssize_t)
     cdef str sight(self, Measurement measurement)
     @cython.locals(landmark=Py_ssize_t, best=Py_ssize_t)
-    cdef Py_ssize_t identify(self) except -2
+    cdef Py_ssize_t associate(self) except -2
     cdef void judge(self, Slot slot)
     cdef bint breaks_a_tie(self, Slot slot, double lately) except -1
     @cython.locals(cleared=bint)
     cdef void revise_bias(self, Slot slot, double bias, double lately)
-    cdef void wonder(self, double square)
+    cdef void count_unmatched(self, double square)
     cdef str fuse_range(self, Slot slot)
     cdef str fuse_bearing(self, Slot slot)
-    cdef void watch_for_slip(self, double residual, double variance)
+    cdef void watch_for_slip(self, double innovation, double variance)
     cdef void displaced(self)
     @cython.locals(share=double)
-    cdef void add_unseen(self, Estimate estimate)
-    cdef void remember(self, Tape tape)
+    cdef void add_consider_covariance(self, Estimate estimate)
+    cdef void save_or_restore(self, Snapshot snapshot)

@@ -1,35 +1,35 @@
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.arrays cimport doubles
-from kbf_localization.core.model cimport FIXED, Rows
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.model cimport FIXED, SparseJacobian
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport DOUBTING, FOUND
+from kbf_localization.global_localization.relocalizer cimport VERIFYING, FOUND
 from kbf_localization.process.base cimport AXES, YAW_AXIS
-from kbf_localization.sensors.landmarks.error_states cimport Measure
-from kbf_localization.sensors.landmarks.sensor cimport LONGEST_RANGE, MISFIT, YOUTH, Ranging
+from kbf_localization.sensors.landmarks.error_states cimport LandmarkErrorStates
+from kbf_localization.sensors.landmarks.sensor cimport LONGEST_RANGE, MISFIT, YOUTH, LandmarkSensor
 from kbf_localization.sensors.landmarks.active_states cimport Slot
 from kbf_localization.records.measurement cimport Measurement
-from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, LANDMARK, OWN_BIAS, SCALE, Sighting
+from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, LANDMARK, OWN_BIAS, SCALE, RangeBearingModel
 
 
-cdef class Mapper(Ranging):
-    cdef object atlas, waiting
+cdef class SlamSensor(LandmarkSensor):
+    cdef object slam_map, waiting
     cdef bint novel
-    cdef Rows tie
+    cdef SparseJacobian tie
     cdef str sight(self, Measurement measurement)
     cdef bint may_place(self) except -1
     cdef str meet(self, str name, Measurement measurement)
     cdef bint examine(self, Py_ssize_t landmark, trial, Measurement measurement) except -1
-    cdef object miss(self, Measure measure, Py_ssize_t landmark)
-    cdef void loosen(self, Measure measure, double variance, bint afresh)
+    cdef object miss(self, LandmarkErrorStates measure, Py_ssize_t landmark)
+    cdef void loosen(self, LandmarkErrorStates measure, double variance, bint afresh)
     cdef object place(self, str name, place, bint by_ranges)
     cdef void begin_map(self)
     cdef void refresh(self, Py_ssize_t landmark)
-    cdef void aim(self, Sighting model, Py_ssize_t landmark)
-    cdef double spread(self, Sighting model) noexcept
-    cdef object clue(self, Py_ssize_t landmark)
-    cdef void wonder(self, double square)
+    cdef void aim(self, RangeBearingModel model, Py_ssize_t landmark)
+    cdef double spread(self, RangeBearingModel model) noexcept
+    cdef object observation(self, Py_ssize_t landmark)
+    cdef void count_unmatched(self, double square)
     cdef void judge(self, Slot slot)
     cdef void displaced(self)
-    cdef void add_unseen(self, Estimate estimate)
-    cdef void remember(self, Tape tape)
+    cdef void add_consider_covariance(self, Estimate estimate)
+    cdef void save_or_restore(self, Snapshot snapshot)

@@ -6,29 +6,29 @@ import cython
 from cython.cimports.libc.math import INFINITY, isfinite, isnan
 
 from kbf_localization.core.axes import PLANAR_AXES
-from kbf_localization.core.model import Rows
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Clue
-from kbf_localization.global_localization.relocalizer import Finder
-from kbf_localization.models.measurement.range_bearing import Sighting
-from kbf_localization.process.base import Motion
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.core.model import SparseJacobian
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Observation
+from kbf_localization.global_localization.relocalizer import Relocalizer
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
+from kbf_localization.process.base import ProcessModel
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.landmarks.active_states import Slot
-from kbf_localization.sensors.landmarks.error_states import Measure
-from kbf_localization.sensors.landmarks.sensor import UNRECOGNISED, Ranging
+from kbf_localization.sensors.landmarks.error_states import LandmarkErrorStates
+from kbf_localization.sensors.landmarks.sensor import UNRECOGNISED, LandmarkSensor
 from kbf_localization.settings.schema import SensorSettings
-from kbf_localization.slam.candidates import Waiting
+from kbf_localization.slam.candidates import Candidates
 from kbf_localization.slam.initialization import Place, pointed_at, ranged
-from kbf_localization.slam.map import MOST_MAPPED, Atlas, Pivot
-from kbf_localization.slam.stationarity import MOVED, OPEN, STILL, Miss, Trial, leeway
+from kbf_localization.slam.map import MOST_MAPPED, Pivot, SlamMap
+from kbf_localization.slam.stationarity import MOVED, OPEN, STILL, Miss, StationarityTest, leeway
 
 if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.core.arrays import doubles
     from kbf_localization.core.model import FIXED
-    from kbf_localization.global_localization.relocalizer import DOUBTING, FOUND
+    from kbf_localization.global_localization.relocalizer import FOUND, VERIFYING
     from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, LANDMARK, OWN_BIAS, SCALE
     from kbf_localization.process.base import AXES, YAW_AXIS
     from kbf_localization.sensors.landmarks.sensor import LONGEST_RANGE, MISFIT, YOUTH
@@ -40,49 +40,55 @@ YOUNG_SIGHTINGS = 1000  # a slow sensor may need far more travel than YOUTH to c
 MOST_WITHDRAWALS = 2  # of a landmark that is seen with a bearing, and so was not merely misplaced
 
 
-class Mapper(Ranging):
+class SlamSensor(LandmarkSensor):
     """`novel` says that the last sighting with no id was far from every landmark."""
 
     def __init__(
-        self, settings: SensorSettings, motion: Motion, atlas: Atlas, finder: Finder, timed: bool, others: list[Ranging]
+        self,
+        settings: SensorSettings,
+        motion: ProcessModel,
+        slam_map: SlamMap,
+        relocalizer: Relocalizer,
+        timed: bool,
+        others: list[LandmarkSensor],
     ) -> None:
-        super().__init__(settings, motion, atlas, finder, timed, others)
-        self.atlas = atlas
-        self.positions = doubles(atlas.rows)
+        super().__init__(settings, motion, slam_map, relocalizer, timed, others)
+        self.slam_map = slam_map
+        self.positions = doubles(slam_map.rows)
         self.extent = INFINITY
-        self.waiting = Waiting()
+        self.waiting = Candidates()
         self.novel = False
-        self.tie = Rows(2, 12)
+        self.tie = SparseJacobian(2, 12)
 
     def sight(self, measurement: Measurement) -> str | None:
         name = measurement.landmark
-        if name is not None and name not in self.atlas.ledger.numbers:
+        if name is not None and name not in self.slam_map.directory.numbers:
             reason = self.meet(name, measurement)
             if reason is not None:
                 return reason
-        self.numbers = self.atlas.ledger.numbers
+        self.numbers = self.slam_map.directory.numbers
         number = self.numbers[name]
-        trial = self.atlas.trial(number)
+        trial = self.slam_map.trial(number)
         if trial is not None and not self.examine(number, trial, measurement):
             return UNPLACED
         self.refresh(number)
         self.novel = False
-        reason = Ranging.sight(self, measurement)
+        reason = LandmarkSensor.sight(self, measurement)
         if reason == UNRECOGNISED and self.novel and isfinite(self.bearing) and self.may_place():
-            clue = self.clue(UNIDENTIFIED)
-            self.waiting, confirmed = self.waiting.with_stranger(clue)
-            if confirmed and not self.atlas.full:
-                self.strangers = 0.0
-                self.place(self.atlas.fresh_id(), pointed_at(clue, clue.height), False)
+            observation = self.observation(UNIDENTIFIED)
+            self.waiting, confirmed = self.waiting.with_stranger(observation)
+            if confirmed and not self.slam_map.full:
+                self.unmatched = 0.0
+                self.place(self.slam_map.fresh_id(), pointed_at(observation, observation.height), False)
         return reason
 
     def may_place(self) -> bool:
-        return self.finder.phase == FOUND or (self.finder.phase == DOUBTING and not self.finder.trail)
+        return self.relocalizer.phase == FOUND or (self.relocalizer.phase == VERIFYING and not self.relocalizer.window)
 
     def meet(self, name: str, measurement: Measurement) -> str | None:
         """Try to place a landmark that is not on the map. Returns the reason if it still is not."""
-        entry, height = self.atlas.entry(name), self.atlas.heights.get(name, cmath.nan)
-        if entry is None and self.atlas.full:
+        entry, height = self.slam_map.entry(name), self.slam_map.heights.get(name, cmath.nan)
+        if entry is None and self.slam_map.full:
             return MAP_FULL
         withdrawals = 0 if entry is None else entry.withdrawals
         if self.has_bearings and withdrawals >= MOST_WITHDRAWALS:
@@ -91,24 +97,26 @@ class Mapper(Ranging):
         if not 0.0 < self.range < LONGEST_RANGE or not self.may_place():
             return UNPLACED
         self.motion.advance(measurement.stamp)
-        clue, by_ranges = self.clue(UNIDENTIFIED), not isfinite(self.bearing)
+        observation, by_ranges = self.observation(UNIDENTIFIED), not isfinite(self.bearing)
         place: Place | None
         if by_ranges:
-            self.waiting = self.waiting.with_range(name, clue)
-            trail = self.waiting.trails[name]
-            place = ranged(trail, height) if trail[len(trail) - 1] is clue and self.finder.odometry else None
+            self.waiting = self.waiting.with_range(name, observation)
+            window = self.waiting.trails[name]
+            place = (
+                ranged(window, height) if window[len(window) - 1] is observation and self.relocalizer.odometry else None
+            )
         else:
-            place = pointed_at(clue, height)
+            place = pointed_at(observation, height)
         if place is None:
             return UNPLACED
         self.waiting = self.waiting.without(name)
         self.heed(place.noise, {})
         number = self.place(name, place, by_ranges)
-        if not by_ranges and self.finder.odometry:  # without odometry there is nothing to try it against
-            self.atlas.set_trial(number, Trial(clue.time, clue.distance, withdrawals))
+        if not by_ranges and self.relocalizer.odometry:  # without odometry there is nothing to try it against
+            self.slam_map.set_trial(number, StationarityTest(observation.time, observation.distance, withdrawals))
         return None
 
-    def examine(self, landmark: int, trial: Trial, measurement: Measurement) -> bool:
+    def examine(self, landmark: int, trial: StationarityTest, measurement: Measurement) -> bool:
         """Go on with a landmark's trial. Returns whether the sighting may be fused.
 
         Meanwhile its biases are left loose, so it steadies the base from one moment to the next, but closes no loop.
@@ -128,35 +136,35 @@ class Mapper(Ranging):
         self.loosen(self.ranges, variance, verdict != OPEN)
         self.loosen(self.bearings, variance / self.range**2, verdict != OPEN)
         if verdict == STILL:
-            self.atlas.set_trial(landmark, None)
+            self.slam_map.set_trial(landmark, None)
         elif verdict != OPEN:
-            self.place(self.atlas.ids[landmark], pointed_at(self.clue(UNIDENTIFIED), height), False)
-            self.atlas.set_trial(landmark, Trial(now, distance, trial.moves + (verdict == MOVED)))
+            self.place(self.slam_map.ids[landmark], pointed_at(self.observation(UNIDENTIFIED), height), False)
+            self.slam_map.set_trial(landmark, StationarityTest(now, distance, trial.moves + (verdict == MOVED)))
         return self.learn or verdict == STILL
 
-    def miss(self, measure: Measure, landmark: int) -> Miss:
+    def miss(self, measure: LandmarkErrorStates, landmark: int) -> Miss:
         model = measure.model
         measure.deselect()
         self.aim(model, landmark)
-        variance = self.kalman.expect(model) + measure.white.level + measure.drift.level
+        variance = self.kalman.predict_measurement(model) + measure.white.level + measure.drift.level
         if model.angular:
             return Miss(wrap(self.bearing - model.value[0]) * self.range, variance * self.range**2)
         return Miss(self.range - model.value[0], variance + self.proportional.level * self.range**2)
 
-    def loosen(self, measure: Measure, variance: float, afresh: bool) -> None:
+    def loosen(self, measure: LandmarkErrorStates, variance: float, afresh: bool) -> None:
         """Widen the bias of the landmark last visited, or start it `afresh`."""
         bias = measure.model.index[OWN_BIAS]
         if bias != FIXED and afresh:
             self.state.reset(bias, 0.0, measure.bias_variance)
         elif bias != FIXED:
-            self.state.widen(bias, variance)
+            self.state.add_variance(bias, variance)
 
     def place(self, name: str, place: Place, by_ranges: bool) -> int:
         """Add a landmark whose error is that of the pose and the calibration, and some of its own. Gives its number."""
-        if not by_ranges and self.atlas.origin is not None and not self.atlas.ledger.entries:
+        if not by_ranges and self.slam_map.origin is not None and not self.slam_map.directory.entries:
             self.begin_map()
-        number = self.atlas.enter(name, self.motion.time, self.motion.distance, by_ranges, place.tilt)
-        first, state, index = self.atlas.ledger.entries[number].first, self.state, self.ranges.model.index
+        number = self.slam_map.enter(name, self.motion.time, self.motion.distance, by_ranges, place.tilt)
+        first, state, index = self.slam_map.directory.entries[number].first, self.state, self.ranges.model.index
         x, y, yaw = self.motion.guess()[0]
         cos, sin = cmath.exp(1j * yaw).real, cmath.exp(1j * yaw).imag
         for axis in range(2):
@@ -174,43 +182,43 @@ class Mapper(Ranging):
         state.propagate(self.tie)
         slot = self.slots.find(number)
         if slot is not None:
-            slot.conduct.clear()
-            slot.blocked = 0.0
+            slot.health.clear()
+            slot.p_nlos = 0.0
         return number
 
     def begin_map(self) -> None:
         """Take out of the filter what sightings of an unknown map cannot show, and it would learn from nothing."""
         self.terms.hold("range_scale")
-        if not len(self.atlas):
+        if not len(self.slam_map):
             yaw = self.motion.pose_index[YAW_AXIS]
-            self.atlas.pivot = Pivot(self.motion.guess()[0][:2], self.state.variance(yaw))
+            self.slam_map.pivot = Pivot(self.motion.guess()[0][:2], self.state.variance(yaw))
             self.state.reset(yaw, self.state.mean[yaw], 1e-8)
 
     def refresh(self, landmark: int) -> None:
         """Bring a landmark's position up to date. One that is roughly known gets its states when first needed."""
-        atlas = self.atlas
+        slam_map = self.slam_map
         if landmark < 0:
             return
-        if landmark not in atlas.ledger.entries and atlas.doubts[landmark] > 0.0 and not atlas.full:
+        if landmark not in slam_map.directory.entries and slam_map.doubts[landmark] > 0.0 and not slam_map.full:
             first = self.state.size
-            atlas.enter(atlas.ids[landmark], self.motion.time, self.motion.distance, not self.has_bearings)
+            slam_map.enter(slam_map.ids[landmark], self.motion.time, self.motion.distance, not self.has_bearings)
             for axis in range(2):
-                self.state.reset(first + axis, atlas.starts[landmark, axis], atlas.doubts[landmark] ** 2)
-        entry = atlas.ledger.entries.get(landmark)
+                self.state.reset(first + axis, slam_map.starts[landmark, axis], slam_map.doubts[landmark] ** 2)
+        entry = slam_map.directory.entries.get(landmark)
         for axis in range(2):
-            known = atlas.starts[landmark, axis] if entry is None else self.state.mean[entry.first + axis]
+            known = slam_map.starts[landmark, axis] if entry is None else self.state.mean[entry.first + axis]
             self.positions[3 * landmark + axis] = known
 
-    def aim(self, model: Sighting, landmark: int) -> None:
+    def aim(self, model: RangeBearingModel, landmark: int) -> None:
         self.refresh(landmark)
-        Ranging.aim(self, model, landmark)
-        entry = self.atlas.ledger.entries.get(landmark)
+        LandmarkSensor.aim(self, model, landmark)
+        entry = self.slam_map.directory.entries.get(landmark)
         for axis in range(2):
             model.index[LANDMARK + axis] = FIXED if entry is None else entry.first + axis
 
-    def spread(self, model: Sighting) -> float:
+    def spread(self, model: RangeBearingModel) -> float:
         if model.index[LANDMARK] == FIXED:
-            return Ranging.spread(self, model)
+            return LandmarkSensor.spread(self, model)
         state, total = self.state, 0.0
         for axis in range(2):
             base, landmark = model.index[axis], model.index[LANDMARK + axis]
@@ -218,69 +226,73 @@ class Mapper(Ranging):
             total -= 2.0 * state.covariance[base * state.size + landmark]
         return max(total, 0.0)
 
-    def clue(self, landmark: int) -> Clue:
-        clue = Ranging.clue(self, landmark)
-        return clue if landmark < 0 else clue._replace(shared=clue.shared + self.atlas.variance(landmark))
+    def observation(self, landmark: int) -> Observation:
+        observation = LandmarkSensor.observation(self, landmark)
+        return (
+            observation
+            if landmark < 0
+            else observation._replace(shared=observation.shared + self.slam_map.variance(landmark))
+        )
 
-    def wonder(self, square: float) -> None:
+    def count_unmatched(self, square: float) -> None:
         """Strangers are to be expected, unless there are suddenly several and nothing else."""
         self.novel = square > 3.0 * MISFIT
-        self.strangers += ((square > MISFIT) - self.strangers) * 0.1
-        if self.strangers > 0.85 and len(self.atlas) >= 3:
-            self.finder.doubt()
+        self.unmatched += ((square > MISFIT) - self.unmatched) * 0.1
+        if self.unmatched > 0.85 and len(self.slam_map) >= 3:
+            self.relocalizer.doubt()
 
     def judge(self, slot: Slot) -> None:
         """A landmark was placed wrongly if it goes on misfitting while it settles, or is convicted soon after."""
-        conduct, now, distance = slot.conduct, self.motion.time, self.motion.distance
-        if self.atlas.trial(slot.landmark) is not None:
+        health, now, distance = slot.health, self.motion.time, self.motion.distance
+        if self.slam_map.trial(slot.landmark) is not None:
             return
-        if self.atlas.settling(slot.landmark, now, distance):
-            conduct.judge(self.misfit, False, now)
-            wrong = conduct.misfits >= 5 and (conduct.too_short or conduct.lasting(now))
+        if self.slam_map.settling(slot.landmark, now, distance):
+            health.judge(self.misfit, False, now)
+            wrong = health.misfits >= 5 and (health.too_short or health.lasting(now))
         else:
-            Ranging.judge(self, slot)
+            LandmarkSensor.judge(self, slot)
             earlier = now - YOUNG_SIGHTINGS * self.period
-            wrong = conduct.convicted and self.atlas.settling(slot.landmark, earlier, distance - YOUTH)
+            wrong = health.excluded and self.slam_map.settling(slot.landmark, earlier, distance - YOUTH)
         if wrong:
-            self.atlas.withdraw(slot.landmark)
-            conduct.acquit()
+            self.slam_map.withdraw(slot.landmark)
+            health.reset()
 
     def displaced(self) -> None:
-        Ranging.displaced(self)
-        self.waiting = Waiting()
+        LandmarkSensor.displaced(self)
+        self.waiting = Candidates()
 
     def forget(self) -> None:
         """The calibration stays, since the map was made with it."""
 
-    def add_unseen(self, estimate: Estimate) -> None:
-        Ranging.add_unseen(self, estimate)
-        if self.atlas.origin is not None and self.slots is self.slots.jury[0]:
-            unseen = self.atlas.unseen(self.state.x[:2])
+    def add_consider_covariance(self, estimate: Estimate) -> None:
+        LandmarkSensor.add_consider_covariance(self, estimate)
+        if self.slam_map.origin is not None and self.slots is self.slots.peers[0]:
+            unseen = self.slam_map.unseen(self.state.x[:2])
             for i, row in enumerate(PLANAR_AXES):
                 for j, column in enumerate(PLANAR_AXES):
                     estimate.covariance[AXES * row + column] += unseen[i, j]
 
-    def findings(self) -> list[Finding]:
-        findings, name, ledger = Ranging.findings(self), self.settings.name, self.atlas.ledger
+    def findings(self) -> list[Diagnostic]:
+        findings, name, directory = LandmarkSensor.findings(self), self.settings.name, self.slam_map.directory
         if self.waiting.trails:
-            cure = "Drive a few metres, and through a turn" if self.finder.odometry else "Add odometry or bearings"
+            cure = "Drive a few metres, and through a turn" if self.relocalizer.odometry else "Add odometry or bearings"
             message = f"The ranges to {some(list(self.waiting.trails))} fit more than one place so far. {cure}."
-            findings.append(Finding(WARNING, name, "unplaced_landmark", message))
-        entries = ledger.entries.items()
-        restless = [ledger.ids[k] for k, entry in entries if entry.suspect or entry.withdrawals >= MOST_WITHDRAWALS]
+            findings.append(Diagnostic(WARNING, name, "unplaced_landmark", message))
+        entries = directory.entries.items()
+        restless = [directory.ids[k] for k, entry in entries if entry.suspect or entry.withdrawals >= MOST_WITHDRAWALS]
         if restless and self.has_bearings:
             message = f"{some(restless)} did not stay in one place, and are left off the map. Fix what is a landmark."
-            findings.append(Finding(WARNING, name, "restless_landmark", message))
-        if self.atlas.full and self.slots is self.slots.jury[0]:
+            findings.append(Diagnostic(WARNING, name, "restless_landmark", message))
+        if self.slam_map.full and self.slots is self.slots.peers[0]:
             message = f"The limit of {MOST_MAPPED} mapped landmarks is reached, so no more are added. Use `kbf survey`."
-            findings.append(Finding(WARNING, name, "map_full", message))
+            findings.append(Diagnostic(WARNING, name, "map_full", message))
         return findings
 
-    def remember(self, tape: Tape) -> None:
-        Ranging.remember(self, tape)
-        self.atlas.ledger = tape.constant(self.atlas.ledger)
-        self.atlas.pivot = tape.constant(self.atlas.pivot)
-        self.waiting = tape.constant(self.waiting)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        LandmarkSensor.save_or_restore(self, snapshot)
+        self.slam_map.directory = snapshot.constant(self.slam_map.directory)
+        self.slam_map.pivot = snapshot.constant(self.slam_map.pivot)
+        self.waiting = snapshot.constant(self.waiting)
 
 
 def some(names: list[str]) -> str:

@@ -3,8 +3,8 @@
 from cython.cimports.libc.math import INFINITY, sqrt
 
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 from kbf_localization.settings.schema import SensorSettings
 
 MEMORY = 0.9  # share of the evidence kept from one range to the next
@@ -21,10 +21,10 @@ class SlipWatch:
         self.slipped_at = self.alarmed_at = -INFINITY
         self.pull = self.information = self.chance_pull = 0.0
 
-    def slip(self, residual: float, variance: float, per_metre: float, now: float) -> float:
+    def slip(self, innovation: float, variance: float, per_metre: float, now: float) -> float:
         """How far the base is from where it should be, once that is beyond doubt; else 0."""
         limit = CLIP * sqrt(variance)
-        self.pull = MEMORY * self.pull + per_metre * min(max(residual, -limit), limit) / variance
+        self.pull = MEMORY * self.pull + per_metre * min(max(innovation, -limit), limit) / variance
         self.information = MEMORY * self.information + per_metre * per_metre / variance
         self.chance_pull = MEMORY * MEMORY * self.chance_pull + per_metre * per_metre / variance
         if self.pull * self.pull <= THRESHOLD * THRESHOLD * self.chance_pull:
@@ -36,21 +36,23 @@ class SlipWatch:
         self.alarmed_at = now
         return distance
 
-    def findings(self, settings: SensorSettings, now: float) -> list[Finding]:
+    def findings(self, settings: SensorSettings, now: float) -> list[Diagnostic]:
         message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
-        return [Finding(WARNING, settings.name, "wheel_slip", message)] if now - self.slipped_at < REPORTED_FOR else []
+        return (
+            [Diagnostic(WARNING, settings.name, "wheel_slip", message)] if now - self.slipped_at < REPORTED_FOR else []
+        )
 
-    def remember(self, tape: Tape) -> None:
-        self.pull = tape.number(self.pull)
-        self.information = tape.number(self.information)
-        self.chance_pull = tape.number(self.chance_pull)
-        self.alarmed_at = tape.number(self.alarmed_at)
-        self.slipped_at = tape.number(self.slipped_at)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.pull = snapshot.number(self.pull)
+        self.information = snapshot.number(self.information)
+        self.chance_pull = snapshot.number(self.chance_pull)
+        self.alarmed_at = snapshot.number(self.alarmed_at)
+        self.slipped_at = snapshot.number(self.slipped_at)
 
 
 def widen_along(state: Gaussian, x: int, y: int, slip: float, east: float, north: float) -> None:
     """Leave the states x and y open by `slip` in the direction of a unit vector."""
-    state.widen(x, (slip * east) ** 2)
-    state.widen(y, (slip * north) ** 2)
+    state.add_variance(x, (slip * east) ** 2)
+    state.add_variance(y, (slip * north) ** 2)
     state.covariance[x * state.size + y] += slip * slip * east * north
     state.covariance[y * state.size + x] += slip * slip * east * north

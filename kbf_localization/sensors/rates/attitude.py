@@ -2,9 +2,9 @@
 
 import cython
 
-from kbf_localization.process.ins import Spatial
+from kbf_localization.process.ins import ErrorStateIns
 from kbf_localization.records.measurement import Measurement
-from kbf_localization.sensors.absolute.base import Absolute
+from kbf_localization.sensors.absolute.base import AbsolutePoseSensor
 from kbf_localization.sensors.base import NOT_FINITE, OUTLIER, Sensor
 
 if not cython.compiled:
@@ -14,12 +14,12 @@ if not cython.compiled:
     from kbf_localization.records.measurement import ORIENTATION
 
 
-class Attitude(Absolute):
+class Attitude(AbsolutePoseSensor):
     """A part of an `imu`. `heading_offset` is the state that its yaw is relative to, or FIXED."""
 
     def __init__(self, imu: Sensor, heading_offset: int) -> None:
         super().__init__(imu.settings, imu.motion)
-        self.residuals = imu.residuals
+        self.innovations = imu.innovations
         self.angle_noise.learn = False  # its errors are too slow to show in the residuals
         self.usual[1] = 0.02**2
         self.model.index[HEADING_OFFSET] = heading_offset
@@ -41,10 +41,10 @@ class Attitude(Absolute):
     def align(self) -> None:
         """The reading sets a relative yaw's offset. A compass sets the heading, which need not wait for motion."""
         self.fits(YAW_AXIS)
-        offset, base = self.model.index[HEADING_OFFSET], cython.cast(Spatial, self.motion)
+        offset, base = self.model.index[HEADING_OFFSET], cython.cast(ErrorStateIns, self.motion)
         if offset != FIXED:
-            self.state.reset(offset, self.state.mean[offset] + self.residual, 3.0)
+            self.state.reset(offset, self.state.mean[offset] + self.innovation, 3.0)
         else:
-            base.turn_by(self.residual)
+            base.turn_by(self.innovation)
             base.alignment.start(0.0)
             self.state.reset(YAW_AXIS, 0.0, 0.25)

@@ -5,12 +5,12 @@ from cython.cimports.libc.math import INFINITY, fabs, isfinite, sqrt
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.noise_estimation import Noise
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.process.base import Motion
-from kbf_localization.records.diagnostics import WARNING, Finding
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.process.base import ProcessModel
+from kbf_localization.records.diagnostics import WARNING, Diagnostic
 from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, Sensor
-from kbf_localization.sensors.rates.gyro_check import Referee
-from kbf_localization.sensors.rates.rate_axis import AXIS_NAMES, Channel
+from kbf_localization.sensors.rates.gyro_check import GyroOdometryCheck
+from kbf_localization.sensors.rates.rate_axis import AXIS_NAMES, RateAxis
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -33,22 +33,22 @@ class RateSensor(Sensor):
     twist: list[float]
     twist_variance: list[float]
 
-    def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str]) -> None:
+    def __init__(self, settings: SensorSettings, motion: ProcessModel, rank: int, defined: set[str]) -> None:
         super().__init__(settings, motion)
         self.gyro, self.wheeled = settings.kind == "imu", settings.kind == "odometry"
-        self.channels = [
-            Channel(self, axis, rank, self.gyro, name not in defined)
+        self.rate_axes = [
+            RateAxis(self, axis, rank, self.gyro, name not in defined)
             for axis, name in enumerate(AXIS_NAMES)
             if name in settings.axes and self.motion.velocity_index[axis] != FIXED
         ]
-        self.referee: Referee | None = None
+        self.gyro_check: GyroOdometryCheck | None = None
         self.senses_rest = "vx" in settings.axes
         self.configure(settings)
 
     def configure(self, settings: SensorSettings) -> None:
-        for channel in self.channels:
-            if channel.axis < FORCE_AXIS:
-                channel.configure(settings.stddev if self.gyro or channel.axis < 3 else settings.yaw_rate_stddev)
+        for rate_axis in self.rate_axes:
+            if rate_axis.axis < FORCE_AXIS:
+                rate_axis.configure(settings.stddev if self.gyro or rate_axis.axis < 3 else settings.yaw_rate_stddev)
 
     def to_base(self, values: Doubles, variances: Doubles, first: int) -> None:
         """Turn three axes into the base frame. What an axis does not depend on cannot spoil it."""
@@ -69,79 +69,81 @@ class RateSensor(Sensor):
             self.motion.advance(stamp)
         interval = self.hear(stamp)
         reason, heard, at_rest = None, 0, self.senses_rest
-        for channel in self.channels:
-            channel.heard = False
-            reading, variance = self.twist[channel.axis], self.twist_variance[channel.axis]
+        for rate_axis in self.rate_axes:
+            rate_axis.heard = False
+            reading, variance = self.twist[rate_axis.axis], self.twist_variance[rate_axis.axis]
             if not variance >= UNMEASURED:
-                self.motion.measured_until[channel.axis] = self.overdue_at()
-            elif stamp <= self.motion.measured_until[channel.axis] or not self.stands_in(channel.axis):
+                self.motion.measured_until[rate_axis.axis] = self.overdue_at()
+            elif stamp <= self.motion.measured_until[rate_axis.axis] or not self.stands_in(rate_axis.axis):
                 continue
             if not isfinite(reading):
                 reason = NOT_FINITE
-            elif not channel.listen(reading, variance, stamp, interval):
+            elif not rate_axis.listen(reading, variance, stamp, interval):
                 reason = IMPOSSIBLE
             else:
                 heard += 1
-                at_rest = at_rest and channel.signal.at_rest()
-        if reason is None and heard == 0 and self.channels:
+                at_rest = at_rest and rate_axis.statistics.at_rest()
+        if reason is None and heard == 0 and self.rate_axes:
             reason = NOT_MEASURED
         self.motion.advance(stamp)
         if reason is None:
-            reason = self.fuse_channels(
-                interval if isfinite(interval) and (spans_gaps or not overdue) else 0.0, at_rest
-            )
-        for channel in self.channels:
-            channel.restart()
+            reason = self.fuse_axes(interval if isfinite(interval) and (spans_gaps or not overdue) else 0.0, at_rest)
+        for rate_axis in self.rate_axes:
+            rate_axis.restart()
         return reason
 
     def stands_in(self, axis: int) -> bool:
         """Whether an axis that the message marks as not measured may serve while no sensor does measure it."""
         return False
 
-    def fuse_channels(self, interval: float, at_rest: bool) -> str | None:
+    def fuse_axes(self, interval: float, at_rest: bool) -> str | None:
         trends = cython.declare(cython.double[9])  # smoothed, or noise would pass for motion and be charged for slip
         for axis in range(RATES):
             trends[axis] = 0.0
-        for channel in self.channels:
-            trends[channel.axis] = channel.signal.steady()
+        for rate_axis in self.rate_axes:
+            trends[rate_axis.axis] = rate_axis.statistics.steady()
         speed = 1.0 if self.gyro else sqrt(trends[0] ** 2 + trends[1] ** 2 + trends[2] ** 2)
         turn_rate = sqrt(trends[3] ** 2 + trends[4] ** 2 + trends[5] ** 2)
         reason = None
-        for channel in self.channels:
-            if channel.heard and channel.held:
+        for rate_axis in self.rate_axes:
+            if rate_axis.heard and rate_axis.held:
                 reason = HELD_OUT
-            elif channel.heard and not channel.fuse(interval, speed, turn_rate, at_rest):
+            elif rate_axis.heard and not rate_axis.fuse(interval, speed, turn_rate, at_rest):
                 reason = DISAGREES
-            if channel.heard and channel.leads and channel.axis == 0:
+            if rate_axis.heard and rate_axis.primary and rate_axis.axis == 0:
                 self.motion.still_until = self.overdue_at() if at_rest else self.motion.time
         return reason
 
     def noise(self) -> dict[str, float]:
-        return {name: level for channel in self.channels for name, level in channel.noise().items()}
+        return {name: level for rate_axis in self.rate_axes for name, level in rate_axis.noise().items()}
 
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
-        return {name: noise for channel in self.channels for name, noise in channel.learned_noises().items()}
+        return {name: noise for rate_axis in self.rate_axes for name, noise in rate_axis.learned_noises().items()}
 
-    def yaw_channel(self) -> Channel | None:
-        return next((channel for channel in self.channels if channel.axis == YAW_AXIS), None)
+    def yaw_axis(self) -> RateAxis | None:
+        return next((rate_axis for rate_axis in self.rate_axes if rate_axis.axis == YAW_AXIS), None)
 
     def check_against(self, wheels: "RateSensor") -> None:
         """Put this gyro on probation."""
-        own, theirs = self.yaw_channel(), wheels.yaw_channel()
+        own, theirs = self.yaw_axis(), wheels.yaw_axis()
         if own is not None and theirs is not None:
-            own.referee = self.referee = Referee(theirs.signal, self.settings.name, wheels.settings.name)
-            theirs.referee = theirs.referee or own.referee
+            own.gyro_check = self.gyro_check = GyroOdometryCheck(
+                theirs.statistics, self.settings.name, wheels.settings.name
+            )
+            theirs.gyro_check = theirs.gyro_check or own.gyro_check
 
     def refuted(self) -> None:
-        if self.referee is not None:
-            self.referee.refuted()
+        if self.gyro_check is not None:
+            self.gyro_check.refuted()
 
-    def findings(self) -> list[Finding]:
-        refereed = self.referee.findings(self.motion.tied_to_map) if self.referee else []
-        return (refereed or self.clashes()) + Sensor.findings(self)
+    def findings(self) -> list[Diagnostic]:
+        checked = self.gyro_check.findings(self.motion.tied_to_map) if self.gyro_check else []
+        return (checked or self.clashes()) + Sensor.findings(self)
 
-    def clashes(self) -> list[Finding]:
-        axes = [AXIS_NAMES[channel.axis] for channel in self.channels if self.motion.time - channel.clashed_at < 3.0]
+    def clashes(self) -> list[Diagnostic]:
+        axes = [
+            AXIS_NAMES[rate_axis.axis] for rate_axis in self.rate_axes if self.motion.time - rate_axis.clashed_at < 3.0
+        ]
         if not axes:
             return []
         message = (
@@ -152,9 +154,9 @@ class RateSensor(Sensor):
                 else "The wheels are slipping; if this lasts, check their size and track."
             )
         )
-        return [Finding(WARNING, self.settings.name, "disagrees" if self.gyro else "wheel_slip", message)]
+        return [Diagnostic(WARNING, self.settings.name, "disagrees" if self.gyro else "wheel_slip", message)]
 
-    def remember(self, tape: Tape) -> None:
-        Sensor.remember(self, tape)
-        for channel in self.channels:
-            channel.remember(tape)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        Sensor.save_or_restore(self, snapshot)
+        for rate_axis in self.rate_axes:
+            rate_axis.save_or_restore(snapshot)

@@ -3,9 +3,9 @@
 import cython
 from cython.cimports.libc.math import INFINITY, exp, sqrt
 
-from kbf_localization.core.model import Rows
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.process.base import Motion
+from kbf_localization.core.model import SparseJacobian
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import IMPOSSIBLE, Sensor
 from kbf_localization.settings.schema import TWIST_AXES, SensorSettings
@@ -18,7 +18,7 @@ if not cython.compiled:
 BELOW_ALL = (1 << 30) + 1  # a rank
 ERROR_TIME = 1.0  # s for which a base keeps missing its command in the same way
 FASTEST = 150.0  # m/s or rad/s
-HELD_AGILITY = 1e-3  # (m/s)² or (rad/s)² a second
+HELD_DENSITY = 1e-3  # (m/s)² or (rad/s)² a second
 RESTING_SHARE = 0.01  # of the noise, for a base that is told to stand still
 
 
@@ -34,12 +34,12 @@ class Command(Sensor):
     last: list[float]
     wanted: list[float]
 
-    def __init__(self, settings: SensorSettings, motion: Motion, rank: int) -> None:
+    def __init__(self, settings: SensorSettings, motion: ProcessModel, rank: int) -> None:
         super().__init__(settings, motion)
         self.rank, self.timeout = BELOW_ALL + rank, settings.timeout
-        self.rows = Rows(1, 3)
-        self.speed_noise = self.learner.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
-        self.turn_noise = self.learner.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
+        self.rows = SparseJacobian(1, 3)
+        self.speed_noise = self.noise_estimator.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
+        self.turn_noise = self.noise_estimator.noise(0.1**2, 0.005**2, 5.0**2, self.learn)
         for axis in range(AXES):
             self.used[axis] = TWIST_AXES[axis] in settings.axes and self.motion.velocity_index[axis] != FIXED
         speed_gain = self.terms.add("speed_gain", 1.0, 0.1, 1e-3)
@@ -83,13 +83,13 @@ class Command(Sensor):
         state.propagate(rows)
         noise = self.speed_noise if axis < 3 else self.turn_noise
         share = 1.0 if command or self.wanted[0] or self.wanted[1] else RESTING_SHARE
-        self.learner.disturb(velocity, noise, share * (1.0 - kept * kept))
-        self.motion.nudge(axis, 0.0, 2.0 * ERROR_TIME * share * noise.level * min(interval, self.timeout))
-        self.motion.agility[axis], self.last[axis] = HELD_AGILITY, command
+        self.noise_estimator.add_process_noise(velocity, noise, share * (1.0 - kept * kept))
+        self.motion.correct_increment(axis, 0.0, 2.0 * ERROR_TIME * share * noise.level * min(interval, self.timeout))
+        self.motion.process_noise_density[axis], self.last[axis] = HELD_DENSITY, command
 
     def noise(self) -> dict[str, float]:
         return {"vx": sqrt(self.speed_noise.level), "vyaw": sqrt(self.turn_noise.level)}
 
-    def remember(self, tape: Tape) -> None:
-        Sensor.remember(self, tape)
-        tape.numbers(self.last, AXES)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        Sensor.save_or_restore(self, snapshot)
+        snapshot.numbers(self.last, AXES)

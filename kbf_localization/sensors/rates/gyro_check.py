@@ -2,9 +2,9 @@
 
 from cython.cimports.libc.math import INFINITY, exp, fabs, isfinite, sqrt
 
-from kbf_localization.core.snapshot import Tape
-from kbf_localization.records.diagnostics import ERROR, Finding
-from kbf_localization.sensors.rates.statistics import Signal
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.records.diagnostics import ERROR, Diagnostic
+from kbf_localization.sensors.rates.statistics import RateStatistics
 
 LEAST, MOST = 0.3, 2.5  # gyro over wheels, where both are right but the wheels skid or are mis-sized
 TURNING, RACING = 0.08, 4.0  # rad/s
@@ -15,14 +15,14 @@ SUSPECT_SLIP, DISOWNED_SLIP = 0.003, 0.05  # rad² for each rad turned
 SETTLING_TURN = 3.0  # rad that must be turned without getting lost, for the map to have settled a sign
 
 
-class Referee:
+class GyroOdometryCheck:
     """A gyro is on probation until it has turned with the wheels, and is held out whenever it disagrees. Once
     `proven` it is believed, and a disagreement is wheel slip.
 
     Where the two turn opposite ways the wheels are kept, until the map shows that they were the wrong one.
     """
 
-    def __init__(self, wheels: Signal, gyro_name: str, wheels_name: str) -> None:
+    def __init__(self, wheels: RateStatistics, gyro_name: str, wheels_name: str) -> None:
         self.wheels = wheels
         self.gyro_name, self.wheels_name = gyro_name, wheels_name
         self.judged_at = self.held_until = -INFINITY
@@ -44,19 +44,19 @@ class Referee:
         """A dead gyro can give the same factor, but not beside wheels that turn faster than any robot."""
         return self.wheels_raced and not self.proven and is_degrees(1.0 / (self.factor() or 1.0))
 
-    def holds_gyro(self, reading: float, jitter: float, now: float) -> bool:
+    def holds_gyro(self, reading: float, noise_variance: float, now: float) -> bool:
         dt, wheels = min(now - self.judged_at, 0.1), self.wheels.steady()
         self.judged_at = now
         if now - self.wheels.accepted_at > 1.5 or not (isfinite(reading) and fabs(reading) < 1e3):
             return self.frozen or not LEAST < self.factor() < MOST
-        self.watch_for_freezing(reading, jitter, wheels, now)
+        self.watch_for_freezing(reading, noise_variance, wheels, now)
         if self.frozen:
             return True
         if self.proven and fabs(wheels) > 0.03 and fabs(reading) > 10.0 * fabs(wheels) + 1.0:
             self.proven, self.product, self.square = False, 0.0, 0.0
         if self.proven:
             return False
-        margin = TURNING + 3.0 * sqrt(min(self.wheels.jitter, 0.01) + min(jitter, 1e-3))
+        margin = TURNING + 3.0 * sqrt(min(self.wheels.noise_variance, 0.01) + min(noise_variance, 1e-3))
         if not min(LEAST * wheels, MOST * wheels) - margin < reading < max(LEAST * wheels, MOST * wheels) + margin:
             self.held_until = now + PAUSE
         self.held_for = self.held_for + dt if now < self.held_until else 0.0
@@ -70,14 +70,14 @@ class Referee:
         self.proven = agrees and self.square > 2.0 * EVIDENCE and now >= self.held_until
         return (not agrees or now < self.held_until) and not self.holds_wheels()
 
-    def watch_for_freezing(self, reading: float, jitter: float, wheels: float, now: float) -> None:
+    def watch_for_freezing(self, reading: float, noise_variance: float, wheels: float, now: float) -> None:
         """A noisy gyro never repeats itself for long, and a quiet one not while the wheels' turn changes."""
         if reading != self.last:
             self.last, self.wheels_then, self.changed_at, self.repeats = reading, wheels, now, 0
-            self.was_noisy, self.frozen = jitter > 4e-6, False
+            self.was_noisy, self.frozen = noise_variance > 4e-6, False
             return
         self.repeats += 1
-        differs = fabs(reading - wheels) > 0.5 * TURNING + 2.0 * sqrt(self.wheels.jitter)
+        differs = fabs(reading - wheels) > 0.5 * TURNING + 2.0 * sqrt(self.wheels.noise_variance)
         unheeded = now - self.changed_at > 0.2 and fabs(wheels - self.wheels_then) > TURNING
         self.frozen = self.frozen or (self.repeats >= 10 and differs and (self.was_noisy or unheeded))
 
@@ -95,10 +95,12 @@ class Referee:
             self.turned = -SETTLING_TURN  # what they have bent may yet get it lost, which proves nothing
         return slip > DISOWNED_SLIP
 
-    def findings(self, tied_to_map: bool) -> list[Finding]:
+    def findings(self, tied_to_map: bool) -> list[Diagnostic]:
         gyro, wheels, factor = self.gyro_name, self.wheels_name, self.factor()
         if self.frozen:
-            return [Finding(ERROR, gyro, "frozen", f"The yaw rate of {gyro} is frozen, so it is held out. Restart it.")]
+            return [
+                Diagnostic(ERROR, gyro, "frozen", f"The yaw rate of {gyro} is frozen, so it is held out. Restart it.")
+            ]
         if self.proven or (LEAST < factor < MOST and self.judged_at >= self.held_until):
             return []
         if self.opposed():
@@ -109,36 +111,38 @@ class Referee:
                 verdict = f"one has the wrong sign. {kept} is kept"
             cure = "Check that the IMU's `mount` has it the right way up, and that the wheels are not swapped."
             message = f"{gyro} and {wheels} turn opposite ways (factor -1): {verdict}. {cure}"
-            return [Finding(ERROR, wrong, "wrong_sign", message)]
+            return [Diagnostic(ERROR, wrong, "wrong_sign", message)]
         if is_degrees(factor) or self.wheels_in_degrees():
             wrong, kept, factor = (gyro, wheels, factor) if is_degrees(factor) else (wheels, gyro, 1.0 / factor)
             message = (
                 f"The yaw rate of {wrong} is {factor:.0f} times that of {kept}, so it is in deg/s (factor 57.3) and is "
                 "held out. Its driver must publish rad/s."
             )
-            return [Finding(ERROR, wrong, "wrong_units", message)]
+            return [Diagnostic(ERROR, wrong, "wrong_units", message)]
         size = f"is {factor:.2g} times" if self.square > EVIDENCE else "disagrees with"
         message = f"The yaw rate of {gyro} {size} that of {wheels}, and is held out. Check its units and `mount`."
         return (
-            [Finding(ERROR, gyro, "gyro_disagrees", message)] if self.square > EVIDENCE or self.held_for > 2.0 else []
+            [Diagnostic(ERROR, gyro, "gyro_disagrees", message)]
+            if self.square > EVIDENCE or self.held_for > 2.0
+            else []
         )
 
-    def remember(self, tape: Tape) -> None:
-        self.judged_at = tape.number(self.judged_at)
-        self.held_until = tape.number(self.held_until)
-        self.held_for = tape.number(self.held_for)
-        self.product = tape.number(self.product)
-        self.square = tape.number(self.square)
-        self.turned = tape.number(self.turned)
-        self.last = tape.number(self.last)
-        self.wheels_then = tape.number(self.wheels_then)
-        self.changed_at = tape.number(self.changed_at)
-        self.repeats = tape.count(self.repeats)
-        self.proven = tape.flag(self.proven)
-        self.frozen = tape.flag(self.frozen)
-        self.blames_wheels = tape.flag(self.blames_wheels)
-        self.was_noisy = tape.flag(self.was_noisy)
-        self.wheels_raced = tape.flag(self.wheels_raced)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.judged_at = snapshot.number(self.judged_at)
+        self.held_until = snapshot.number(self.held_until)
+        self.held_for = snapshot.number(self.held_for)
+        self.product = snapshot.number(self.product)
+        self.square = snapshot.number(self.square)
+        self.turned = snapshot.number(self.turned)
+        self.last = snapshot.number(self.last)
+        self.wheels_then = snapshot.number(self.wheels_then)
+        self.changed_at = snapshot.number(self.changed_at)
+        self.repeats = snapshot.count(self.repeats)
+        self.proven = snapshot.flag(self.proven)
+        self.frozen = snapshot.flag(self.frozen)
+        self.blames_wheels = snapshot.flag(self.blames_wheels)
+        self.was_noisy = snapshot.flag(self.was_noisy)
+        self.wheels_raced = snapshot.flag(self.wheels_raced)
 
 
 def is_degrees(factor: float) -> bool:

@@ -2,8 +2,8 @@ cimport cython
 
 from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.noise_estimation cimport Noise
-from kbf_localization.core.model cimport FIXED, Rows
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.model cimport FIXED, SparseJacobian
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.process.base cimport FORCE_AXIS, YAW_AXIS
 from kbf_localization.sensors.rates.attitude cimport Attitude
 from kbf_localization.sensors.rates.base cimport NOT_PROVIDED, RateSensor
@@ -11,7 +11,7 @@ from kbf_localization.sensors.base cimport UNMEASURED, stated
 from kbf_localization.models.measurement.acceleration cimport (
     CROSS_SPEED, EARLIER_SPEED, EARLIER_TURN_RATE, OFFSET, SPEED, TURN_RATE, Acceleration,
 )
-from kbf_localization.models.measurement.offset cimport Direct
+from kbf_localization.models.measurement.offset cimport OffsetModel
 from kbf_localization.records.measurement cimport ANGULAR, LINEAR, ORIENTATION, Measurement
 from kbf_localization.models.measurement.pose cimport HEADING_OFFSET
 from kbf_localization.core.so3 cimport cross, from_quaternion, rotate
@@ -24,8 +24,8 @@ cdef class Imu(RateSensor):
     cdef list accelerations
     cdef object earth
     cdef double yaw_offset
-    cdef Rows earlier
-    cdef Direct heading
+    cdef SparseJacobian earlier
+    cdef OffsetModel heading
     cdef Attitude attitude
     cdef Noise acceleration_noise, heading_noise
     cdef bint uses_heading, aligned
@@ -45,4 +45,4 @@ cdef class Imu(RateSensor):
     cdef str fuse_attitude(self, Measurement measurement)
     cdef str fuse_heading(self, Measurement measurement)
     cdef void displaced(self)
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)

@@ -4,14 +4,14 @@ import cython
 from cython.cimports.libc.math import atan2, isfinite, sqrt
 
 from kbf_localization.core.arrays import Doubles
-from kbf_localization.core.model import Rows
+from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.noise_estimation import Noise
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.maps.geodetic import Earth
 from kbf_localization.models.measurement.acceleration import Acceleration
-from kbf_localization.models.measurement.offset import Direct
-from kbf_localization.process.base import Motion
-from kbf_localization.records.diagnostics import ERROR, WARNING, Finding
+from kbf_localization.models.measurement.offset import OffsetModel
+from kbf_localization.process.base import ProcessModel
+from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.sensors.rates.attitude import Attitude
@@ -50,12 +50,14 @@ class Imu(RateSensor):
     swing: list[float]
     forces: int
 
-    def __init__(self, settings: SensorSettings, motion: Motion, rank: int, defined: set[str], earth: Earth) -> None:
+    def __init__(
+        self, settings: SensorSettings, motion: ProcessModel, rank: int, defined: set[str], earth: Earth
+    ) -> None:
         super().__init__(settings, motion, rank, defined)
         self.earth, self.yaw_offset = earth, settings.yaw_offset or 0.0
         velocity = cython.address(self.motion.velocity_index[0])
         self.accelerations: list[Acceleration] = []
-        self.earlier = Rows(3, 3)
+        self.earlier = SparseJacobian(3, 3)
         self.rank = rank
         self.drives = velocity[FORCE_AXIS] != FIXED and "az" in settings.axes
         axes = [axis for axis, name in enumerate(("ax", "ay")) if name in settings.axes and not self.motion.spatial]
@@ -67,10 +69,10 @@ class Imu(RateSensor):
             model.index[CROSS_SPEED] = velocity[1 - axis]
             model.index[OFFSET] = self.terms.add(f"a{'xy'[axis]}_bias", 0.0, 0.3, 0.01)  # slopes go in here too
             self.accelerations.append(model)
-        self.acceleration_noise = self.learner.noise(USUAL_FORCE_VARIANCE, 1e-4, 25.0, self.learn)
-        self.heading = Direct(True)
+        self.acceleration_noise = self.noise_estimator.noise(USUAL_FORCE_VARIANCE, 1e-4, 25.0, self.learn)
+        self.heading = OffsetModel(True)
         self.uses_heading = "yaw" in settings.axes
-        self.heading_noise = self.learner.noise(0.02**2, 0.0, 1.0, False)
+        self.heading_noise = self.noise_estimator.noise(0.02**2, 0.0, 1.0, False)
         if self.uses_heading:
             self.heading.index[0] = self.motion.pose_index[YAW_AXIS]
         if self.uses_heading and not settings.reads_heading:
@@ -89,7 +91,7 @@ class Imu(RateSensor):
         for model in self.accelerations:
             axis = 1 if model.side > 0.0 else 0
             if self.motion.claim(axis, LAST_RESORT, measurement.stamp, self.overdue_at()):
-                self.motion.agility[axis] = 1.0
+                self.motion.process_noise_density[axis] = 1.0
         self.to_base(cython.address(measurement.values[ANGULAR]), cython.address(measurement.variances[ANGULAR]), 3)
         self.weigh_gravity(measurement.values)
         if self.drives:
@@ -98,7 +100,7 @@ class Imu(RateSensor):
         if self.accelerations and measurement.variances[LINEAR] != NOT_PROVIDED:
             reason = self.fuse_acceleration(measurement, interval) or reason
         if measurement.variances[ORIENTATION] == NOT_PROVIDED:
-            return reason if self.channels or self.accelerations else NOT_MEASURED
+            return reason if self.rate_axes or self.accelerations else NOT_MEASURED
         if self.attitude is not None:
             reason = self.fuse_attitude(measurement) or reason
         elif self.uses_heading:
@@ -123,7 +125,7 @@ class Imu(RateSensor):
             force[i] -= inward[i] + ((swing[i] - self.swing[i]) / interval if interval > 1e-4 else 0.0)
             self.swing[i] = swing[i]
             if self.motion.claim(i, self.rank, measurement.stamp, max(self.overdue_at(), measurement.stamp + 0.25)):
-                self.motion.agility[i] = 0.0
+                self.motion.process_noise_density[i] = 0.0
         self.motion.level(force)
 
     def weigh_gravity(self, force: Doubles) -> None:
@@ -194,12 +196,12 @@ class Imu(RateSensor):
             if offset != FIXED:
                 self.state.reset(offset, wrap(heading - mean[yaw]), 3.0)
             else:
-                self.motion.nudge(YAW_AXIS, wrap(heading - mean[yaw]), 0.0)
+                self.motion.correct_increment(YAW_AXIS, wrap(heading - mean[yaw]), 0.0)
                 self.state.reset(yaw, heading, 3.0)
         before = mean[yaw]
         if not self.fuse_scalar(model, heading, self.heading_noise, self.sharing()):
             return OUTLIER
-        self.motion.nudge(YAW_AXIS, mean[yaw] - before, 0.0)
+        self.motion.correct_increment(YAW_AXIS, mean[yaw] - before, 0.0)
         return None
 
     def displaced(self) -> None:
@@ -216,7 +218,7 @@ class Imu(RateSensor):
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
         return RateSensor.learned_noises(self) | {"acceleration": (self.acceleration_noise, 1.0)}
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Diagnostic]:
         findings = RateSensor.findings(self)
         if self.forces > 20 and self.reads_in_g():
             message = (
@@ -224,14 +226,14 @@ class Imu(RateSensor):
                 "Its driver must publish m/s²."
             )
             level = ERROR if self.accelerations or self.drives else WARNING
-            findings.append(Finding(level, self.settings.name, "wrong_units", message))
+            findings.append(Diagnostic(level, self.settings.name, "wrong_units", message))
         return findings
 
-    def remember(self, tape: Tape) -> None:
-        RateSensor.remember(self, tape)
-        tape.numbers(self.mean_force, 3)
-        tape.numbers(self.swing, 3)
-        self.forces = tape.count(self.forces)
-        self.aligned = tape.flag(self.aligned)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        RateSensor.save_or_restore(self, snapshot)
+        snapshot.numbers(self.mean_force, 3)
+        snapshot.numbers(self.swing, 3)
+        self.forces = snapshot.count(self.forces)
+        self.aligned = snapshot.flag(self.aligned)
         if self.attitude is not None:
-            self.attitude.remember(tape)
+            self.attitude.save_or_restore(snapshot)

@@ -1,6 +1,6 @@
 cimport cython
 
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.process.base cimport AXES
 from kbf_localization.sensors.rates.base cimport RateSensor
 from kbf_localization.sensors.base cimport UNMEASURED
@@ -21,7 +21,7 @@ cdef class Odometry(RateSensor):
     cdef str fuse_difference(self, Measurement measurement)
     cdef void take_baseline(self, Measurement measurement) noexcept
     cdef void take_twist(self, double* values, double* variances) noexcept
-    cdef void remember(self, Tape tape)
+    cdef void save_or_restore(self, Snapshot snapshot)
 
 
 cdef double length_squared(double* vector, Py_ssize_t count) noexcept

@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, NAN, isfinite, isnan
 
 from kbf_localization.core.arrays import Doubles
-from kbf_localization.core.snapshot import Tape
+from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import NOT_FINITE
 from kbf_localization.sensors.rates.base import RateSensor
@@ -91,12 +91,12 @@ class Odometry(RateSensor):
             for i in range(3):
                 self.twist[i] -= swing[i]
 
-    def remember(self, tape: Tape) -> None:
-        RateSensor.remember(self, tape)
-        tape.numbers(self.baseline, 7)
-        tape.numbers(self.moved, AXES)
-        self.twists = tape.count(self.twists)
-        self.differenced = tape.flag(self.differenced)
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        RateSensor.save_or_restore(self, snapshot)
+        snapshot.numbers(self.baseline, 7)
+        snapshot.numbers(self.moved, AXES)
+        self.twists = snapshot.count(self.twists)
+        self.differenced = snapshot.flag(self.differenced)
 
 
 def length_squared(vector: Doubles, count: int) -> float:

@@ -1,14 +1,14 @@
 cimport cython
 
-from kbf_localization.core.snapshot cimport Tape
+from kbf_localization.core.snapshot cimport Snapshot
 
-cdef double LEAST_JITTER, LEAST_AGILITY, TREND_TIME, REST_TIME, CREEP
+cdef double LEAST_VARIANCE, LEAST_DENSITY, TREND_TIME, REST_TIME, CREEP
 
 
 @cython.final
-cdef class Signal:
-    cdef readonly double jitter, agility, trend, plateau
-    cdef double limit, nimbleness, offered, last, before_last, accepted_at, creep, quiet_since
+cdef class RateStatistics:
+    cdef readonly double noise_variance, process_noise_density, trend, denoised_rate
+    cdef double limit, max_slew, offered, last, before_last, accepted_at, creep, quiet_since
     cdef Py_ssize_t streak, count
     cdef bint plausible(self, double reading, double stamp, double interval) except -1
     cdef void accept(self, double reading, double stamp) noexcept
@@ -16,4 +16,4 @@ cdef class Signal:
     cdef double steady(self) noexcept
     cdef double slope(self) noexcept
     cdef bint at_rest(self) noexcept
-    cdef int remember(self, Tape tape) except -1
+    cdef int save_or_restore(self, Snapshot snapshot) except -1

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kbf_localization.diagnostics.intervals import START_UP, Spells
+from kbf_localization.diagnostics.intervals import START_UP, DiagnosticIntervals
 from kbf_localization.diagnostics.message_checks import check_upright, level_mount, upward
 from kbf_localization.io.bags.reader import Bag
 from kbf_localization.io.bags.types import definitions_of
@@ -15,7 +15,7 @@ from kbf_localization.io.tf import ownership as tf_ownership
 from kbf_localization.io.tf.static_tree import transform_reader
 from kbf_localization.maps.geodetic import Datum
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Finding, SensorDiagnostics
+from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic, SensorDiagnostics
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.runtime.pipeline import Feed, Pipeline
 from kbf_localization.runtime.replay import connect
@@ -36,7 +36,7 @@ class Inspection:
     `datum` is the one that the fixes were placed by, unless the landmarks gave it.
     """
 
-    spells: Spells = field(default_factory=Spells)
+    spells: DiagnosticIntervals = field(default_factory=DiagnosticIntervals)
     sensors: list[SensorDiagnostics] = field(default_factory=list)
     ids: dict[str, Counter[str]] = field(default_factory=dict)
     mounts: dict[str, tuple[float, ...]] = field(default_factory=dict)
@@ -58,11 +58,11 @@ def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) ->
     inspection.spells.note(_tf_findings(pipeline, parents))
     if settings.lacks_landmarks:
         message = "Ranges need landmarks, so their ids and values were not checked. Give --landmarks a CSV of id,x,y,z."
-        inspection.spells.note([Finding(WARNING, "landmarks", "no_landmarks", message)])
+        inspection.spells.note([Diagnostic(WARNING, "landmarks", "no_landmarks", message)])
     heard = {name for ids in inspection.ids.values() for name in ids}
     if heard and (unheard := [name for name in landmarks.ids if name not in heard]):
         message = f"{len(unheard)} of them never came up: {', '.join(unheard[:8])}. If in reach, check their ids."
-        inspection.spells.note([Finding(OK, "landmarks", "unheard_landmarks", message)])
+        inspection.spells.note([Diagnostic(OK, "landmarks", "unheard_landmarks", message)])
     return inspection
 
 
@@ -109,7 +109,7 @@ def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str
                 look(received)
         feeds[topic](data, received)
     look(received)
-    inspection.datum = None if localizer.landmarks.datum else localizer.engine.earth.datum
+    inspection.datum = None if localizer.landmarks.datum else localizer.estimator.earth.datum
     inspection.duration = max(received - start, 0.0)
     inspection.spells.note(_clock_findings(localizer.clock.stamp(received) - received))
     for number, sensor in enumerate(sensors):
@@ -136,7 +136,7 @@ def _tf_feed(bag: Bag, topic: str, parents: dict[str, set[str]]) -> Feed:
     return feed
 
 
-def _tf_findings(pipeline: Pipeline, parents: dict[str, set[str]]) -> list[Finding]:
+def _tf_findings(pipeline: Pipeline, parents: dict[str, set[str]]) -> list[Diagnostic]:
     settings, tree = pipeline.settings, pipeline.mounts
     base = tf_ownership.body_root(settings, tree)
     given, findings = {}, []
@@ -145,15 +145,15 @@ def _tf_findings(pipeline: Pipeline, parents: dict[str, set[str]]) -> list[Findi
             given[child] = settings.odom_frame if settings.odom_frame in names else names[0]
         if len(names) > 1:
             message = f"The bag gives {child} more than one parent: {', '.join(names)}. Stop all but one publisher."
-            findings.append(Finding(ERROR, "tf", "two_parents", message))
+            findings.append(Diagnostic(ERROR, "tf", "two_parents", message))
     return findings + tf_ownership.findings(settings, base, given)
 
 
-def _clock_findings(offset: float) -> list[Finding]:
+def _clock_findings(offset: float) -> list[Diagnostic]:
     if not abs(offset) > CLOCKS_APART:
         return []
     message = (
         f"The stamps are {abs(offset):.1f} s ({abs(offset) / 86400:.1f} days) {'ahead of' if offset > 0 else 'behind'} "
         "the recorder's clock. That does no harm, and the output is on the stamps' clock."
     )
-    return [Finding(OK, "bag", "clocks_apart", message)]
+    return [Diagnostic(OK, "bag", "clocks_apart", message)]

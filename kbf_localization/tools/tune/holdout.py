@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kbf_localization.diagnostics.ground_truth import TruthMonitor
+from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.estimator.smoothing.spool import Selection
 from kbf_localization.records.diagnostics import SensorDiagnostics
 from kbf_localization.runtime.recording import Drive, Pose
@@ -12,14 +12,14 @@ TICK = 0.05  # s
 
 
 @dataclass
-class Trial:
+class Holdout:
     sensors: list[SensorDiagnostics]
     rmse: float | None
     z_axis: str
 
 
-def try_out(drive: Drive, settings: Settings, measurements: Selection, start: Pose | None) -> Trial:
-    localizer, monitor = drive.localizer(settings, start), TruthMonitor(settings.motion == "spatial")
+def try_out(drive: Drive, settings: Settings, measurements: Selection, start: Pose | None) -> Holdout:
+    localizer, monitor = drive.localizer(settings, start), GroundTruthEvaluator(settings.motion == "spatial")
     first, last = measurements[0].received, measurements[-1].received
     truths = (each for each in drive.truth if first <= each.received <= last)
     due, truth = first, next(truths, None)
@@ -32,4 +32,4 @@ def try_out(drive: Drive, settings: Settings, measurements: Selection, start: Po
                 truth = next(truths, None)
             due = measurement.received + TICK
         localizer.add(measurement)
-    return Trial(localizer.diagnostics(last).sensors, monitor.summary()["rmse"], localizer.z_axis)
+    return Holdout(localizer.diagnostics(last).sensors, monitor.summary()["rmse"], localizer.z_axis)

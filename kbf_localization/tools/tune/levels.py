@@ -23,7 +23,7 @@ REVEALED_SHARE = 0.6  # of a term's prior standard deviation
 
 
 @dataclass
-class Lesson:
+class LearnedLevels:
     """What a drive showed of one sensor: new `values` by key, and the names that stay `hidden`."""
 
     values: dict[str, Any] = field(default_factory=dict)
@@ -37,9 +37,9 @@ class Lesson:
         return replace(sensor, **self.values, noise=tuple(noise.items()), calibration=tuple(calibration.items()))
 
 
-def lesson_of(result: Pass, number: int, start: Glimpse, further: list[str]) -> Lesson:
+def lesson_of(result: Pass, number: int, start: Glimpse, further: list[str]) -> LearnedLevels:
     """`start` is the filter before any measurement, and `further` names the levels that `noise` takes."""
-    lesson, glimpses = Lesson(), result.glimpses
+    lesson, glimpses = LearnedLevels(), result.glimpses
     keys = WHITE_NOISE.get(result.settings.sensors[number].kind, {})
     travel = np.diff([each.distance for each in glimpses], prepend=0.0) * [each.pose is not None for each in glimpses]
     informed = travel.sum() >= LEAST_TRAVEL and result.fused[:, number].sum() >= LEAST_RESIDUALS

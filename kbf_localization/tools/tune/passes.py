@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.estimator.estimator import Engine
-from kbf_localization.estimator.smoothing.batch_runner import Offline
+from kbf_localization.estimator.estimator import Estimator
+from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
 from kbf_localization.estimator.smoothing.spool import Selection
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.process.ins import Spatial
+from kbf_localization.process.ins import ErrorStateIns
 from kbf_localization.records.diagnostics import Term
 from kbf_localization.records.estimate import INITIALIZING, LOST, planar_pose
 from kbf_localization.runtime.recording import Drive, Pose
@@ -74,44 +74,44 @@ class Stretch:
         """The stamps of one sensor, and the heading that it alone adds up to at each."""
         believed: dict[str, Any] = {"learn": False, "stddev": EXACT, "yaw_rate_stddev": EXACT}
         sensors = tuple(replace(each, calibration=(), **believed) for each in self.settings.sensors)
-        offline = Offline(self.drive.localizer(replace(self.settings, sensors=sensors, filter="ekf")).engine)
+        offline = BatchRunner(self.drive.localizer(replace(self.settings, sensors=sensors, filter="ekf")).estimator)
         own = np.flatnonzero(self.sensors == number)
         ordered, headings = self.measurements.take(own[np.argsort(self.stamps[own], kind="stable")]), np.empty(len(own))
         for k, measurement in enumerate(ordered):
             offline.fuse(measurement)
-            headings[k] = offline.engine.motion.local_pose()[2]
+            headings[k] = offline.estimator.motion.local_pose()[2]
         return ordered.stamps, np.unwrap(headings)
 
     def run(self, settings: Settings) -> Pass:
         localizer = self.drive.localizer(settings, self.start)
-        engine = localizer.engine
+        estimator = localizer.estimator
         shifts = np.array([a.delay - b.delay for a, b in zip(settings.sensors, self.settings.sensors, strict=True)])
         stamps = self.stamps - shifts[self.sensors]
-        order = np.lexsort((np.array(engine.ranks)[self.sensors], stamps))
+        order = np.lexsort((np.array(estimator.ranks)[self.sensors], stamps))
         shifted = Selection(self.measurements.source, self.measurements.rows, stamps)
-        fuse, sums, glimpses = Offline(engine).fuse, [], []
+        fuse, sums, glimpses = BatchRunner(estimator).fuse, [], []
         for block in np.split(order, np.searchsorted(stamps[order], self.edges)):
             for measurement in shifted.take(block):
                 fuse(measurement)
-            residuals = [sensor.residuals for sensor in engine.sensors]
+            residuals = [sensor.innovations for sensor in estimator.sensors]
             sums.append([(each.log_likelihood, each.count, each.judged - each.count) for each in residuals])
-            glimpses.append(glimpse(engine))
+            glimpses.append(glimpse(estimator))
         log_likelihood, fused, rejected = np.diff(sums, axis=0, prepend=0.0).transpose(2, 0, 1)
-        mapped = localizer.chart().landmarks if settings.map_landmarks else None
+        mapped = localizer.map_estimate().landmarks if settings.map_landmarks else None
         return Pass(settings, glimpses, log_likelihood, fused, rejected, mapped)
 
 
-def glimpse(engine: Engine) -> Glimpse:
-    motion = engine.motion
-    known = engine.status(motion.time) not in (INITIALIZING, LOST)
-    estimate = engine.estimate(motion.time) if known else None
+def glimpse(estimator: Estimator) -> Glimpse:
+    motion = estimator.motion
+    known = estimator.status(motion.time) not in (INITIALIZING, LOST)
+    estimate = estimator.estimate(motion.time) if known else None
     pose: Pose | None = None
     if estimate:
-        pose = (*estimate.pose[:3], *estimate.angles) if isinstance(motion, Spatial) else planar_pose(estimate)
+        pose = (*estimate.pose[:3], *estimate.angles) if isinstance(motion, ErrorStateIns) else planar_pose(estimate)
     return Glimpse(
         motion.time,
         pose,
         motion.distance,
-        [sensor.noise() for sensor in engine.sensors],
-        [sensor.calibration() for sensor in engine.sensors],
+        [sensor.noise() for sensor in estimator.sensors],
+        [sensor.calibration() for sensor in estimator.sensors],
     )

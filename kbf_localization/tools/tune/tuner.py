@@ -8,8 +8,8 @@ from kbf_localization.io.files.text import shown
 from kbf_localization.runtime.recording import Drive, on_one_clock
 from kbf_localization.settings.schema import Settings
 from kbf_localization.tools.tune.delays import choose_reference, find_delays, with_delays
-from kbf_localization.tools.tune.holdout import Trial, try_out
-from kbf_localization.tools.tune.levels import Lesson, lesson_of
+from kbf_localization.tools.tune.holdout import Holdout, try_out
+from kbf_localization.tools.tune.levels import LearnedLevels, lesson_of
 from kbf_localization.tools.tune.passes import Pass, Stretch, glimpse
 
 FITTED_SHARE = 0.7  # of the measurements
@@ -22,13 +22,13 @@ class Tuning:
     """`lessons` go by sensor. `fitted` and `held_out` are in seconds, and `unused` counts measurements."""
 
     settings: Settings
-    lessons: list[Lesson]
+    lessons: list[LearnedLevels]
     reference: str
     fitted: float
     held_out: float
     unused: int
-    before: Trial
-    after: Trial
+    before: Holdout
+    after: Holdout
 
 
 def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
@@ -65,7 +65,7 @@ def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
             lesson.hidden.insert(0, "delay")
         elif number != chosen:
             lesson.values["delay"] = round(delays[number] + shift, 3) + 0.0
-    tuned = replace(given, sensors=tuple(map(Lesson.applied_to, lessons, given.sensors)))
+    tuned = replace(given, sensors=tuple(map(LearnedLevels.applied_to, lessons, given.sensors)))
     site = replace(drive, landmarks=last.mapped or drive.landmarks)  # or the trial would be spent on mapping
     cold = (replace(each, initial_pose=None) for each in (given, tuned))  # the base has long left it
     before, after = (try_out(site, each, held_out, last.glimpses[-1].pose) for each in cold)
@@ -89,13 +89,13 @@ def _pivot(settings: Settings, first: Pass) -> int:
     )
 
 
-def _lessons(drive: Drive, free: Settings, result: Pass) -> list[Lesson]:
-    engine = drive.localizer(free).engine
-    start = glimpse(engine)
-    return [lesson_of(result, number, start, noise_names(sensor)) for number, sensor in enumerate(engine.sensors)]
+def _lessons(drive: Drive, free: Settings, result: Pass) -> list[LearnedLevels]:
+    estimator = drive.localizer(free).estimator
+    start = glimpse(estimator)
+    return [lesson_of(result, number, start, noise_names(sensor)) for number, sensor in enumerate(estimator.sensors)]
 
 
-def _taught(settings: Settings, lessons: list[Lesson]) -> Settings:
+def _taught(settings: Settings, lessons: list[LearnedLevels]) -> Settings:
     """With the lessons' noise alone."""
     noise_only = (replace(lesson, calibration={}) for lesson in lessons)
-    return replace(settings, sensors=tuple(map(Lesson.applied_to, noise_only, settings.sensors)))
+    return replace(settings, sensors=tuple(map(LearnedLevels.applied_to, noise_only, settings.sensors)))
