@@ -11,12 +11,12 @@ _EXPORTS = {
     "bayes": ["DiscreteBayes", "gaussian_product"],
     "consistency": ["chi_square_band"],
     "discretize": ["integrate", "kinematic", "van_loan"],
-    "fitting": ["fit"],
+    "fit_model": ["fit"],
     "gates": ["ellipsoidal_gate", "gate_size", "manoeuvre_gate", "rectangular_gate", "two_stage_gate"],
     "gh": ["GHFilter", "GHKFilter", "benedict_bordner"],
-    "linear": ["KalmanFilter"],
+    "kalman": ["KalmanFilter"],
     "nonlinear": ["ExtendedKalmanFilter", "LinearizedKalmanFilter", "UnscentedKalmanFilter"],
-    "particle_filter": ["ParticleFilter"],
+    "particle": ["ParticleFilter"],
     "scores": ["likelihood", "log_likelihood", "nees", "nis", "residual_test"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

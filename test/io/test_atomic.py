@@ -41,11 +41,11 @@ def test_no_kept_file_is_written_over(tmp_path):
 
 
 @pytest.mark.parametrize("ledger", [None, b"", b"\xff\0\t\t'result'"])
-def test_a_lost_or_damaged_ledger_loses_nothing(tmp_path, directory):
+def test_a_lost_or_damaged_ledger_loses_nothing(tmp_path, ledger):
     write(tmp_path, "result", "same", text="old")
     (tmp_path / LEDGER).unlink()
-    if directory is not None:
-        (tmp_path / LEDGER).write_bytes(directory)
+    if ledger is not None:
+        (tmp_path / LEDGER).write_bytes(ledger)
     write(tmp_path, "same", text="old")
     for text in "new", "newest":
         write(tmp_path, "result", text=text)

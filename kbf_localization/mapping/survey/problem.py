@@ -12,7 +12,8 @@ from kbf_localization.mapping.survey.observations import Observations
 from kbf_localization.mapping.survey.schur import SchurSolver
 
 # Each term's prior mean and standard deviation. The motion's are in the order of `ConstantTwist2D`'s arguments, but for
-the last. MOTION_TERMS = {
+# the last.
+MOTION_TERMS = {
     "speed_scale": (1.0, 0.1),
     "yaw_rate_scale": (1.0, 0.05),
     "travel_angle": (0.0, 0.01),

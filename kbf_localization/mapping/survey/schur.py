@@ -11,7 +11,7 @@ BANDS = 6  # two poses
 
 
 class SchurSolver:
-    """Factors JᵀJ + diag(`prior_information`). The `chain`'s block is banded and is eliminated first, in linear time."""
+    """Factors JᵀJ + diag(`prior_information`). The `chain`'s block is banded, and is eliminated in linear time."""
 
     def __init__(self, jacobian: sparse.csr_matrix, prior_information: Array, chain: int) -> None:
         self.jacobian, self.prior_information, self.chain = jacobian, prior_information, chain

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from kbf_localization.errors import InputError
-from kbf_localization.io.conversion import inputs as meaning
 from kbf_localization.io.files.text import located, parse_yaml, read_text
 from kbf_localization.io.parameters.load import MAX_MEGABYTES, parse_settings
 from kbf_localization.settings.schema import Settings
+from kbf_localization.tools.convert import inputs as meaning
 from kbf_localization.tools.convert.inputs import OFF_THE_PLANE, OUTPUTS, Input, read_inputs
 from kbf_localization.tools.convert.section import Section, split
 from kbf_localization.tools.convert.sensors import Sensors, sensors_of
