@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 
 import click
 import numpy as np
-from transforms3d.affines import compose
-from transforms3d.euler import euler2mat
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.records.estimate import LOST, Estimate
 from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.simulator import START
@@ -27,16 +25,11 @@ MIRRORED = {
 COVERED = 11.83  # χ² of 2 degrees of freedom at 99.73%, which is 3σ
 
 
-def start(recording: Recording) -> Localizer:
-    """A Localizer that knows the mounts and has heard nothing."""
-    localizer = Localizer(recording.settings, recording.landmarks)
-    for number, sensor in enumerate(recording.settings.sensors):
-        if sensor.mount:
-            localizer.set_mount(number, compose(sensor.mount[:3], euler2mat(*sensor.mount[3:]), np.ones(3)))
-    return localizer
+def start(recording: Recording) -> OnlineLocalizer:
+    return OnlineLocalizer(recording.settings, recording.landmarks)
 
 
-def ticks(recording: Recording, localizer: Localizer, rate: float) -> Iterator[tuple[float, Estimate | None]]:
+def ticks(recording: Recording, localizer: OnlineLocalizer, rate: float) -> Iterator[tuple[float, Estimate | None]]:
     """Feeds the measurements as they arrive, and gives the time and the estimate `rate` times a second."""
     tick = np.ceil(recording.measurements[0].received * rate).item()
     for measurement in recording.measurements:

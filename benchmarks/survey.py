@@ -12,9 +12,9 @@ from benchmarks.accuracy import SETTLING
 from benchmarks.mapping import cuts, report_cuts
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.consistency import ELLIPSE_95
+from kbf_localization.core.se3 import from_mount
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.localizer import Localizer
-from kbf_localization.io.tf.static_tree import from_mount
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.mapping.survey.path import estimates
 from kbf_localization.mapping.survey.survey import Survey
 from kbf_localization.maps.landmarks import Landmarks
@@ -68,9 +68,7 @@ def path_rms(result: Survey, truth: Array) -> float:
 
 def localized(recording: Recording, landmarks: Landmarks, start: float) -> Array:
     """Rows of t x y, ten a second, from the measurements after `start` and with no start pose."""
-    localizer, rows, due = Localizer(replace(recording.settings, initial_pose=None), landmarks), [], start
-    for number, mount in mounts_of(recording).items():
-        localizer.set_mount(number, mount)
+    localizer, rows, due = OnlineLocalizer(replace(recording.settings, initial_pose=None), landmarks), [], start
     for measurement in (each for each in recording.measurements if each.stamp >= start):
         localizer.add(measurement)
         if measurement.received >= due and (estimate := localizer.estimate(measurement.received)):

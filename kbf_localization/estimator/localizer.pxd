@@ -11,7 +11,7 @@ from kbf_localization.records.measurement cimport Measurement
 cdef Py_ssize_t MOST_WAITING
 
 
-cdef class Localizer:
+cdef class OnlineLocalizer:
     cdef readonly object settings, landmarks
     cdef readonly TimeSync clock
     cdef readonly Bank bank

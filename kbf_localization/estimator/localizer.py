@@ -1,4 +1,4 @@
-"""The Localizer: measurements go in as they arrive, and estimates come out."""
+"""The estimator run online: measurements go in as they arrive, and estimates come out."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, isfinite
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.core.se3 import from_mount
 from kbf_localization.diagnostics.map_checks import geometry_findings, z_axis_findings
 from kbf_localization.diagnostics.sensor_stats import SensorStats
 from kbf_localization.estimator.bank import Bank
@@ -30,8 +31,8 @@ NO_TIME = "no usable time"
 MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estimate
 
 
-class Localizer:
-    """`now` is always on the clock that measurements are received by.
+class OnlineLocalizer:
+    """`now` is always on the clock that measurements are received by. Each sensor starts at its `mount`.
 
     `on_measurement` is given each measurement that is accepted, with its stamp on the common clock. `seeds` has the
     heading that won each contest, by the stamp at which that began.
@@ -47,7 +48,7 @@ class Localizer:
         self.clock = TimeSync(settings)
         self.health = [SensorStats(patience(sensor)) for sensor in settings.sensors]
         self.geometry = list(geometry_findings(settings, landmarks))
-        self.mounts: dict[int, Array] = {}
+        self.mounts = {k: from_mount(each.mount) for k, each in enumerate(settings.sensors) if each.mount is not None}
         self.on_measurement: Callable[[Measurement], None] | None = None
         self.started_at = INFINITY
         self.reset()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.presets import check_presets
 from kbf_localization.io.files.text import shown
 from kbf_localization.io.messages.decoder import Decoder
@@ -56,7 +56,7 @@ class Pipeline:
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         self.settings = settings
-        self.localizer = Localizer(settings, landmarks)
+        self.localizer = OnlineLocalizer(settings, landmarks)
         check_presets(self.localizer.estimator)
         self.truth = GroundTruthEvaluator(settings.motion == "spatial") if settings.ground_truth else None
         self.take_measurement: Sink = self.localizer.add

@@ -5,7 +5,7 @@ from array import array
 from dataclasses import dataclass, field, replace
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.smoothing.spool import Selection, Spool
 from kbf_localization.estimator.time_sync.sync import JUMPED, TimeSync
 from kbf_localization.io.bags.reader import Bag
@@ -33,11 +33,11 @@ class Drive:
     findings: list[Diagnostic] = field(default_factory=list)
     datum: Datum | None = None
 
-    def localizer(self, settings: Settings, start: Pose | None = None) -> Localizer:
+    def localizer(self, settings: Settings, start: Pose | None = None) -> OnlineLocalizer:
         gc.collect(1)  # the last pass's engine is a cycle of few objects and many megabytes
         if start is not None:
             settings = replace(settings, initial_pose=start, initial_pose_stddev=HANDED_OVER)
-        localizer = Localizer(settings, self.landmarks)
+        localizer = OnlineLocalizer(settings, self.landmarks)
         localizer.estimator.earth.adopt(self.datum)
         for sensor, mount in self.mounts.items():
             localizer.set_mount(sensor, mount)

@@ -3,8 +3,9 @@ from math import nan, sqrt
 import numpy as np
 import pytest
 
+from kbf_localization.core.se3 import from_mount
 from kbf_localization.io.tf.mounts import Mounts
-from kbf_localization.io.tf.static_tree import StaticTree, from_mount
+from kbf_localization.io.tf.static_tree import StaticTree
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import OK, WARNING
 from kbf_localization.settings.schema import SensorSettings, Settings

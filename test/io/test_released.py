@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import yaml
 
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.io.files import saved_pose
 from kbf_localization.io.files.landmarks import load_landmarks
 from kbf_localization.io.parameters.load import load_settings
@@ -27,7 +27,7 @@ def each_file(*names):
     return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(RELEASED)))
 
 
-def start(path) -> Localizer:
+def start(path) -> OnlineLocalizer:
     settings = load_settings(path)
     return Pipeline(settings, load_landmarks(settings.landmarks, settings.datum)).localizer
 

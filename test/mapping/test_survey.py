@@ -15,7 +15,7 @@ from benchmarks.mapping import with_robots
 from benchmarks.survey import aligned_rms, flat, from_true_start, halves, paired, path_rms, survey
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.io.bag_writer import BAG, LANDMARKS, PARAMETERS, write_recording
 from kbf_localization.io.files.landmarks import load_landmarks
 from kbf_localization.io.parameters.load import dump_settings
@@ -151,7 +151,7 @@ def test_travel_lost_in_turns_does_not_stretch_the_map():
 
 def test_dead_reckoning_keeps_no_long_journal():
     recording = simulate(replace(HALL, range_rate=0.0, duration=300.0), 0)
-    estimator = Localizer(recording.settings, Landmarks()).estimator
+    estimator = OnlineLocalizer(recording.settings, Landmarks()).estimator
     reckon(estimator, sorted(recording.measurements, key=lambda each: each.stamp))
     assert estimator.step_log.length < 500_000
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pyproj import Geod
 
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.io.files import saved_pose
 from kbf_localization.io.files.landmarks import load_landmarks
 from kbf_localization.io.parameters.load import parse_settings
@@ -57,8 +57,8 @@ def test_a_saved_pose_keeps_its_datum(tmp_path, datum, north):
         localizer.add(Measurement(0, 100.0, 100.0).put(POSITION, [latitude, 11.0, 500.0]))
         return localizer.estimate(100.0)
 
-    first = Localizer(parse_settings(RECEIVER), Landmarks())
+    first = OnlineLocalizer(parse_settings(RECEIVER), Landmarks())
     saved_pose.save(tmp_path / "pose.yaml", first.keep(after_fix(first, 48.0)))
-    second = Localizer(parse_settings(RECEIVER | ({"datum": datum} if datum else {})), Landmarks())
+    second = OnlineLocalizer(parse_settings(RECEIVER | ({"datum": datum} if datum else {})), Landmarks())
     second.resume(saved_pose.load(tmp_path / "pose.yaml"))
     assert after_fix(second, 48.001).pose[1] == pytest.approx(north, abs=0.05)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.finding import start, ticks
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.records.measurement import LINEAR
 from kbf_localization.simulation import Recording, Scenario, simulate
 from kbf_localization.simulation.recording import in_arrival_order, wrapped
@@ -93,7 +93,7 @@ class Run:
     """Arrays have a row for each estimate. Poses and errors are x y yaw, and `after` is seconds from the first."""
 
     recording: Recording
-    localizer: Localizer
+    localizer: OnlineLocalizer
     estimates: list
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 
 from kbf_localization.core.smoother import BrysonFrazierSmoother
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
 from kbf_localization.estimator.smoothing.forward_pass import ForwardPass, Restart
 from kbf_localization.estimator.smoothing.spool import Selection, Spool
@@ -37,7 +37,7 @@ Event = Restart | Levels | Measurement | Tick
 class Epoch:
     """What the Localizer saw after so many `resets`, as when time jumps back, and the `z_axis` that it ended with.
 
-    `seeds` are the Localizer's. Its measurements follow one another in the spool from the row `first`.
+    `seeds` are the OnlineLocalizer's. Its measurements follow one another in the spool from the row `first`.
     """
 
     resets: int
@@ -53,7 +53,7 @@ class Epoch:
 class Smoother:
     """Listens to a Localizer. Call `tick` after each of its estimates, and `estimates` at the end."""
 
-    def __init__(self, localizer: Localizer) -> None:
+    def __init__(self, localizer: OnlineLocalizer) -> None:
         self.localizer = localizer
         self.measurements = Spool(Measurement)
         self.epochs: list[Epoch] = []

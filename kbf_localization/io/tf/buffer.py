@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbf_localization.io.tf.static_tree import StaticTree, Transform
+from kbf_localization.core.se3 import Transform
+from kbf_localization.io.tf.static_tree import StaticTree
 
 STATIC = math.inf  # the stamp of a link that always holds
 MEMORY = 10.0  # s, as in tf2

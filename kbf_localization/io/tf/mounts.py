@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kbf_localization.core.se3 import Transform, from_mount
 from kbf_localization.io.tf.ownership import body_root
-from kbf_localization.io.tf.static_tree import StaticTree, Transform, from_mount
+from kbf_localization.io.tf.static_tree import StaticTree
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
 from kbf_localization.settings.schema import Settings

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-from transforms3d.euler import euler2mat
 from transforms3d.quaternions import quat2mat
 
+from kbf_localization.core.se3 import Transform, rigid_transform
 from kbf_localization.io.messages.cdr_reader import Reader
 from kbf_localization.io.messages.definitions import Definitions
 from kbf_localization.io.messages.plan import Plan
 
-Transform = NDArray[np.float64]
 STATIC_TOPIC = "/tf_static"
 
 
@@ -26,17 +24,6 @@ def transform_reader(type_name: str, definitions: Definitions, ros1: bool = Fals
     for part in ("sec", "nanosec") if stamped else ():
         plan.number(f"header.stamp.{part}")
     return plan.build()
-
-
-def from_mount(mount: Sequence[float]) -> Transform:
-    """From x y z roll pitch yaw."""
-    return _compose(mount[:3], euler2mat(*mount[3:]))
-
-
-def _compose(translation: Sequence[float], rotation: NDArray[np.float64]) -> Transform:
-    transform = np.eye(4)
-    transform[:3, :3], transform[:3, 3] = rotation, translation
-    return transform
 
 
 class StaticTree:
@@ -56,7 +43,7 @@ class StaticTree:
         x, y, z, qx, qy, qz, qw = pose
         rigid = all(abs(value) < 1e9 for value in pose) and qx * qx + qy * qy + qz * qz + qw * qw > 1e-6
         if rigid and parent and child and child not in self._ancestry(parent):
-            self._links[child] = (parent, _compose((x, y, z), quat2mat((qw, qx, qy, qz))))
+            self._links[child] = (parent, rigid_transform((x, y, z), quat2mat((qw, qx, qy, qz))))
             self.version += 1
 
     def parent_of(self, frame: str) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.mapping.survey.keyframes import Keyframes, reckon
 from kbf_localization.mapping.survey.noise import CLIP
 from kbf_localization.mapping.survey.observations import Observations
@@ -56,7 +56,7 @@ class Survey(Surveyor):
 
     def _track(self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array]) -> Keyframes:
         sensors = tuple(settings.sensors[number] for number in self.movers)
-        alone = Localizer(Settings(sensors=sensors), Landmarks())
+        alone = OnlineLocalizer(Settings(sensors=sensors), Landmarks())
         for place, number in enumerate(self.movers):
             alone.set_mount(place, mounts[number])
         moves = [each.copy() for each in measurements if each.sensor in self.movers]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.nodes.common.outlets import Outlets
 from kbf_localization.nodes.common.rclpy_private import LATCHED
 from kbf_localization.slam.map import MapEstimate
@@ -20,7 +20,7 @@ MAX_LABELS = 200  # RViz crawls with thousands of texts
 class LandmarkMarkers:
     """Built only when a subscriber comes, and all the time for one while the landmarks are being mapped."""
 
-    def __init__(self, outlets: Outlets, localizer: Localizer, frame: str) -> None:
+    def __init__(self, outlets: Outlets, localizer: OnlineLocalizer, frame: str) -> None:
         self._localizer, self._frame = localizer, frame
         self._publisher = outlets.open(MarkerArray, "~/landmarks", LATCHED)
         self._listeners = 0

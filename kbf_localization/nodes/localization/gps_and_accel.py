@@ -7,7 +7,7 @@ from sensor_msgs.msg import NavSatFix, NavSatStatus
 from std_msgs.msg import Header
 from transforms3d.euler import euler2mat
 
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.nodes.common.outlets import Outlets
 from kbf_localization.nodes.localization.outputs import QUEUE
 from kbf_localization.records.estimate import Estimate
@@ -17,7 +17,7 @@ LONGEST_STEP = 10.0  # s
 
 
 class GpsAndAccel:
-    def __init__(self, outlets: Outlets, localizer: Localizer) -> None:
+    def __init__(self, outlets: Outlets, localizer: OnlineLocalizer) -> None:
         self._localizer = localizer
         settings = localizer.settings
         on_earth = localizer.estimator.earth.datum or any(sensor.kind == "gnss" for sensor in settings.sensors)

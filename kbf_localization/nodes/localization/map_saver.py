@@ -8,13 +8,13 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.io.files.landmarks import dump_landmarks
 from kbf_localization.io.files.outputs import write_outputs
 
 
 class MapSaver:
-    def __init__(self, node: Node, localizer: Localizer, lock: Lock) -> None:
+    def __init__(self, node: Node, localizer: OnlineLocalizer, lock: Lock) -> None:
         self._node, self._localizer, self._lock = node, localizer, lock
         self._author = f"save_map {uuid4()}"  # an earlier run's map cannot be made again, so it is kept
         self._service = node.create_service(Trigger, "save_map", self._serve)

@@ -7,7 +7,7 @@ from pathlib import Path
 from rclpy.node import Node
 
 from kbf_localization.errors import InputError
-from kbf_localization.estimator.localizer import Localizer
+from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.saved_state import SavedState
 from kbf_localization.io.files import saved_pose
 from kbf_localization.records.diagnostics import WARNING, Diagnostic
@@ -19,7 +19,7 @@ PERIOD = 5.0  # s of wall time
 class StateSaver:
     """Writes on a thread of its own, so that a slow disk cannot hold up a tick."""
 
-    def __init__(self, node: Node, localizer: Localizer) -> None:
+    def __init__(self, node: Node, localizer: OnlineLocalizer) -> None:
         self._node, self._localizer = node, localizer
         self._path: Path | None = None
         self._fault: str | None = None
