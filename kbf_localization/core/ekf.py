@@ -1,4 +1,7 @@
-"""The extended Kalman filter: a model is replaced by its tangent at the mean."""
+"""The extended Kalman filter: a model is replaced by its tangent at the mean, h(x) ≈ h(x̂) + H (x − x̂).
+
+Thrun, Burgard and Fox, Probabilistic Robotics (2005), section 3.3.
+"""
 
 import cython
 

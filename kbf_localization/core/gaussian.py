@@ -1,4 +1,10 @@
-"""The Kalman filter's two steps, on sparse Jacobians."""
+"""The Kalman filter's two steps, on sparse Jacobians and one scalar reading at a time.
+
+    predict   x = f(x)       P = F P Fᵀ + Q
+    update    x += K ν       P −= K S Kᵀ       with the innovation ν = z − h(x), S = H P Hᵀ + R and K = P Hᵀ / S
+
+Bar-Shalom, Li and Kirubarajan, Estimation with Applications to Tracking and Navigation (2001), chapter 5.
+"""
 
 import cython
 import numpy as np

@@ -1,4 +1,4 @@
-"""Iterative least squares."""
+"""Nonlinear least squares by Gauss-Newton: x += (JᵀJ)⁻¹ Jᵀ (z − h(x))."""
 
 from collections.abc import Callable
 

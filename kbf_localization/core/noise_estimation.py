@@ -1,4 +1,8 @@
-"""Learns noise levels while a Kalman filter runs, by maximum likelihood."""
+"""Estimates the process and measurement noise while a Kalman filter runs, by maximum likelihood.
+
+The score comes from the disturbance smoother (Durbin and Koopman, Time Series Analysis by State Space Methods, 2012,
+chapter 7), and its trace term from random probes (Hutchinson, 1989).
+"""
 
 import cython
 from cython.cimports.libc.math import sqrt

@@ -1,4 +1,8 @@
-"""The modified Bryson-Frazier smoother. It inverts nothing, so resets and singular covariances need no care."""
+"""The modified Bryson-Frazier smoother: x += P λ and P −= P Λ P, with the adjoints λ and Λ carried backwards.
+
+It inverts nothing, so resets and singular covariances need no care. Bierman, Factorization Methods for Discrete
+Sequential Estimation (1977).
+"""
 
 import cython
 import numpy as np

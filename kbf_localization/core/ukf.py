@@ -1,4 +1,8 @@
-"""The unscented Kalman filter: a model is replaced by the line that fits it at the sigma points."""
+"""The unscented Kalman filter: a model is replaced by the line that fits it at the sigma points.
+
+Julier, The Scaled Unscented Transformation (2002), in the form of a statistical linear regression (Lefebvre,
+Bruyninckx and De Schutter, 2002).
+"""
 
 import cython
 from cython.cimports.libc.math import sqrt

@@ -1,4 +1,4 @@
-"""The smooth pose: motion added up, with none of the corrections that make the map pose jump."""
+"""The pose in the odom frame of REP 105: motion added up, with none of the corrections that make the map pose jump."""
 
 import cython
 

@@ -1,4 +1,8 @@
-"""A base that moves freely in three dimensions."""
+"""A base that moves freely in three dimensions: an error-state inertial navigation system (INS).
+
+The orientation is R = exp(δθ) R̄. Only the small δθ is a state, and it is folded into R̄ before each step. Solà,
+Quaternion Kinematics for the Error-State Kalman Filter (2017).
+"""
 
 import cython
 import numpy as np

@@ -1,4 +1,7 @@
-"""A base that drives on level ground."""
+"""A base that drives on level ground, with a nearly constant twist.
+
+Bar-Shalom, Li and Kirubarajan, Estimation with Applications to Tracking and Navigation (2001), chapter 6.
+"""
 
 import cython
 from cython.cimports.libc.math import cos, sin, sqrt

@@ -1,4 +1,8 @@
-"""Draws particles from a sharp likelihood with several peaks, by sequential Monte Carlo."""
+"""Draws particles from a sharp likelihood L with several peaks, through the tempered targets L^β, with β from 0 to 1.
+
+Del Moral, Doucet and Jasra, Sequential Monte Carlo Samplers (2006). The moves are differential evolution (ter Braak,
+2006).
+"""
 
 from collections.abc import Callable
 

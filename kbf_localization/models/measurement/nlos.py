@@ -1,4 +1,10 @@
-"""Blocked paths: a range that goes round an obstacle reads long, for seconds at a time."""
+"""Non-line-of-sight (NLOS) ranges: a path that goes round an obstacle reads long, for seconds at a time.
+
+    p(innovation) = (1 − p_nlos) Student-t + p_nlos exponential
+
+A Markov chain carries p_nlos from one reading to the next (Morelli, Nicoli, Rampa and Spagnolini, Hidden Markov Models
+for Radio Localization in Mixed LOS/NLOS Conditions, 2007).
+"""
 
 from cython.cimports.libc.math import M_PI, erfc, exp, sqrt
 

@@ -1,4 +1,7 @@
-"""The range or the bearing from a mounted sensor to a landmark."""
+"""The range or the bearing from a mounted sensor to a landmark.
+
+Thrun, Burgard and Fox, Probabilistic Robotics (2005), section 6.6, with a lever arm and calibration terms.
+"""
 
 import cython
 from cython.cimports.libc.math import atan2, sqrt

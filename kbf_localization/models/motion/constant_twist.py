@@ -1,4 +1,7 @@
-"""Planar motion at a steady twist."""
+"""Planar motion at a constant twist: the exponential map of SE(2).
+
+It is the velocity motion model of Thrun, Burgard and Fox, Probabilistic Robotics (2005), section 5.3.
+"""
 
 import cython
 from cython.cimports.libc.math import cos, sin

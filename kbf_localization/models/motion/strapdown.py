@@ -1,4 +1,7 @@
-"""Motion in three dimensions, at a steady turn rate and specific force."""
+"""Strapdown inertial navigation, at a constant turn rate and specific force over each step.
+
+Solà, Quaternion Kinematics for the Error-State Kalman Filter (2017), with the angular error in the map frame.
+"""
 
 import cython
 
