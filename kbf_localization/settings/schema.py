@@ -3,6 +3,8 @@
 from dataclasses import MISSING, dataclass, field, replace
 from typing import Any
 
+from kbf_localization.registry import Kind, kind_named
+
 
 def parameter(default: Any, help: str, **about: Any) -> Any:
     """A field with its help and, optionally, its `unit`, inclusive `range`, `choices`, `lengths`, the sensor
@@ -116,6 +118,11 @@ class SensorSettings:
     scale: float = parameter(
         1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=("range", "pose")
     )
+
+    @property
+    def traits(self) -> Kind:
+        """Its kind's entry in the registry."""
+        return kind_named(self.kind)
 
     @property
     def has_bearings(self) -> bool:
