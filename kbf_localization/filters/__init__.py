@@ -9,7 +9,7 @@ from typing import Any
 _EXPORTS = {
     "batch": ["Run"],
     "bayes": ["DiscreteBayes", "gaussian_product"],
-    "consistency": ["chi_square_band"],
+    ".core.consistency": ["chi_square_band"],
     "discretize": ["integrate", "kinematic", "van_loan"],
     "fit_model": ["fit"],
     "gates": ["ellipsoidal_gate", "gate_size", "manoeuvre_gate", "rectangular_gate", "two_stage_gate"],
@@ -26,7 +26,7 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:
