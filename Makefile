@@ -47,6 +47,7 @@ landmarks: $(DONE)/package
 
 docs: $(DONE)/package
 	$(BIN)/python docs/update_parameters.py
+	$(BIN)/python docs/update_diagnostics.py
 
 lint: $(DONE)/package
 	$(BIN)/ruff check .

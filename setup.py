@@ -61,7 +61,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={"": ["*.pxd", "*.html"]},
+    package_data={"": ["*.pxd", "*.html", "*.yaml"]},
     ext_modules=compiled_modules(),
     options={"build_ext": {"parallel": os.cpu_count()}},
     data_files=[

@@ -7,7 +7,8 @@ import cython
 from cython.cimports.libc.math import M_PI, NAN, acos, atan2, copysign, fabs, isfinite, isnan, remainder, sin, sqrt
 
 from kbf_localization.core.consistency import ELLIPSE_95, NeesSeries
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.records.diagnostics import Diagnostic
 
 if not cython.compiled:
     from kbf_localization.core.so3 import from_quaternion, rotate, twist_between
@@ -93,18 +94,9 @@ class GroundTruthEvaluator:
 
     def findings(self) -> list[Diagnostic]:
         if self._received > BACKLOG // 8 and self._estimates and not self.samples:
-            message = (
-                f"None of {self._received} ground truth messages could be compared with the estimate. "
-                "Check that their positions are finite and that their stamps are on the sensors' clock."
-            )
-            return [Diagnostic(WARNING, "ground_truth", "truth_unmatched", message)]
+            return [diagnose("truth_unmatched", "ground_truth", count=self._received)]
         if self._judged and self._series.mean > OVERCONFIDENT and self._series.mean > self._series.band(0.99)[1]:
-            message = (
-                f"The filter is overconfident: its error is {sqrt(self._series.mean):.1f} times what it claims "
-                f"(NEES {self._series.mean:.1f}). Check the landmarks' positions, the sensors' mounts and delays, "
-                "and that the ground truth is of the base, in the map frame."
-            )
-            return [Diagnostic(WARNING, "filter", "overconfident", message)]
+            return [diagnose("overconfident.truth", "filter", ratio=sqrt(self._series.mean), nees=self._series.mean)]
         return []
 
     def _match(self) -> None:

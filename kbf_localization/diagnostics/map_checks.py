@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 from kbf_localization.slam.map import VAGUEST_LISTED
 
@@ -25,37 +26,25 @@ def geometry_findings(settings: Settings, landmarks: Landmarks) -> Iterator[Diag
     for name, place in zip(landmarks.ids, centimetres, strict=True):
         places.setdefault(place.tobytes(), []).append(name)
     if shared := [names for names in places.values() if len(names) > 1]:
-        others = f", and {len(shared) - 1} more places are shared" if len(shared) > 1 else ""
-        message = f"{' and '.join(shared[0][:4])} are at one place{others}. Check their rows in the landmark file."
-        yield Diagnostic(WARNING, SOURCE, "landmarks_coincide", message)
+        case = "landmarks_coincide.often" if len(shared) > 1 else "landmarks_coincide.once"
+        yield diagnose(case, SOURCE, ids=" and ".join(shared[0][:4]), more=len(shared) - 1)
 
     has_bearings = any(sensor.has_bearings for sensor in ranging)
     if len(places) == 1:
-        message = "With landmarks at one place only, the pose could be turned any way about it. Add more, elsewhere."
-        yield Diagnostic(WARNING if settings.initial_pose else ERROR, SOURCE, "too_few_landmarks", message)
+        yield diagnose("too_few_landmarks.one_with_pose" if settings.initial_pose else "too_few_landmarks.one", SOURCE)
     elif has_bearings:
         return
     elif len(places) == 2:
-        message = "Ranges to two landmarks also fit the robot's mirror image in their line. Add a third, off that line."
-        yield Diagnostic(WARNING, SOURCE, "too_few_landmarks", message)
+        yield diagnose("too_few_landmarks.two", SOURCE)
     elif _thickness(landmarks.positions[:, :2]) < THIN:
-        message = "The landmarks are in a line, so ranges also fit the robot's mirror image. Move one off that line."
-        yield Diagnostic(WARNING, SOURCE, "landmarks_in_line", message)
+        yield diagnose("landmarks_in_line", SOURCE)
     elif settings.motion != "planar" and _thickness(np.nan_to_num(landmarks.positions)) < THIN:
-        message = (
-            "The landmarks are at one height or in one plane, so ranges fit a place on either side of it. "
-            "Add one well above or below, or set `motion: planar`."
-        )
-        yield Diagnostic(WARNING, SOURCE, "landmarks_in_plane", message)
+        yield diagnose("landmarks_in_plane", SOURCE)
 
 
 def z_axis_findings(settings: Settings, z_axis: str) -> Iterator[Diagnostic]:
     if settings.z_axis is None and z_axis == "down":
-        message = (
-            "The IMU shows that their z axis points down, so in the map the base is upside down. "
-            "If that is meant, set `z_axis: down`. If z is the height, their x and y are swapped or mirrored."
-        )
-        yield Diagnostic(WARNING, SOURCE, "landmarks_upside_down", message)
+        yield diagnose("landmarks_upside_down", SOURCE)
 
 
 def _thickness(points: Array) -> float:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.measurement import ANGULAR, LINEAR, ORIENTATION, Measurement
 from kbf_localization.sensors.base import marks_unmeasured
 from kbf_localization.settings.schema import SensorSettings
@@ -25,19 +26,12 @@ def check_covariance(sensor: SensorSettings, newest: Measurement, base_R_sensor:
         variance = newest.variances[block + int(np.abs(base_R_sensor[row]).argmax())]
         key = "yaw_rate_stddev" if sensor.kind != "imu" and axis == "vyaw" else "stddev"
         if marks_unmeasured(variance) or (sensor.kind == "imu" and newest.variances[block] == -1):
-            code = "unmeasured_axis"
-            fate = "serves only while no other sensor gives it" if sensor.kind == "odometry" else "is not fused"
-            cure = "Correct the driver's covariance, or leave the axis out of `use`"
-            fault = f"marks {axis} as not measured, so it {fate}. {cure}"
-        elif axis not in RATES:
-            continue
-        elif variance < 0:
-            code, fault = "bad_covariance", f"gives {axis} a variance of {variance:g}, which is ignored. Fix the driver"
-        elif variance == 0 and not sensor.learn and getattr(sensor, key) is None:
-            code, fault = "no_covariance", f"gives {axis} no variance, and `learn` is off. Set `{key}`"
-        else:
-            continue
-        yield Diagnostic(WARNING, sensor.name, code, f"{sensor.topic} {fault}.")
+            name = "unmeasured_axis.fallback" if sensor.kind == "odometry" else "unmeasured_axis.unfused"
+            yield diagnose(name, sensor.name, topic=sensor.topic, axis=axis)
+        elif axis in RATES and variance < 0:
+            yield diagnose("bad_covariance", sensor.name, topic=sensor.topic, axis=axis, variance=variance)
+        elif axis in RATES and variance == 0 and not sensor.learn and getattr(sensor, key) is None:
+            yield diagnose("no_covariance", sensor.name, topic=sensor.topic, axis=axis, key=key)
 
 
 def check_upright(
@@ -45,11 +39,7 @@ def check_upright(
 ) -> Iterator[Diagnostic]:
     up = upward(samples)
     if up is not None and (tilt := math.degrees(math.acos(np.clip(base_R_sensor[2] @ up, -1, 1)))) > 45:
-        message = (
-            f"Gravity on {sensor.topic} says that the IMU is tilted {tilt:.0f}° from its mount, so its turns are read "
-            f"about the wrong axis. Correct its transform, or set `mount: {list(level_mount(up))}`."
-        )
-        yield Diagnostic(WARNING, sensor.name, "imu_tilted", message)
+        yield diagnose("imu_tilted", sensor.name, topic=sensor.topic, tilt=tilt, mount=list(level_mount(up)))
 
 
 def upward(samples: Collection[Measurement]) -> Array | None:

@@ -6,10 +6,11 @@ Ranges fit a mirror image of the landmarks as well as the real ones, but every l
 from collections.abc import Callable
 from typing import NamedTuple
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.diagnostics.map_checks import SOURCE
 from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 
 CLEARED, CONVICTED = -100.0, 400.0  # log-likelihood by which the mirror image leads
 LEAST_DOUBTS = 3  # about the pose among the real landmarks, since one bad start can cost as much
@@ -33,10 +34,6 @@ class MirrorTest(NamedTuple):
         straight, mirrored = self.estimators
         lead = mirrored.evidence - straight.evidence
         if lead > CONVICTED and straight.relocalizer.doubts >= LEAST_DOUBTS and not mirrored.relocalizer.doubts:
-            message = (
-                "The drive fits their mirror image far better. In the landmark file, x and y are swapped, one is "
-                "negated or ids are exchanged. Or the turn rates have the wrong sign: a left turn must be positive."
-            )
-            return MirrorTest((), self.began_at, (Diagnostic(ERROR, SOURCE, "landmarks_mirrored", message),))
+            return MirrorTest((), self.began_at, (diagnose("landmarks_mirrored", SOURCE),))
         over = mirrored.relocalizer.doubts or lead < CLEARED or now > self.began_at + LONGEST
         return MirrorTest((), self.began_at) if over else self

@@ -8,6 +8,7 @@ from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.global_localization.observation_window import (
     LOOK_BACK,
     RECENT,
@@ -18,7 +19,7 @@ from kbf_localization.global_localization.observation_window import (
 from kbf_localization.global_localization.search import SearchResult, search
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.base import ProcessModel
-from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
@@ -150,21 +151,13 @@ class Relocalizer:
     def findings(self) -> list[Diagnostic]:
         found = self.found
         if self.phase == SEARCHING and self.ever_found and self.agreeing < 2:
-            message = (
-                "The sightings contradict the pose, so the robot is lost. It is searching; driving a little helps."
-            )
-            return [Diagnostic(ERROR, "filter", "lost", message)]
+            return [diagnose("lost", "filter")]
         if found is None or self.phase == VERIFYING:
             return []
         if not found.position_known:
-            message = (
-                f"More than one place fits the {found.landmarks_seen} landmark(s) in view, and the covariance covers "
-                "them all. Drive through a turn, or bring into view landmarks that are not in a line."
-            )
-            return [Diagnostic(WARNING, "filter", "ambiguous_position", message)]
+            return [diagnose("ambiguous_position", "filter", count=found.landmarks_seen)]
         if self.odometry and not found.heading_known:
-            message = "The position is known, but the heading is not. Drive half a metre, or give `initial_pose`."
-            return [Diagnostic(WARNING, "filter", "unknown_heading", message)]
+            return [diagnose("unknown_heading.landmarks", "filter")]
         return []
 
     def particles(self) -> Array | None:

@@ -6,18 +6,16 @@ import cython
 from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.gaussian import Gaussian
-from kbf_localization.records.diagnostics import WARNING, Diagnostic, Term
+from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.records.diagnostics import Diagnostic, Term
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
     from kbf_localization.core.model import FIXED
 
 LEARNED_SHARE = 0.8  # of the prior's standard deviation
-ODD = {  # the usual value, how far from it is odd, and the cure
-    "speed_scale": (1.0, 0.2, "Check the wheel radius, and that the landmark file is in metres."),
-    "range_scale": (1.0, 0.2, "Check `scale`, and that the landmark file is in metres."),
-    "lag": (0.0, 0.3, "That many seconds are more than can be made good. `kbf tune` finds its `delay`."),
-}
+# The usual value, and how far from it is odd.
+ODD = {"speed_scale": (1.0, 0.2), "range_scale": (1.0, 0.2), "lag": (0.0, 0.3)}
 
 
 class CalibrationStates:
@@ -80,11 +78,10 @@ class CalibrationStates:
 
 def oddities(settings: SensorSettings, calibration: dict[str, Term]) -> Iterator[Diagnostic]:
     """Terms that have been learned to be so far out that something is set up wrong."""
-    for name, (usual, limit, cure) in ODD.items():
+    for name, (usual, limit) in ODD.items():
         found = calibration.get(name)
         if found and name not in dict(settings.calibration) and abs(found.value - usual) > limit + 2.0 * found.stddev:
-            message = f"Its {name} has been learned to be {found.value:.2f}, not near {usual:g}. {cure}"
-            yield Diagnostic(WARNING, settings.name, "odd_calibration", message)
+            yield diagnose(f"odd_calibration.{name}", settings.name, term=name, value=found.value, usual=usual)
 
 
 def term(mean: float, variance: float, prior_stddev: float) -> Term:

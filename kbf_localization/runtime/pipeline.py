@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
@@ -16,7 +16,7 @@ from kbf_localization.io.messages.layouts import TRUTH, default_type, lay_out
 from kbf_localization.io.tf.mounts import Mounts
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC, frame_aliases, transform_reader
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import WARNING, Diagnostic, Diagnostics
+from kbf_localization.records.diagnostics import Diagnostic, Diagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import ORIENTATION, POSITION, Measurement
 from kbf_localization.settings.schema import SensorSettings, Settings
@@ -144,8 +144,7 @@ class Pipeline:
         """With what the Localizer cannot know."""
         findings = [self._blame_where(each) if each.code == "no_data" else each for each in findings]
         for topic, count in self._unreadable.items():
-            message = f"{count} messages on {topic} could not be read. Check that its publisher uses the same type."
-            findings.append(Diagnostic(WARNING, "filter", "unreadable", message))
+            findings.append(diagnose("unreadable", "filter", count=count, topic=topic))
         return findings + self.mounts.findings()
 
     def _blame_where(self, no_data: Diagnostic) -> Diagnostic:
@@ -154,11 +153,7 @@ class Pipeline:
         if decoder is None or decoder.unwanted is None:
             return no_data
         wanted = ", ".join(f"{path}: {value}" for path, value in sensor.where)
-        message = (
-            f"Messages come on {sensor.topic}, but none has `{wanted}`; the last had {shown(decoder.unwanted)}. "
-            f"Correct `sensors.{sensor.name}.where`."
-        )
-        return replace(no_data, message=message)
+        return diagnose("no_data.where", sensor.name, topic=sensor.topic, wanted=wanted, last=shown(decoder.unwanted))
 
     def _if_new(self, estimate: Estimate | None) -> Estimate | None:
         """Stamps strictly increase until time itself starts again."""

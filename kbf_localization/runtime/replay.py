@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.diagnostics.intervals import START_UP, DiagnosticIntervals
 from kbf_localization.errors import InputError
 from kbf_localization.io.bags.reader import Bag, absolute
 from kbf_localization.io.bags.types import definitions_of
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic, Diagnostics, SensorDiagnostics
+from kbf_localization.records.diagnostics import OK, Diagnostic, Diagnostics, SensorDiagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.runtime.find_sensors import describe_missing, match_topics
 from kbf_localization.runtime.pipeline import Feed, Pipeline, fan_out
@@ -87,9 +88,7 @@ def replay(
         feeds, findings = connect(pipeline, source)
         total = sum(source.topics[topic].count for topic in feeds)
         ticker.run(source.messages(feeds), feeds)
-    for length, end in ticker.silences:
-        message = f"No rows are written for the {length:.0f} s of silence before {end:.3f}."
-        findings.append(Diagnostic(WARNING, "bag", "silence", message))
+    findings += [diagnose("silence", "bag", length=length, end=end) for length, end in ticker.silences]
     duration = ticker.ticks / rate
     spells.look(pipeline.findings(ticker.now), duration)
     diagnostics = pipeline.diagnostics(ticker.now)
@@ -120,10 +119,10 @@ def connect(pipeline: Pipeline, bag: Bag) -> tuple[dict[str, Feed], list[Diagnos
         users = [sensor.name for sensor in sensors if sensor.topic == topic]
         source = users[0] if users else "ground_truth"
         if topic not in present:
-            message = describe_missing(name, pipeline.topics[topic], bag)
-            findings.append(Diagnostic(ERROR if users else WARNING, source, "missing_topic", message))
+            why = describe_missing(name, pipeline.topics[topic], bag)
+            findings.append(diagnose("missing_topic" if users else "missing_topic.truth", source, why=why))
         elif name != absolute(topic):
-            findings.append(Diagnostic(OK, source, "namespace", f"{topic} is read from {name}."))
+            findings.append(diagnose("namespace", source, topic=topic, name=name))
     if not any(sensor.topic in present for sensor in sensors):
         raise InputError(f"{bag.path}: has none of the sensors' topics. Correct `topic`.\n{_listed(findings)}")
 

@@ -7,8 +7,9 @@ import cython
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.diagnostics.message_checks import check_covariance, check_upright
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic, SensorDiagnostics
+from kbf_localization.records.diagnostics import Diagnostic, SensorDiagnostics
 from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE
 from kbf_localization.settings.schema import SensorSettings, Settings
 
@@ -53,34 +54,21 @@ def check(sensor: Sensor, health: SensorStats, now: float, running_for: float) -
     name, topic = sensor.settings.name, sensor.settings.topic
     silence = now - health.last_heard
     if not health.received:
-        if running_for > PATIENCE:
-            found.append(
-                Diagnostic(WARNING, name, "no_data", f"Nothing has come on {topic}. Check the topic and its driver.")
-            )
-        return found
+        return [diagnose("no_data.quiet", name, topic=topic)] if running_for > PATIENCE else []
     if health.is_gap(silence):
-        message = f"{topic} has been silent for {silence:.1f} s. The other sensors carry on until it resumes."
-        found.append(Diagnostic(WARNING, name, "silent", message))
+        found.append(diagnose("silent", name, topic=topic, silence=silence))
     if health.gaps:
-        message = f"{topic} has had {health.gaps} gap(s), the longest {health.longest_gap:.1f} s."
-        found.append(
-            Diagnostic(OK, name, "gaps", f"{message} If it should be steady, check its driver and the network.")
-        )
+        found.append(diagnose("gaps", name, topic=topic, gaps=health.gaps, longest=health.longest_gap))
     if health.received >= ENOUGH and health.recent_drops > 0.5:
-        message = f"{health.recent_drops:.0%} of recent readings on {topic} were not fused: {health.last_reason}."
-        found.append(Diagnostic(ERROR if health.recent_drops > 0.95 else WARNING, name, "dropping", message))
+        case = "dropping.all" if health.recent_drops > 0.95 else "dropping"
+        found.append(diagnose(case, name, topic=topic, share=health.recent_drops, reason=health.last_reason))
     bad = [reason for reason in (NOT_FINITE, IMPOSSIBLE) if abs(now - health.dropped_at.get(reason, inf)) < LATELY]
     if bad:
         counts = ", ".join([f"{health.dropped[reason]} × {reason}" for reason in bad])
-        found.append(
-            Diagnostic(WARNING, name, "bad_values", f"Readings on {topic} were dropped ({counts}). Check its driver.")
-        )
+        found.append(diagnose("bad_values", name, topic=topic, counts=counts))
     if sensor.innovations.count >= ENOUGH and sensor.innovations.recent_square > OVERCONFIDENT_NIS:
-        message = (
-            f"The filter is overconfident: NIS on {topic} is {sensor.innovations.recent_square:.1f}, not near 1. "
-            + ("Check its mount and delay." if sensor.settings.learn else "Raise its `stddev`, or set `learn: true`.")
-        )
-        found.append(Diagnostic(WARNING, name, "overconfident", message))
+        advice = "overconfident.learned" if sensor.settings.learn else "overconfident.fixed"
+        found.append(diagnose(advice, name, topic=topic, nis=sensor.innovations.recent_square))
     return found + sensor.findings()
 
 

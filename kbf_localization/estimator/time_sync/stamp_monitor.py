@@ -2,7 +2,8 @@
 
 from cython.cimports.libc.math import INFINITY, NAN, fabs
 
-from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
+from kbf_localization.diagnostics.catalogue import diagnose, lead
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import SensorSettings
 
 CONFIRM = 0.25  # s that three or more stamps must keep to a story before it is believed
@@ -55,26 +56,16 @@ class StampMonitor:
         return self.dissent >= 3 and now - self.dissent_since >= CONFIRM
 
     def finding(self, window: float, ahead: float) -> Diagnostic | None:
-        level, cure = WARNING, "Synchronise its clock and `use_sim_time` with the others, or set `stamp: receipt`."
+        name, topic, case = self.settings.name, self.settings.topic, ".restamped" if self.restamped else ""
         if self.frozen:
-            code, cure = "stamps_frozen", "Have its driver fill in header.stamp, or set `stamp: receipt`."
-            fault = f"every stamp is {self.last:.3f}".removesuffix(".000")
-        elif self.restamped and not self.trusted:
-            code, fault = "stamps_offset", f"its stamps are {_lead(self.offset)} the filter's clock"
-        elif self.delay > max(window, ahead):
-            code, fault = "stamps_late", f"its stamps are {_lead(-self.delay)} the filter's clock, too old to fuse"
-            cure = "If it is that slow, raise `rewind_window`. If its clock is off, set `delay` or `stamp: receipt`."
-        elif self.delay < -ahead:
-            code, fault = "stamps_offset", f"its stamps are {_lead(-self.delay)} the filter's clock"
-        elif self.strays:
-            code, fault = "stamps_stray", f"{self.strays} stray stamp(s), the last {_lead(self.offset)} the rest"
-            level, cure = WARNING if self.strays > 1 else OK, "If it keeps happening, set `stamp: receipt`."
-        else:
-            return None
-        remedy = ", so it is fused on receipt time" if self.restamped and code != "stamps_stray" else ""
-        return Diagnostic(level, self.settings.name, code, f"{self.settings.topic}: {fault}{remedy}. {cure}")
-
-
-def _lead(seconds: float) -> str:
-    days = f" ({abs(seconds) / 86400:.1f} days)" if abs(seconds) > 80000 else ""
-    return f"{abs(seconds):.1f} s{days} {'ahead of' if seconds > 0 else 'behind'}"
+            return diagnose(f"stamps_frozen{case}", name, topic=topic, stamp=f"{self.last:.3f}".removesuffix(".000"))
+        if self.restamped and not self.trusted:
+            return diagnose("stamps_offset.restamped", name, topic=topic, lead=lead(self.offset))
+        if self.delay > max(window, ahead):
+            return diagnose(f"stamps_late{case}", name, topic=topic, lead=lead(-self.delay))
+        if self.delay < -ahead:
+            return diagnose(f"stamps_offset{case}", name, topic=topic, lead=lead(-self.delay))
+        if self.strays:
+            stray = "stamps_stray" if self.strays > 1 else "stamps_stray.once"
+            return diagnose(stray, name, topic=topic, count=self.strays, lead=lead(self.offset))
+        return None

@@ -10,9 +10,10 @@ from collections import deque
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isfinite
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.estimator.time_sync.clock_model import ClockModel
 from kbf_localization.estimator.time_sync.stamp_monitor import StampMonitor
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.settings.schema import Settings
 
@@ -80,11 +81,7 @@ class TimeSync:
     def findings(self) -> list[Diagnostic]:
         found = [sensor.finding(self.settings.rewind_window, AHEAD) for sensor in self.sensors]
         if self.jumps:
-            message = (
-                f"Time went back {self.jump_size:.1f} s (jump {self.jumps}), so the filter started again. "
-                "Unless a bag looped or a simulator was reset, check what sets the clock."
-            )
-            found.append(Diagnostic(WARNING, "filter", "time_jump", message))
+            found.append(diagnose("time_jump", "filter", size=self.jump_size, count=self.jumps))
         return [finding for finding in found if finding]
 
     def _forget(self) -> None:

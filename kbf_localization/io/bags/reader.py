@@ -10,10 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.errors import InputError
 from kbf_localization.io.bags.scanning import read_in_order
 from kbf_localization.io.bags.uncounted import uncounted
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 
 STORAGE_FILE = re.compile(r".*\.(db3|mcap|bag)(\.zstd)?")
 HOW_TO_GET_ROSBAGS = (
@@ -99,11 +100,11 @@ class Bag:
             elif file.with_suffix("") not in files:
                 self._open_file(self._decompressed(file))
         if refusal and not self._salvaged:
-            self._warn("bad_metadata", f"{path}: read file by file, without metadata.yaml. {refusal}")
+            self.findings.append(diagnose("bad_metadata", "bag", path=path, refusal=refusal))
 
     def _open_file(self, file: Path) -> None:
         if self.path.is_dir() and not file.stat().st_size:
-            self._warn("cut", f"{file.name} is empty, and was skipped.")
+            self.findings.append(diagnose("cut.empty", "bag", file=file.name))
             return
         if _logs_of(file):  # rosbags would pass over what they hold
             self._salvage(file)
@@ -125,8 +126,7 @@ class Bag:
         self._salvaged = True
         if salvaged.is_cut:
             count = sum(connection.msgcount for connection in salvaged.connections)
-            end = f"its data ends at {salvaged.end_time / 1e9:.3f} s, after {count} complete messages"
-            self._warn("cut", f"{file.name} is cut off: {end}. All of those are used.")
+            self.findings.append(diagnose("cut.short", "bag", file=file.name, end=salvaged.end_time / 1e9, count=count))
         return bool(salvaged.connections)
 
     def _open_with_rosbags(self, path: Path) -> None:
@@ -164,10 +164,8 @@ class Bag:
                 if self.topics[name].type == new.type:
                     self.topics[name].count += connection.msgcount
                 elif connection.msgcount:
-                    self._warn("two_types", f"{name} is read as {self.topics[name].type}; its {new.type} is skipped.")
-
-    def _warn(self, code: str, message: str) -> None:
-        self.findings.append(Diagnostic(WARNING, "bag", code, message))
+                    kept = self.topics[name].type
+                    self.findings.append(diagnose("two_types", "bag", topic=name, kept=kept, skipped=new.type))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from kbf_localization.core.se3 import Transform, from_mount
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.io.tf.ownership import body_root
 from kbf_localization.io.tf.static_tree import StaticTree
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
 FOOTPRINT = "base_footprint"  # on the floor, whether it is the base's parent or its child
@@ -72,11 +73,9 @@ class Mounts(StaticTree):
     def findings(self) -> list[Diagnostic]:
         findings = [self._unresolved(index, self._frames[index]) for index in self._unjoined]
         for index, rival in self._rivals.items():
-            message = (
-                f"Its messages name both {self._frames[index]!r} and {rival!r}, and all are fused in the first. "
-                "Make a sensor for each frame with `where`, or set `frame`."
+            findings.append(
+                diagnose("several_frames", self._sensors[index].name, first=self._frames[index], other=rival)
             )
-            findings.append(Diagnostic(WARNING, self._sensors[index].name, "several_frames", message))
         return findings
 
     def _over_floor(self) -> list[Transform]:
@@ -95,14 +94,8 @@ class Mounts(StaticTree):
 
     def _unresolved(self, index: int, frame: str | None) -> Diagnostic:
         name = self._sensors[index].name
-        cure = (
-            f"It is fused as if at the origin of {self._base!r}. Set `sensors.{name}.mount` or `sensors.{name}.frame`"
-        )
-        if frame is None:
-            return Diagnostic(OK, name, "no_frame", f"Its messages name no frame of the robot. {cure} if it is not.")
         if not frame:
-            return Diagnostic(WARNING, name, "unknown_frame", f"Its frame is empty. {cure}.")
+            return diagnose("no_frame" if frame is None else "unknown_frame.empty", name, base=self._base)
         joined = sorted(known for known in self.frames | {self._base} if self._mount(known) is not None)
         nearest = difflib.get_close_matches(frame, joined, 1, cutoff=0)[0]
-        cause = f"/tf_static does not join its frame {frame!r} to {self._base!r}; the nearest known is {nearest!r}."
-        return Diagnostic(WARNING, name, "unknown_frame", f"{cause} {cure}, or publish the transform.")
+        return diagnose("unknown_frame.unjoined", name, frame=frame, base=self._base, nearest=nearest)

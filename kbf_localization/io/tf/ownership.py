@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.io.tf.static_tree import StaticTree
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
 
@@ -36,15 +37,12 @@ def findings(settings: Settings, base: str, parents: Mapping[str, str]) -> list[
     links = list(zip((settings.map_frame, odom), (odom, base), owned(settings, base, parents), strict=True))
     ours = " and ".join(f"{parent}→{child}" for parent, child, sent in links if sent)
     theirs = "".join(f" Another node sends {parent}→{child}." for child, parent in parents.items())
-    found = [Diagnostic(OK, "tf", "ownership", f"This node sends {ours or 'no transform'}.{theirs}")]
+    found = [diagnose("ownership", "tf", ours=ours or "no transform", theirs=theirs)]
     for _, child, sent in links:
         if sent and child in parents:
-            message = f"Another node also gives {child} a parent, {parents[child]}. Stop it, or set publish_tf: auto."
-            found.append(Diagnostic(ERROR, "tf", "conflict", message))
+            found.append(diagnose("conflict", "tf", child=child, parent=parents[child]))
     if mode in ("auto", "map_to_odom") and parents.get(base, odom) != odom:
-        message = f"The parent of {base} is {parents[base]}, not {odom}. Set odom_frame to {parents[base]}."
-        found.append(Diagnostic(ERROR, "tf", "other_parent", message))
+        found.append(diagnose("other_parent", "tf", base=base, parent=parents[base], odom=odom))
     if mode in ("map_to_odom", "both") and not settings.tied_to_map:
-        message = f"publish_tf is {mode}, but no sensor ties the robot to the map. Add one, or set publish_tf: auto."
-        found.append(Diagnostic(WARNING, "tf", "no_map", message))
+        found.append(diagnose("no_map", "tf", mode=mode))
     return found

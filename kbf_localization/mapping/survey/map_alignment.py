@@ -6,11 +6,12 @@ from itertools import combinations, product
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.mapping.survey.initialization import evenly
 from kbf_localization.mapping.survey.problem import EXACT, Problem
 from kbf_localization.mapping.survey.quality import SOURCE, LandmarkQuality, listed, spot
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
 MISFIT = 4.0  # standard deviations
@@ -83,26 +84,17 @@ class MapAlignment:
             name, here = self.ids[stray], found[stray]
             other = min(strays, key=lambda each: abs(self.places[each] - here))
             if other != stray and abs(self.places[other] - here) < 2 * MISFIT * self.tolerances[stray]:
-                message = f"{name} stands where the file has {self.ids[other]}: they are swapped. Use the new file."
-                yield Diagnostic(WARNING, SOURCE, "swapped_landmarks", message)
+                yield diagnose("swapped_landmarks.survey", SOURCE, id=name, other=self.ids[other])
             else:
-                message = (
-                    f"{name} has moved {abs(here - self.places[stray]):.2f} m from the file's place, to {spot(here)}."
-                )
-                yield Diagnostic(WARNING, SOURCE, "moved_landmark", f"{message} Use the new file.")
+                distance = abs(here - self.places[stray])
+                yield diagnose("moved_landmark.survey", SOURCE, id=name, distance=distance, place=spot(here))
         agreeing = int((self.checked & self.hold).sum())
         if strays and agreeing < 3:
-            message = (
-                "Fewer than three landmarks agree with the file, so others than those named may be the wrong ones."
-            )
-            yield Diagnostic(WARNING, SOURCE, "few_agree", f"{message} Measure them again.")
+            yield diagnose("few_agree", SOURCE)
         elif agreeing >= 3:
-            yield Diagnostic(
-                OK, SOURCE, "landmarks_agree", f"{agreeing} landmarks agree with the file, and fix the frame."
-            )
+            yield diagnose("landmarks_agree", SOURCE, count=agreeing)
         if self.unheard:
-            message = f"Never sighted, so kept unchecked: {listed(self.unheard)}. Check the ids, or drive past them."
-            yield Diagnostic(WARNING, SOURCE, "landmarks_unseen", message)
+            yield diagnose("landmarks_unseen", SOURCE, ids=listed(self.unheard))
 
     def _similarities(self) -> Iterator[tuple[complex, complex]]:
         """Each way, place → factor × place + shift, that the start pose or a pair of landmarks suggests."""

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.diagnostics.map_checks import SOURCE
 from kbf_localization.mapping.survey.initialization import place
 from kbf_localization.mapping.survey.problem import Problem
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 
 ASTRAY = 4.0  # standard deviations
 MOVING_SIGHTED, MOVING_RANGED = 0.35, 0.15  # shares of sightings astray; of bare ranges, only the short ones count
@@ -59,11 +60,7 @@ def jumps(problem: Problem) -> Iterator[Diagnostic]:
     track = problem.track
     excess = np.abs(np.hypot(*np.diff(problem.poses[:, :2], axis=0).T) - np.diff(track.travel)) * (track.blind == 0)
     if excess.max() > JUMP + np.diff(track.travel).max() / 2:
-        message = (
-            f"At {track.times[excess.argmax()] - track.times[0]:.0f} s the path jumps away from the odometry, so the "
-            "map may be wrong. Survey a drive in which the robot is not carried and its wheels do not spin."
-        )
-        yield Diagnostic(WARNING, SOURCE, "path_jumps", message)
+        yield diagnose("path_jumps", SOURCE, time=track.times[excess.argmax()] - track.times[0])
 
 
 class LandmarkQuality:
@@ -93,23 +90,15 @@ class LandmarkQuality:
         readings, places = self.problem.readings, self.problem.places
         ids = np.array(readings.ids)
         if self.moving.any():
-            message = f"Moving, so left out: {listed(ids[self.moving].tolist())}. No one place fits their readings."
-            message += " If they are fixed, check for a blocked view or a shared id."
             spans = np.array([np.ptp(readings.stamp[rows]) for rows in readings.of])
-            if (glimpsed := self.fixed & ~known & (spans < GLIMPSE)).any():
-                message += f" Kept, but seen too briefly to tell: {listed(ids[glimpsed].tolist())}."
-            yield Diagnostic(WARNING, SOURCE, "moving_landmark", message)
+            glimpsed = ids[self.fixed & ~known & (spans < GLIMPSE)].tolist()
+            name = "moving_landmark.glimpsed" if glimpsed else "moving_landmark"
+            yield diagnose(name, SOURCE, ids=listed(ids[self.moving].tolist()), glimpsed=listed(glimpsed))
         for landmark in np.flatnonzero(self.mirrored & ~known):
-            message = (
-                f"{ids[landmark]} is left out: its ranges fit both {spot(places[landmark])} and the mirror image, "
-                f"{spot(self.mirrors[landmark])}. Drive a loop within its reach, not a straight line."
-            )
-            yield Diagnostic(WARNING, SOURCE, "mirror_ambiguous", message)
+            place, mirror = spot(places[landmark]), spot(self.mirrors[landmark])
+            yield diagnose("mirror_ambiguous", SOURCE, id=ids[landmark], place=place, mirror=mirror)
         if (unfixed := ~(self.fixed | self.moving | self.mirrored | known)).any():
-            message = f"Left out, as the drive cannot fix them: {listed(ids[unfixed].tolist())}."
-            yield Diagnostic(
-                WARNING, SOURCE, "landmark_unfixed", f"{message} Sight them from more places, further apart."
-            )
+            yield diagnose("landmark_unfixed", SOURCE, ids=listed(ids[unfixed].tolist()))
 
     def _within_map(self, joint: Array) -> Array:
         """Less what a shift, a turn and a stretch of the sharper landmarks would explain."""

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.mapping.survey.problem import SPEED_BIAS, SPEED_SCALE, TURN_LOSS, Problem
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
 RADIO, OPTICS, WHEELS = 0.01, 0.02, 0.02  # how far the scale of each is usually out
@@ -16,12 +18,11 @@ WORST_RADIO, WORST_OPTICS = 0.12, 0.16  # further apart than this, the fault is 
 
 
 class Scale(NamedTuple):
-    """The `factor` to stretch the map by, its `doubt`, and what to tell the user of a sensor."""
+    """The `factor` to stretch the map by, its `doubt`, and what to tell the user."""
 
     factor: float
     doubt: float
-    sensor: str = ""
-    warning: str = ""
+    warning: Diagnostic | None = None
 
 
 def choose_scale(problem: Problem, settings: Settings) -> Scale:
@@ -40,16 +41,12 @@ def choose_scale(problem: Problem, settings: Settings) -> Scale:
     if apart < min(AT_ODDS * usual, worst):
         return Scale(gauge * ratio**share, max(wheels * np.sqrt(share), apart / 4))
     if apart > worst:
-        share, chosen = 0.0, "has the ranges' scale"
+        share, chosen = 0.0, "scales_disagree.ranges"
     elif sensor.has_bearings:
-        chosen = "lies between them"
+        chosen = "scales_disagree.between"
     else:
-        share, chosen = 1.0, "has the odometry's scale"
-    warning = (
-        f"Its ranges are {1 / ratio:.3f} times what the odometry gives, and the map {chosen}. "
-        "To be sure, list two landmarks that you have measured, and survey again."
-    )
-    return Scale(gauge * ratio**share, min(apart, worst) / 2, sensor.name, warning)
+        share, chosen = 1.0, "scales_disagree.odometry"
+    return Scale(gauge * ratio**share, min(apart, worst) / 2, diagnose(chosen, sensor.name, ratio=1 / ratio))
 
 
 def _odometer(problem: Problem) -> tuple[float, float]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.mapping.survey.keyframes import Keyframes, reckon
@@ -16,7 +17,7 @@ from kbf_localization.mapping.survey.quality import ASTRAY, covariance
 from kbf_localization.mapping.survey.surveyor import Surveyor
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.calibration import term
-from kbf_localization.records.diagnostics import OK, Diagnostic, Diagnostics, SensorDiagnostics
+from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, SensorDiagnostics
 from kbf_localization.records.estimate import TRACKING
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.building import ranks
@@ -132,8 +133,7 @@ class Survey(Surveyor):
     def _remarks(self) -> Iterator[Diagnostic]:
         for sensor, dropped in zip(self.settings.sensors, self.dropped, strict=True):
             if dropped[UNUSED]:
-                message = "A survey takes its frame from listed landmarks or `initial_pose`, not from this sensor."
-                yield Diagnostic(OK, sensor.name, "not_surveyed", message)
+                yield diagnose("not_surveyed", sensor.name)
 
 
 def _check(settings: Settings, speedometers: list[int]) -> None:

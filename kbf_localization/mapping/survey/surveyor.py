@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.mapping.survey.incremental import fit, grow
 from kbf_localization.mapping.survey.keyframes import Keyframes
 from kbf_localization.mapping.survey.map_alignment import MapAlignment
@@ -18,7 +19,7 @@ from kbf_localization.mapping.survey.quality import (
 )
 from kbf_localization.mapping.survey.scale import choose_scale
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
 FREE_ANGLE = 0.05  # rad; the travel angle's prior, where bearings show it
@@ -51,7 +52,7 @@ class Surveyor:
         stddevs = self._settle_heights()
         self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold), *jumps(problem)]
         if self.scale.warning and not self.known.fix_scale:
-            self.findings.append(Diagnostic(WARNING, self.scale.sensor, "scales_disagree", self.scale.warning))
+            self.findings.append(self.scale.warning)
         self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.stretch_doubts(problem.places))))
 
     def _set_priors(self) -> None:
@@ -103,14 +104,10 @@ class Surveyor:
         names = np.array(problem.readings.ids)
         if (unsure := hidden & self.kept & ~self.known.hold).any():
             highest = np.sqrt(max(np.max((rises + 2 * doubts)[unsure]), LOWEST**2))
-            message = (
-                f"The drive cannot show the height of {listed(names[unsure].tolist())}, so they are written as level "
-                f"with the sensor. They may be up to {highest:.1f} m off it. Drive close by them, or measure z."
-            )
-            self.findings.append(Diagnostic(WARNING if highest > 1.0 else OK, SOURCE, "height_unknown", message))
+            name = "height_unknown.far" if highest > 1.0 else "height_unknown"
+            self.findings.append(diagnose(name, SOURCE, ids=listed(names[unsure].tolist()), highest=highest))
         if (problem.lifted & self.kept & ~self.known.hold).any():
-            message = "Ranges cannot tell up from down: heights are written as above the sensor. Correct any below it."
-            self.findings.append(Diagnostic(OK, SOURCE, "height_above", message))
+            self.findings.append(diagnose("height_above", SOURCE))
         if hidden.any():
             self._settle()
             if not self.known.hold.any():  # the heights had taken up some of the ranges' scale

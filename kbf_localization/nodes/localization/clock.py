@@ -11,8 +11,9 @@ from cython.cimports.libc.math import floor
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.nodes.common.rclpy_private import Arrival, RawSubscription, by_time, publisher_counter
-from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 
 Tick = Callable[[float], None]
 Drain = Callable[[list[Arrival]], None]
@@ -50,10 +51,7 @@ class WallTime:
             self._tick(time.time())
 
     def findings(self) -> list[Diagnostic]:
-        if not self._count_clocks():
-            return []
-        message = "/clock is published but use_sim_time is false. In a simulation or with a bag, set it to true."
-        return [Diagnostic(WARNING, "clock", "clock_unused", message)]
+        return [diagnose("clock_unused", "clock")] if self._count_clocks() else []
 
     def close(self) -> None:
         pass
@@ -106,10 +104,7 @@ class SimulatedTime:
     def findings(self) -> list[Diagnostic]:
         if time.monotonic() - self._heard < PATIENCE:
             return []
-        if self._started:
-            return [Diagnostic(WARNING, "clock", "clock_paused", f"/clock is paused at {self.now:.3f} s.")]
-        message = "use_sim_time is true but nothing arrives on /clock. Play the bag with --clock, or set it to false."
-        return [Diagnostic(ERROR, "clock", "no_clock", message)]
+        return [diagnose("clock_paused" if self._started else "no_clock", "clock", now=self.now)]
 
     def close(self) -> None:
         self._clock.close()

@@ -8,11 +8,12 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.errors import InputError
 from kbf_localization.io.messages.definitions import from_class, message_class
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC
 from kbf_localization.nodes.common.rclpy_private import ALL_LATCHED, Arrival, RawSubscription, published_types
-from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic, Diagnostics
+from kbf_localization.records.diagnostics import Diagnostics
 from kbf_localization.runtime.pipeline import Pipeline
 
 PATIENCE = 2.0  # s of silence before a topic is named
@@ -87,16 +88,13 @@ class Inputs:
                     each for each in diagnostics.findings if each.code != NO_DATA or each.source not in topic.sources
                 ]
             if not topic.heard and now - self._started > PATIENCE:
-                level, code, message = ERROR, NO_DATA, self._why_silent(topic)
+                why = self._why_silent(topic)
+                name = "no_data.truth" if topic.sources == ["ground_truth"] else "no_data.waiting"
+                diagnostics.findings += [diagnose(name, each, why=why) for each in topic.sources]
             elif now - topic.lost_at < LOSS_SHOWN:
-                message = f"{topic.lost} messages on {topic.resolved} were lost. Lower its rate, or check the network."
-                level, code = WARNING, "messages_lost"
-            else:
-                continue
-            for source in topic.sources:
-                diagnostics.findings.append(
-                    Diagnostic(WARNING if source == "ground_truth" else level, source, code, message)
-                )
+                diagnostics.findings += [
+                    diagnose("messages_lost", each, count=topic.lost, topic=topic.resolved) for each in topic.sources
+                ]
 
     def close(self) -> None:
         for inbox in [self._static, *self._inboxes]:

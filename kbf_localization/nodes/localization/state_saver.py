@@ -6,11 +6,12 @@ from pathlib import Path
 
 from rclpy.node import Node
 
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.saved_state import SavedState
 from kbf_localization.io.files import saved_pose
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import DEAD_RECKONING, TRACKING, Estimate
 
 PERIOD = 5.0  # s of wall time
@@ -22,7 +23,7 @@ class StateSaver:
     def __init__(self, node: Node, localizer: OnlineLocalizer) -> None:
         self._node, self._localizer = node, localizer
         self._path: Path | None = None
-        self._fault: str | None = None
+        self._fault: Diagnostic | None = None
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future | None = None
         self._due = time.monotonic() + PERIOD
@@ -41,18 +42,18 @@ class StateSaver:
             self._writing = self._writer.submit(self._write, self._path, self._localizer.keep(estimate))
 
     def findings(self) -> list[Diagnostic]:
-        return [Diagnostic(WARNING, "save_pose", "not_saved", self._fault)] if self._fault else []
+        return [self._fault] if self._fault else []
 
     def close(self) -> None:
         self._writer.shutdown()
         if self._fault:
-            self._node.get_logger().warning(f"save_pose: {self._fault}")
+            self._node.get_logger().warning(f"save_pose: {self._fault.message}")
 
     def _resume(self, path: Path) -> None:
         try:
             kept = saved_pose.load(path)
         except InputError as error:
-            self._fault = f"{error} It is left as it is, and nothing is saved. Remove it or name another, and restart."
+            self._fault = diagnose("not_saved.unreadable", "save_pose", error=error)
             return
         self._path = path
         if kept:
@@ -68,4 +69,4 @@ class StateSaver:
             saved_pose.save(path, kept)
             self._fault = None
         except InputError as error:
-            self._fault = str(error)
+            self._fault = diagnose("not_saved", "save_pose", error=error)

@@ -10,10 +10,11 @@ from cython.cimports.libc.math import INFINITY
 from kbf_localization.core.angles import UNKNOWN_ANGLE
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.global_localization.relocalizer import Relocalizer
 from kbf_localization.global_localization.track_alignment import VAGUE_HEADING, TrackAlignment, better_heading
 from kbf_localization.process.base import ProcessModel
-from kbf_localization.records.diagnostics import OK, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.absolute.base import AbsolutePoseSensor
@@ -181,16 +182,10 @@ class Pose(AbsolutePoseSensor):
     def findings(self) -> list[Diagnostic]:
         name, topic, findings = self.settings.name, self.settings.topic, []
         if self.motion.time - self.jumped_at < 5.0:
-            message = (
-                f"{topic} kept disagreeing with the pose, which has jumped to it. If this recurs, check its mount."
-            )
-            findings.append(Diagnostic(WARNING, name, "pose_jumped", message))
+            findings.append(diagnose("pose_jumped", name, topic=topic))
         if self.lever_arm_ignored:
-            cure = (
-                "Drive a few metres to find it." if self.relocalizer.odometry else "Add odometry, or a sensor of yaw."
-            )
-            level = WARNING if self.relocalizer.odometry else OK
-            findings.append(Diagnostic(level, name, "unknown_heading", f"{topic} gives no heading. {cure}"))
+            case = "unknown_heading.fixes" if self.relocalizer.odometry else "unknown_heading.no_odometry"
+            findings.append(diagnose(case, name, topic=topic))
         return findings
 
     def save_or_restore(self, snapshot: Snapshot) -> None:

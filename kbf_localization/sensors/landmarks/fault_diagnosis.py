@@ -8,8 +8,9 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.least_squares import iterative_least_squares
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.sensors.landmarks.active_states import ActiveLandmarkStates
 
 MOST_UNLISTED = 8  # ids that are named
@@ -45,28 +46,28 @@ class LandmarkFaultDiagnosis:
 
     def findings(self, slots: ActiveLandmarkStates, now: float, distance: float) -> Iterator[Diagnostic]:
         if self.unlisted:
-            yield Diagnostic(WARNING, self.sensor, "unlisted_landmark", self.describe_unlisted())
+            nearest = "".join(get_close_matches(next(iter(self.unlisted)), self.landmarks.ids[:1000], n=1))
+            case = "unlisted_landmark.similar" if nearest else "unlisted_landmark"
+            yield diagnose(case, self.sensor, ids=", ".join(self.unlisted), nearest=nearest)
         if self.out_of_reach >= STREAK:
-            message = (
-                f"The ranges are shorter than the landmarks' heights above the sensor, such as {self.height:.1f} m. "
-                "In the landmark file z must be in metres above the floor. Check the `mount` too."
-            )
-            yield Diagnostic(ERROR, self.sensor, "landmarks_too_high", message)
+            yield diagnose("landmarks_too_high", self.sensor, height=self.height)
         biases = slots.biases()
         for slot in slots.slots[: slots.count]:
             name, health, bias = self.landmarks.ids[slot.landmark], slot.health, biases.get(slot.landmark, (0.0,))[0]
             if now - slot.seen_at > 10.0 or self.landmarks.settling(slot.landmark, now, distance):
                 continue
             if health.repeats >= 10 and distance - health.repeated_from > 0.5:
-                message = f"The range to {name} is frozen at {health.last_range:.2f} m and is ignored. Restart it."
-                yield Diagnostic(ERROR, self.sensor, "frozen_landmark", message)
+                yield diagnose("frozen_landmark", self.sensor, id=name, range=health.last_range)
             elif health.distrusted() or health.lasting(now - 4.0):
                 if misplaced := self.misplacement(slot.landmark):
                     yield misplaced
                 elif health.misfits:  # distrust outlasts its cause
-                    yield self.misfit(name, health.offset + bias)
+                    offset = health.offset + bias
+                    misfit = "misfitting_landmark.long" if offset > 0 else "misfitting_landmark.short"
+                    yield diagnose(misfit, self.sensor, id=name, offset=offset)
             elif abs(bias) > NOTABLE_BIAS:
-                yield self.misplacement(slot.landmark) or self.bias(name, bias)
+                biased = "biased_landmark.long" if bias > 0 else "biased_landmark.short"
+                yield self.misplacement(slot.landmark) or diagnose(biased, self.sensor, id=name, bias=abs(bias))
         for landmark in [each for each, kept in self.sightings.items() if now - kept[-1][0] > 30.0]:
             del self.sightings[landmark]
 
@@ -75,15 +76,7 @@ class LandmarkFaultDiagnosis:
         heard, ever = slots.seen_since(now - SILENCE), slots.seen_since(-np.inf)
         if 0 < len(heard) < 3 <= len(ever):
             names = ", ".join(self.landmarks.ids[slot.landmark] for slot in heard if slot in slots.slots)
-            message = (
-                f"Only {len(heard)} landmark(s) have been heard lately: {names}. Check the others' power and reach."
-            )
-            yield Diagnostic(WARNING, self.sensor, "few_landmarks_heard", message)
-
-    def describe_unlisted(self) -> str:
-        likely = get_close_matches(next(iter(self.unlisted)), self.landmarks.ids[:1000], n=1)
-        hint = f" The nearest listed id is {likely[0]}." if likely else ""
-        return f"Ranges to {', '.join(self.unlisted)} are ignored: the landmark file does not list them.{hint}"
+            yield diagnose("few_landmarks_heard", self.sensor, count=len(heard), ids=names)
 
     def misplacement(self, landmark: int) -> Diagnostic | None:
         """Whether some other place explains a landmark's ranges."""
@@ -94,14 +87,11 @@ class LandmarkFaultDiagnosis:
         other, error = self.stand_in(landmark)
         # A blocked path can chance on another's range, but not on both of a pair, nor along a drive.
         if other != landmark and (self.stand_in(other)[0] == landmark or error < 0.6 * error_as_bias(rows, listed)):
-            theirs = self.landmarks.ids[other]
-            message = f"The ranges to {name} fit the place of {theirs}: their ids are probably swapped in the file."
-            return Diagnostic(ERROR, self.sensor, "swapped_landmarks", message)
+            return diagnose("swapped_landmarks.ranges", self.sensor, id=name, other=self.landmarks.ids[other])
         place = relocate(rows, listed)
         if place is None:
             return None
-        message = f"{name} seems to have moved to x {place[0]:.1f}, y {place[1]:.1f}. Correct the landmark file."
-        return Diagnostic(ERROR, self.sensor, "moved_landmark", message)
+        return diagnose("moved_landmark.ranges", self.sensor, id=name, x=place[0], y=place[1])
 
     def stand_in(self, landmark: int) -> tuple[int, float]:
         """The landmark whose place plainly fits this one's ranges, and the median error; else this one."""
@@ -115,21 +105,6 @@ class LandmarkFaultDiagnosis:
         apart = np.linalg.norm(listed[best, :2] - listed[landmark, :2])
         plain = error < min(FIT, 0.25 * errors[0]) and min(apart, errors[0]) > 2.0 * FIT
         return best if plain else landmark, error
-
-    def misfit(self, name: str, offset: float) -> Diagnostic:
-        cause = "its path is blocked, or it has moved" if offset > 0 else "it has probably moved"
-        message = (
-            f"The ranges to {name} are off by {offset:+.1f} m: {cause}. "
-            "Check the landmark file, and if many are off, that it and the ranges are in metres."
-        )
-        return Diagnostic(WARNING, self.sensor, "misfitting_landmark", message)
-
-    def bias(self, name: str, bias: float) -> Diagnostic:
-        message = (
-            f"{name} reads {abs(bias):.2f} m {'long' if bias > 0 else 'short'}, which has been learned. "
-            "Check its antenna delay, and whether it has moved from its place in the landmark file."
-        )
-        return Diagnostic(WARNING, self.sensor, "biased_landmark", message)
 
 
 def distances(sensors: Array, place: Array) -> Array:

@@ -4,7 +4,8 @@ from cython.cimports.libc.math import INFINITY, fabs, log10, sqrt
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.records.diagnostics import ERROR, Diagnostic
+from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import SensorSettings
 
 SPEED = 30.0  # m/s that the base is surely slower than
@@ -46,18 +47,11 @@ class UnitCheck:
     def findings(self, settings: SensorSettings) -> list[Diagnostic]:
         if self.broken < PROOF:
             return []
-        factor, scale = self.factor(), f"`scale: {settings.scale / self.factor():g}`"
-        if factor > 1.0:
-            fault = f"{factor:g} times too long"
-            cure = f"If they are in {UNITS.get(factor, 'other units')}, set {scale}."
-        else:
-            fault = f"{1.0 / factor:g} times too short for the landmarks"
-            cure = (
-                f"If the landmark file is in {UNITS.get(round(1.0 / factor), 'other units')}, write it in metres or "
-                f"give the unit in its header, as in `x (cm)`. If it is in metres, set {scale}."
-            )
-        message = f"The ranges on {settings.topic} are about {fault}, and are held out. {cure}"
-        return [Diagnostic(ERROR, settings.name, "wrong_units", message)]
+        factor = self.factor()
+        name = "wrong_units.long_ranges" if factor > 1.0 else "wrong_units.short_ranges"
+        scale, factor = settings.scale / factor, max(factor, 1.0 / factor)
+        unit = UNITS.get(round(factor), "other units")
+        return [diagnose(name, settings.name, topic=settings.topic, factor=factor, unit=unit, scale=scale)]
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         self.landmark = snapshot.count(self.landmark)

@@ -8,11 +8,12 @@ from cython.cimports.libc.math import INFINITY, isfinite, isnan
 from kbf_localization.core.axes import PLANAR_AXES
 from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Observation
 from kbf_localization.global_localization.relocalizer import Relocalizer
 from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.process.base import ProcessModel
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.landmarks.active_states import Slot
@@ -275,17 +276,14 @@ class SlamSensor(LandmarkSensor):
     def findings(self) -> list[Diagnostic]:
         findings, name, directory = LandmarkSensor.findings(self), self.settings.name, self.slam_map.directory
         if self.waiting.trails:
-            cure = "Drive a few metres, and through a turn" if self.relocalizer.odometry else "Add odometry or bearings"
-            message = f"The ranges to {some(list(self.waiting.trails))} fit more than one place so far. {cure}."
-            findings.append(Diagnostic(WARNING, name, "unplaced_landmark", message))
+            case = "unplaced_landmark.drive" if self.relocalizer.odometry else "unplaced_landmark.no_odometry"
+            findings.append(diagnose(case, name, ids=some(list(self.waiting.trails))))
         entries = directory.entries.items()
         restless = [directory.ids[k] for k, entry in entries if entry.suspect or entry.withdrawals >= MOST_WITHDRAWALS]
         if restless and self.has_bearings:
-            message = f"{some(restless)} did not stay in one place, and are left off the map. Fix what is a landmark."
-            findings.append(Diagnostic(WARNING, name, "restless_landmark", message))
+            findings.append(diagnose("restless_landmark", name, ids=some(restless)))
         if self.slam_map.full and self.slots is self.slots.peers[0]:
-            message = f"The limit of {MOST_MAPPED} mapped landmarks is reached, so no more are added. Use `kbf survey`."
-            findings.append(Diagnostic(WARNING, name, "map_full", message))
+            findings.append(diagnose("map_full", name, limit=MOST_MAPPED))
         return findings
 
     def save_or_restore(self, snapshot: Snapshot) -> None:

@@ -4,7 +4,8 @@ from cython.cimports.libc.math import INFINITY, sqrt
 
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import SensorSettings
 
 MEMORY = 0.9  # share of the evidence kept from one range to the next
@@ -37,10 +38,7 @@ class SlipWatch:
         return distance
 
     def findings(self, settings: SensorSettings, now: float) -> list[Diagnostic]:
-        message = "The ranges show that the wheels have slipped. The position follows the ranges until they grip."
-        return (
-            [Diagnostic(WARNING, settings.name, "wheel_slip", message)] if now - self.slipped_at < REPORTED_FOR else []
-        )
+        return [diagnose("wheel_slip.ranges", settings.name)] if now - self.slipped_at < REPORTED_FOR else []
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         self.pull = snapshot.number(self.pull)

@@ -6,8 +6,9 @@ from cython.cimports.libc.math import INFINITY, fabs, isfinite, sqrt
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.process.base import ProcessModel
-from kbf_localization.records.diagnostics import WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, Sensor
 from kbf_localization.sensors.rates.gyro_check import GyroOdometryCheck
 from kbf_localization.sensors.rates.rate_axis import AXIS_NAMES, RateAxis
@@ -144,17 +145,8 @@ class RateSensor(Sensor):
         axes = [
             AXIS_NAMES[rate_axis.axis] for rate_axis in self.rate_axes if self.motion.time - rate_axis.clashed_at < 3.0
         ]
-        if not axes:
-            return []
-        message = (
-            f"{self.settings.topic} disagrees with a better sensor on {', '.join(axes)}, and is ignored while it does. "
-            + (
-                "Check its mount."
-                if self.gyro
-                else "The wheels are slipping; if this lasts, check their size and track."
-            )
-        )
-        return [Diagnostic(WARNING, self.settings.name, "disagrees" if self.gyro else "wheel_slip", message)]
+        name = "disagrees" if self.gyro else "wheel_slip.rates"
+        return [diagnose(name, self.settings.name, topic=self.settings.topic, axes=", ".join(axes))] if axes else []
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         Sensor.save_or_restore(self, snapshot)

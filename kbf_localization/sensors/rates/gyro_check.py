@@ -3,7 +3,8 @@
 from cython.cimports.libc.math import INFINITY, exp, fabs, isfinite, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.records.diagnostics import ERROR, Diagnostic
+from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.sensors.rates.statistics import RateStatistics
 
 LEAST, MOST = 0.3, 2.5  # gyro over wheels, where both are right but the wheels skid or are mis-sized
@@ -98,34 +99,19 @@ class GyroOdometryCheck:
     def findings(self, tied_to_map: bool) -> list[Diagnostic]:
         gyro, wheels, factor = self.gyro_name, self.wheels_name, self.factor()
         if self.frozen:
-            return [
-                Diagnostic(ERROR, gyro, "frozen", f"The yaw rate of {gyro} is frozen, so it is held out. Restart it.")
-            ]
+            return [diagnose("frozen", gyro)]
         if self.proven or (LEAST < factor < MOST and self.judged_at >= self.held_until):
             return []
         if self.opposed():
             wrong, kept = (wheels, gyro) if self.blames_wheels else (gyro, wheels)
-            if tied_to_map and self.turned > SETTLING_TURN:
-                verdict = f"the landmarks side with {kept}, so the yaw rate of {wrong} is held out"
-            else:
-                verdict = f"one has the wrong sign. {kept} is kept"
-            cure = "Check that the IMU's `mount` has it the right way up, and that the wheels are not swapped."
-            message = f"{gyro} and {wheels} turn opposite ways (factor -1): {verdict}. {cure}"
-            return [Diagnostic(ERROR, wrong, "wrong_sign", message)]
+            name = "wrong_sign.decided" if tied_to_map and self.turned > SETTLING_TURN else "wrong_sign.undecided"
+            return [diagnose(name, wrong, gyro=gyro, wheels=wheels, kept=kept)]
         if is_degrees(factor) or self.wheels_in_degrees():
             wrong, kept, factor = (gyro, wheels, factor) if is_degrees(factor) else (wheels, gyro, 1.0 / factor)
-            message = (
-                f"The yaw rate of {wrong} is {factor:.0f} times that of {kept}, so it is in deg/s (factor 57.3) and is "
-                "held out. Its driver must publish rad/s."
-            )
-            return [Diagnostic(ERROR, wrong, "wrong_units", message)]
-        size = f"is {factor:.2g} times" if self.square > EVIDENCE else "disagrees with"
-        message = f"The yaw rate of {gyro} {size} that of {wheels}, and is held out. Check its units and `mount`."
-        return (
-            [Diagnostic(ERROR, gyro, "gyro_disagrees", message)]
-            if self.square > EVIDENCE or self.held_for > 2.0
-            else []
-        )
+            return [diagnose("wrong_units.yaw_rate", wrong, factor=factor, kept=kept)]
+        if self.square > EVIDENCE:
+            return [diagnose("gyro_disagrees.factor", gyro, factor=factor, wheels=wheels)]
+        return [diagnose("gyro_disagrees.other", gyro, wheels=wheels)] if self.held_for > 2.0 else []
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         self.judged_at = snapshot.number(self.judged_at)

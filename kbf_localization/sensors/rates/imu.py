@@ -7,11 +7,12 @@ from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.maps.geodetic import Earth
 from kbf_localization.models.measurement.acceleration import Acceleration
 from kbf_localization.models.measurement.offset import OffsetModel
 from kbf_localization.process.base import ProcessModel
-from kbf_localization.records.diagnostics import ERROR, WARNING, Diagnostic
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.sensors.rates.attitude import Attitude
@@ -221,12 +222,9 @@ class Imu(RateSensor):
     def findings(self) -> list[Diagnostic]:
         findings = RateSensor.findings(self)
         if self.forces > 20 and self.reads_in_g():
-            message = (
-                f"The acceleration on {self.settings.topic} is in g (factor 9.81), and is not used. "
-                "Its driver must publish m/s²."
-            )
-            level = ERROR if self.accelerations or self.drives else WARNING
-            findings.append(Diagnostic(level, self.settings.name, "wrong_units", message))
+            used = self.accelerations or self.drives
+            name = "wrong_units.acceleration" if used else "wrong_units.unused_acceleration"
+            findings.append(diagnose(name, self.settings.name, topic=self.settings.topic))
         return findings
 
     def save_or_restore(self, snapshot: Snapshot) -> None:

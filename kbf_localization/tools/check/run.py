@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kbf_localization.diagnostics.catalogue import diagnose, lead
 from kbf_localization.diagnostics.intervals import START_UP, DiagnosticIntervals
 from kbf_localization.diagnostics.message_checks import check_upright, level_mount, upward
 from kbf_localization.io.bags.reader import Bag
@@ -15,7 +16,7 @@ from kbf_localization.io.tf import ownership as tf_ownership
 from kbf_localization.io.tf.static_tree import transform_reader
 from kbf_localization.maps.geodetic import Datum
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.records.diagnostics import ERROR, OK, WARNING, Diagnostic, SensorDiagnostics
+from kbf_localization.records.diagnostics import ERROR, Diagnostic, SensorDiagnostics
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.runtime.pipeline import Feed, Pipeline
 from kbf_localization.runtime.replay import connect
@@ -57,12 +58,11 @@ def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) ->
         _run(pipeline, bag, inspection, parents)
     inspection.spells.note(_tf_findings(pipeline, parents))
     if settings.lacks_landmarks:
-        message = "Ranges need landmarks, so their ids and values were not checked. Give --landmarks a CSV of id,x,y,z."
-        inspection.spells.note([Diagnostic(WARNING, "landmarks", "no_landmarks", message)])
+        inspection.spells.note([diagnose("no_landmarks", "landmarks")])
     heard = {name for ids in inspection.ids.values() for name in ids}
     if heard and (unheard := [name for name in landmarks.ids if name not in heard]):
-        message = f"{len(unheard)} of them never came up: {', '.join(unheard[:8])}. If in reach, check their ids."
-        inspection.spells.note([Diagnostic(OK, "landmarks", "unheard_landmarks", message)])
+        ids = ", ".join(unheard[:8])
+        inspection.spells.note([diagnose("unheard_landmarks", "landmarks", count=len(unheard), ids=ids)])
     return inspection
 
 
@@ -144,16 +144,9 @@ def _tf_findings(pipeline: Pipeline, parents: dict[str, set[str]]) -> list[Diagn
         if names := sorted(parents.get(child, set()) | set(filter(None, [tree.parent_of(child)]))):
             given[child] = settings.odom_frame if settings.odom_frame in names else names[0]
         if len(names) > 1:
-            message = f"The bag gives {child} more than one parent: {', '.join(names)}. Stop all but one publisher."
-            findings.append(Diagnostic(ERROR, "tf", "two_parents", message))
+            findings.append(diagnose("two_parents", "tf", child=child, parents=", ".join(names)))
     return findings + tf_ownership.findings(settings, base, given)
 
 
 def _clock_findings(offset: float) -> list[Diagnostic]:
-    if not abs(offset) > CLOCKS_APART:
-        return []
-    message = (
-        f"The stamps are {abs(offset):.1f} s ({abs(offset) / 86400:.1f} days) {'ahead of' if offset > 0 else 'behind'} "
-        "the recorder's clock. That does no harm, and the output is on the stamps' clock."
-    )
-    return [Diagnostic(OK, "bag", "clocks_apart", message)]
+    return [diagnose("clocks_apart", "bag", lead=lead(offset))] if abs(offset) > CLOCKS_APART else []
