@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.maps.geometry import thickness
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
@@ -36,18 +36,12 @@ def geometry_findings(settings: Settings, landmarks: Landmarks) -> Iterator[Diag
         return
     elif len(places) == 2:
         yield diagnose("too_few_landmarks.two", SOURCE)
-    elif _thickness(landmarks.positions[:, :2]) < THIN:
+    elif thickness(landmarks.positions[:, :2]) < THIN:
         yield diagnose("landmarks_in_line", SOURCE)
-    elif settings.motion != "planar" and _thickness(np.nan_to_num(landmarks.positions)) < THIN:
+    elif settings.motion != "planar" and thickness(np.nan_to_num(landmarks.positions)) < THIN:
         yield diagnose("landmarks_in_plane", SOURCE)
 
 
 def z_axis_findings(settings: Settings, z_axis: str) -> Iterator[Diagnostic]:
     if settings.z_axis is None and z_axis == "down":
         yield diagnose("landmarks_upside_down", SOURCE)
-
-
-def _thickness(points: Array) -> float:
-    """Of the band about the best line through points on the ground, or the best plane through points in space."""
-    _, directions = np.linalg.eigh(np.cov(points.T))
-    return float(np.ptp(points @ directions[:, 0]))

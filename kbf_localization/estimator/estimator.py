@@ -76,9 +76,7 @@ class Estimator:
         self.present = Snapshot()
         self.learned_at = self.started_at = INFINITY
         if settings.initial_pose is not None:
-            variances = np.square(settings.initial_pose_stddev)
-            variances = variances if len(variances) == 6 else variances[[0, 1, 1, 2, 2, 2]]
-            self.start_at(np.array(settings.initial_pose), np.diag(variances))
+            self.start_at(np.array(settings.initial_pose), np.diag(settings.initial_pose_variances))
         elif self.has_no_map():
             self.start_at(np.zeros(3), 1e-8 * np.eye(3))
         if self.slam_map is not None and len(self.slam_map) < 2 and self.only_landmarks:

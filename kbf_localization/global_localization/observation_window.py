@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
+from kbf_localization.maps.geometry import ground_range, sighted_point
 from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE
 
 UNIDENTIFIED = -1
@@ -154,13 +155,12 @@ class WindowLikelihood:
         return seen
 
     def flat_range(self, observation: NDArray[np.intp] | np.intp, landmark_height: Array | np.floating) -> Array:
-        rise = np.nan_to_num(landmark_height - self.table.height[observation])
-        return np.sqrt(np.maximum(self.table.range[observation] ** 2 - rise**2, 0.01))
+        return ground_range(self.table.range[observation], landmark_height - self.table.height[observation])
 
     def reaches(self) -> Array:
         """From each sensor to the point that it saw, in the present base frame."""
         flat = self.flat_range(np.arange(len(self.table)), np.median(self.landmarks[:, 2]))
-        return flat * np.exp(1j * (self.table.bearing + self.turns))
+        return sighted_point(0.0, flat, self.table.bearing + self.turns)
 
     def split(self, residuals: Array) -> tuple[Array, Array]:
         """Each stretch's offset, as a robust mean, and the scatter that is left."""

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.least_squares import iterative_least_squares
 from kbf_localization.global_localization.observation_window import RECENT, UNIDENTIFIED, USUAL_HEIGHT, WindowLikelihood
+from kbf_localization.maps.geometry import points_of, sighted_point
+from kbf_localization.maps.multilateration import Multilateration
 
 TRILATERATED_SHARE = 0.1
 
@@ -33,8 +34,7 @@ def propose(observations: WindowLikelihood, spread_out: bool, count: int, rng: n
     if paired.any() and len(marks) > 1:
         toward[paired] = pair_up(observations, observation[paired], landmark[paired], rng) + bearing[paired]
     yaw = np.where(np.isfinite(bearing), toward - bearing, rng.uniform(-np.pi, np.pi, count))
-    centre = marks[landmark, 0] + 1j * marks[landmark, 1]
-    sensor = centre - radius * np.exp(1j * toward)
+    sensor = sighted_point(points_of(marks[landmark]), -radius, toward)
     if spread_out:
         met, some = trilaterate(observations), int(TRILATERATED_SHARE * count)
         sensor[:some] = met + stddev[:some] * (rng.standard_normal(some) + 1j * rng.standard_normal(some))
@@ -46,13 +46,9 @@ def pair_up(
     observations: WindowLikelihood, observation: NDArray[np.intp], landmark: NDArray[np.intp], rng: np.random.Generator
 ) -> Array:
     """Headings that lay a second sighting on a landmark at the right distance from the first one's."""
-    points, marks = (
-        observations.sensors + observations.reaches(),
-        observations.landmarks[:, 0] + 1j * observations.landmarks[:, 1],
-    )
-    gap = (
-        points[rng.choice(np.flatnonzero(observations.with_bearing)[-RECENT:], len(observation))] - points[observation]
-    )
+    points, marks = observations.sensors + observations.reaches(), points_of(observations.landmarks)
+    second = rng.choice(np.flatnonzero(observations.with_bearing)[-RECENT:], len(observation))
+    gap = points[second] - points[observation]
     others = marks[rng.permutation(len(marks))[:1000]] - marks[landmark, None]
     mismatch = np.abs(np.abs(others) - np.abs(gap)[:, None]) + 0.3 * rng.random(others.shape)
     partner = others[np.arange(len(observation)), np.argmin(mismatch, axis=1)]
@@ -63,11 +59,5 @@ def trilaterate(observations: WindowLikelihood) -> complex:
     """Where the latest ranges meet."""
     latest = {int(landmark): k for k, landmark in enumerate(observations.table.landmark) if landmark != UNIDENTIFIED}
     marks = observations.landmarks[list(latest)]
-    anchors = marks[:, :2]
-
-    def predict(point: Array) -> tuple[Array, Array]:
-        distances = np.linalg.norm(point - anchors, axis=1) + 1e-9
-        return distances, (point - anchors) / distances[:, None]
-
-    ranges = observations.flat_range(np.array(list(latest.values())), marks[:, 2])
-    return complex(*iterative_least_squares(ranges, predict, anchors.mean(axis=0), iterations=8))
+    anchors, ranges = points_of(marks), observations.flat_range(np.array(list(latest.values())), marks[:, 2])
+    return Multilateration(anchors, ranges).nearest(anchors.mean(), steps=8)

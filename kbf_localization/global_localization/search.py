@@ -9,12 +9,13 @@ from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.particles.clustering import dominant_mode
 from kbf_localization.core.particles.smc_sampler import smc_sample
-from kbf_localization.global_localization.mirror import Mirror
 from kbf_localization.global_localization.observation_window import Observation, PositionPrior, WindowLikelihood
 from kbf_localization.global_localization.proposals import propose
+from kbf_localization.maps.geometry import Line, points_of
 
 PARTICLES = 1000
 PARTICLES_WITHOUT_IDS = 4000
+NARROW = 0.2  # width over length, below which landmarks count as a line
 KNOWN_HEADING = 0.3**2  # rad²
 GUESS_SLACK = np.diag([0.03**2, 0.03**2, 0.02**2])
 REFUTING_EVIDENCE = 8.0  # log-likelihood by which some other pose must beat the tracked one
@@ -62,14 +63,11 @@ def search(
 ) -> SearchResult:
     """`guess` is the mean and covariance of the pose that is being tracked, which the search puts to the test."""
     observations = WindowLikelihood(window, landmarks, odometry, earlier.noise if earlier else 0.0, position_prior)
-    mirror = (
-        Mirror(landmarks[observations.seen, :2])
-        if len(observations.seen) >= 2 and not observations.with_bearing.any()
-        else None
-    )
-    reflect = mirror.reflect if mirror and mirror.narrow else None
+    seen = points_of(landmarks[observations.seen])
+    ranged = len(seen) >= 2 and not observations.with_bearing.any()
+    reflect = line.reflect_poses if ranged and (line := Line(seen)).holds(seen, NARROW) else None
     count = count or (PARTICLES if observations.identified.all() else PARTICLES_WITHOUT_IDS)
-    proposed = propose(observations, bool(mirror) and not reflect, count, rng)
+    proposed = propose(observations, ranged and not reflect, count, rng)
     particles, scores = smc_sample(proposed, observations.log_likelihood, 2, reflect, rng)
     heights = particles[:, 4] if observations.lifted else np.zeros(count)
     misfits, particles = observations.misfits(particles[np.argmax(scores)]), particles[:, :3]
@@ -79,7 +77,7 @@ def search(
     offsets = particles - pose
     offsets[:, 2] = wrapped(offsets[:, 2])
     covariance = offsets[members].T @ offsets[members] / members.sum() + 1e-6 * np.eye(3)
-    straddles = mirror is not None and mirror.narrow and (members.mean() < 0.998 or mirror.straddled(pose, covariance))
+    straddles = reflect is not None and (members.mean() < 0.998 or covers(pose, covariance, reflect(pose[None])[0]))
     return SearchResult(
         at=window[-1],
         particles=particles,
@@ -96,6 +94,13 @@ def search(
         height=likeliest_height(heights[members]),
         refutes_guess=refutes(observations, particles, heights, scores, guess, rng),
     )
+
+
+def covers(pose: Array, covariance: Array, image: Array) -> bool:
+    """Whether a Gaussian reaches the mirror `image` of its mean, so that a Kalman filter might slide to either."""
+    gap = image - pose
+    gap[2] = wrapped(gap[2:])[0]
+    return bool(gap @ np.linalg.solve(covariance, gap) < 36.0)
 
 
 def likeliest_height(heights: Array) -> tuple[float, float]:

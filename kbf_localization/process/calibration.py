@@ -7,6 +7,7 @@ from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.models.priors import PRIORS, Prior
 from kbf_localization.records.diagnostics import Diagnostic, Term
 from kbf_localization.settings.schema import SensorSettings
 
@@ -43,6 +44,11 @@ class CalibrationStates:
         if self.learn and walk:
             self.walks.append((index, walk * walk))
         return index
+
+    def add_named(self, name: str, prior: Prior | None = None) -> int:
+        """The same, with the usual prior of that name unless another is given."""
+        mean, stddev, walk = prior or PRIORS[name]
+        return self.add(name, mean, stddev, walk)
 
     def hold(self, name: str) -> None:
         """Stop learning a term, if there is one of this name."""

@@ -13,6 +13,7 @@ from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.noise_estimation import NoiseEstimator
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.models.motion.constant_twist import ConstantTwist2D
+from kbf_localization.models.priors import SIGHTED_TRAVEL_ANGLE, Prior
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.process.calibration import CalibrationStates
 from kbf_localization.process.dead_reckoning import DeadReckoning
@@ -67,15 +68,14 @@ class PlanarProcess(ProcessModel):
     def calibrate(self, terms: CalibrationStates, axis: int, gyro: bool) -> None:
         index = self.arc.index
         if axis == 0:
-            index[SPEED_SCALE] = terms.add("speed_scale", 1.0, 0.05, 1e-4)
-            # Only bearings can tell this from the heading. Without them the wheels are what defines forward.
-            index[TRAVEL_ANGLE] = terms.add("travel_angle", 0.0, 0.05 if self.sighted else 0.01, 1e-5)
-            index[SPEED_BIAS] = terms.add("speed_bias", 0.0, 0.01, 0.0)
+            index[SPEED_SCALE] = terms.add_named("speed_scale")
+            index[TRAVEL_ANGLE] = terms.add_named("travel_angle", SIGHTED_TRAVEL_ANGLE if self.sighted else None)
+            index[SPEED_BIAS] = terms.add_named("speed_bias")
         elif axis == YAW_AXIS:
-            index[TURN_SCALE] = terms.add("yaw_rate_scale", 1.0, 0.02 if gyro else 0.05, 0.0 if gyro else 1e-4)
+            index[TURN_SCALE] = terms.add_named("yaw_rate_scale", Prior(1.0, 0.02) if gyro else None)
             if not gyro:
-                index[VEER] = terms.add("veer", 0.0, 0.01, 1e-5)
-                index[TURN_BIAS] = terms.add("yaw_rate_bias", 0.0, 0.005, 1e-5)
+                index[VEER] = terms.add_named("veer")
+                index[TURN_BIAS] = terms.add_named("yaw_rate_bias")
 
     def step(self, dt: float) -> None:
         arc, rows, mean, dead_reckoning = self.arc, self.rows, self.state.mean, self.dead_reckoning

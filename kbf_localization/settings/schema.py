@@ -215,6 +215,12 @@ class Settings:
         return replace(self, sensors=tuple(sensors))
 
     @property
+    def initial_pose_variances(self) -> list[float]:
+        """Of x y z roll pitch yaw. Of three figures, the second serves for z too, and the third for every angle."""
+        variances = [stddev * stddev for stddev in self.initial_pose_stddev]
+        return variances if len(variances) == 6 else [variances[k] for k in (0, 1, 1, 2, 2, 2)]
+
+    @property
     def tied_to_map(self) -> bool:
         """Whether any sensor fixes the pose in the map frame."""
         return any(sensor.ties_to_map for sensor in self.sensors)

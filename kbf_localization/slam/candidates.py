@@ -35,9 +35,8 @@ class Candidates(NamedTuple):
 
     def with_stranger(self, observation: Observation) -> tuple["Candidates", bool]:
         """Also whether it has now been seen in one place often enough to be a landmark."""
-        point = complex(observation.x, observation.y) + pointed_at(observation, observation.height).point * cmath.exp(
-            1j * observation.yaw
-        )
+        in_base = pointed_at(observation, observation.height).point
+        point = complex(observation.x, observation.y) + in_base * cmath.exp(1j * observation.yaw)
         gate = 3.0 * (observation.white + observation.bearing_variance * observation.range**2) ** 0.5
         unmatched = [each for each in self.unmatched[1 - MOST_WAITING :] if observation.time - each.seen_at < PATIENCE]
         same = min(unmatched, key=lambda each: abs(each.point - point), default=None)

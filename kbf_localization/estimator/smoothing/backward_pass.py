@@ -13,7 +13,7 @@ import numpy as np
 from kbf_localization.core.smoother import BrysonFrazierSmoother
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.estimator.localizer import OnlineLocalizer
-from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
+from kbf_localization.estimator.smoothing.batch_runner import BatchRunner, fusion_order
 from kbf_localization.estimator.smoothing.forward_pass import ForwardPass, Restart
 from kbf_localization.estimator.smoothing.spool import Selection, Spool
 from kbf_localization.records.estimate import Estimate
@@ -45,7 +45,7 @@ class Epoch:
     first: int
     z_axis: str = "up"
     stamps: array = field(default_factory=lambda: array("d"))
-    ranks: array = field(default_factory=lambda: array("l"))
+    sensors: array = field(default_factory=lambda: array("l"))
     tick_stamps: array = field(default_factory=lambda: array("d"))
     tick_numbers: array = field(default_factory=lambda: array("l"))
 
@@ -81,7 +81,7 @@ class Smoother:
     def _witness(self, measurement: Measurement) -> None:
         epoch = self._epoch()
         epoch.stamps.append(measurement.stamp)
-        epoch.ranks.append(self.localizer.estimator.ranks[measurement.sensor])
+        epoch.sensors.append(measurement.sensor)
         self.measurements.append(measurement)
 
     def _epoch(self) -> Epoch:
@@ -96,7 +96,7 @@ class Smoother:
         return BatchRunner(self.localizer.new_estimator(settings))
 
     def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
-        order = np.lexsort((epoch.ranks, epoch.stamps))
+        order = fusion_order(self.localizer.settings, epoch.sensors, epoch.stamps)
         measurements = Selection(self.measurements, epoch.first + order, np.take(epoch.stamps, order))
         forward_pass, offline = ForwardPass(self._start(epoch), measurements, epoch.seeds), self._start(epoch)
         forward_pass.pass_on_nlos_share(offline)

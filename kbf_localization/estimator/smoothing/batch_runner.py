@@ -1,18 +1,27 @@
 """The controls of an engine that is run over sorted measurements, and so needs no rewinder."""
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import INFINITY
+from numpy.typing import ArrayLike
 
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.building import ranks
+from kbf_localization.settings.schema import Settings
 
 if not cython.compiled:
     from kbf_localization.core.model import FIXED
     from kbf_localization.global_localization.relocalizer import FOUND, SEARCHING
     from kbf_localization.process.base import AXES
+
+
+def fusion_order(settings: Settings, sensors: ArrayLike, stamps: ArrayLike) -> np.ndarray:
+    """The indices that sort measurements as the live filter fuses them: by stamp, and then by their sensor's rank."""
+    return np.lexsort((np.array(ranks(settings))[np.asarray(sensors, int)], np.asarray(stamps)))
 
 
 class BatchRunner:

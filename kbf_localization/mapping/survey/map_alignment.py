@@ -11,12 +11,13 @@ from kbf_localization.mapping.survey.initialization import evenly
 from kbf_localization.mapping.survey.problem import EXACT, Problem
 from kbf_localization.mapping.survey.quality import SOURCE, LandmarkQuality, listed, spot
 from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.models.priors import PRIORS
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
 MISFIT = 4.0  # standard deviations
 TAPE = 0.03  # m; how well an exact landmark is taken to be measured, when it is checked
-STRETCH = 0.04  # how far the survey's scale may be out
+STRETCH = PRIORS["range_scale"].stddev  # how far the survey's scale may be out
 MOST_PAIRS = 300
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.mapping.survey.keyframes import Keyframes
 from kbf_localization.mapping.survey.observations import Observations
+from kbf_localization.maps.multilateration import Loss
 
 # Variance along, across and of yaw: for each metre, radian and second.
 SLIP = np.array([[4e-4, 1e-4, 1e-6], [1e-4, 1e-4, 1e-6], [2e-4, 1e-3, 1e-6]])
@@ -21,6 +22,15 @@ def robust_weight(misfits: Array, blockable: np.ndarray | bool) -> Array:
     """The weight of a residual of so many standard deviations. A long range may be blocked, and fades sooner."""
     squares = (misfits / CLIP) ** 2
     return 1.0 / (1.0 + np.where(blockable & (misfits > 0), 2.0 * squares**2, squares))
+
+
+def range_cost(residuals: Array, variances: Array) -> Array:
+    """Student's t, 3 log(1 + z² / 6), but a long range costs no more than an NLOS one."""
+    costs = 3.0 * np.log1p(residuals**2 / variances / 6.0)
+    return np.where(residuals > 0, np.minimum(costs, 4.0), costs)
+
+
+RANGE_LOSS = Loss(range_cost, lambda residuals, variances: robust_weight(residuals / np.sqrt(variances), True))
 
 
 class SurveyNoise:

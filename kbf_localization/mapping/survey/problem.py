@@ -10,43 +10,25 @@ from kbf_localization.mapping.survey.keyframes import Keyframes
 from kbf_localization.mapping.survey.noise import SurveyNoise, robust_weight
 from kbf_localization.mapping.survey.observations import Observations
 from kbf_localization.mapping.survey.schur import SchurSolver
+from kbf_localization.models.priors import MOTION_PRIORS, RANGE_PRIORS, Prior
 
-# Each term's prior mean and standard deviation. The motion's are in the order of `ConstantTwist2D`'s arguments, but for
-# the last.
-MOTION_TERMS = {
-    "speed_scale": (1.0, 0.1),
-    "yaw_rate_scale": (1.0, 0.05),
-    "travel_angle": (0.0, 0.01),
-    "veer": (0.0, 0.01),
-    "yaw_rate_bias": (0.0, 0.005),
-    "speed_bias": (0.0, 0.01),
-    "turn_loss": (0.0, 0.03),  # m of the reported travel that is not made, for each radian turned
+# The filters' priors. The speed's scale is wider, since it also takes up the error of the gauge, and so is the lag,
+# since a survey moves the readings in time where a filter can only extrapolate.
+MOTION_TERMS = MOTION_PRIORS | {
+    "speed_scale": Prior(1.0, 0.1),
+    "turn_loss": Prior(0.0, 0.03),  # m of the reported travel that is not made, for each radian turned
 }
 SPEED_SCALE, TRAVEL_ANGLE, SPEED_BIAS, TURN_LOSS = 0, 2, 5, 6
-SENSOR_TERMS = {
-    "lag": (0.0, 0.1),
-    "range_scale": (1.0, 0.04),
-    "depth": (0.0, 0.5),
-    "range_bias": (0.0, 0.15),
-    "bearing_bias": (0.0, 0.007),
-}
+SENSOR_TERMS = RANGE_PRIORS | {"lag": Prior(0.0, 0.1)}
 LAG, SCALE, DEPTH, BIAS = range(4)
 # A landmark has x, y, the square of its height above the sensors, and a bias. Ranges are nearly linear in that square.
 RISE, OWN_BIAS = 2, 3
-LANDMARK_TERMS = ((0.0, 1e3), (0.0, 1e3), (1.0, 3.0), (0.0, 0.05))
+LANDMARK_TERMS = (Prior(0.0, 1e3), Prior(0.0, 1e3), Prior(1.0, 3.0), Prior(0.0, 0.05))
 LEAST_RISE = 0.01  # m²; below it the model is carried on in a straight line, so that the fit meets no bound
 EXACT = 1e-4  # m or rad
 STRIDE = 2.0  # m; damps the step of a landmark that the readings hardly hold
-ESTIMATED = [
-    6,
-    7,
-    8,
-    9,
-    11,
-    12,
-    13,
-    14,
-]  # `RangeBearingModel`'s arguments: landmark, lag, scale, depth and the two biases
+# `RangeBearingModel`'s arguments: landmark, lag, scale, depth and the two biases.
+ESTIMATED = [6, 7, 8, 9, 11, 12, 13, 14]
 
 
 class Problem:
@@ -61,8 +43,8 @@ class Problem:
     def __init__(self, track: Keyframes, readings: Observations) -> None:
         self.track, self.readings, self.noise = track, readings, SurveyNoise(track, readings)
         poses, sensors, count = len(track.times), len(readings.owners), len(readings.ids)
-        priors = [(0.0, np.inf)] * 3 * poses + [*MOTION_TERMS.values(), *[*SENSOR_TERMS.values()] * sensors]
-        self.means, self.stddevs = np.array(priors + [*LANDMARK_TERMS] * count).T.copy()
+        priors = [Prior(0.0, np.inf)] * 3 * poses + [*MOTION_TERMS.values(), *[*SENSOR_TERMS.values()] * sensors]
+        self.means, self.stddevs, _ = np.array(priors + [*LANDMARK_TERMS] * count).T.copy()
         self.values = self.means.copy()
         sizes = np.cumsum([3 * poses, len(MOTION_TERMS), len(SENSOR_TERMS) * sensors])
         path, self.motion, terms, landmarks = np.split(np.arange(len(self.values)), sizes)
@@ -88,7 +70,7 @@ class Problem:
 
     def preset(self, terms: np.ndarray, given: dict[str, float], learn: bool) -> None:
         """Start a sensor's `terms` from the calibration in its settings, and hold them there unless they `learn`."""
-        self.values[terms] = self.means[terms] = [given.get(name, mean) for name, (mean, _) in SENSOR_TERMS.items()]
+        self.values[terms] = self.means[terms] = [given.get(name, prior.mean) for name, prior in SENSOR_TERMS.items()]
         if not learn:
             self.stddevs[terms] = np.minimum(self.stddevs[terms], EXACT)
 

@@ -9,6 +9,7 @@ from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
+from kbf_localization.estimator.smoothing.batch_runner import fusion_order
 from kbf_localization.mapping.survey.keyframes import Keyframes, reckon
 from kbf_localization.mapping.survey.noise import CLIP
 from kbf_localization.mapping.survey.observations import Observations
@@ -20,7 +21,6 @@ from kbf_localization.process.calibration import term
 from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, SensorDiagnostics
 from kbf_localization.records.estimate import TRACKING
 from kbf_localization.records.measurement import Measurement
-from kbf_localization.sensors.building import ranks
 from kbf_localization.settings.schema import Settings
 
 SHORTEST_DRIVE = 0.2  # m
@@ -40,8 +40,8 @@ class Survey(Surveyor):
         self.received = Counter(each.sensor for each in measurements)
         self.dropped = [Counter[str]() for _ in settings.sensors]
         _check(settings, self.speedometers)
-        order = ranks(settings)
-        measurements = sorted(measurements, key=lambda each: (each.stamp, order[each.sensor]))
+        order = fusion_order(settings, [each.sensor for each in measurements], [each.stamp for each in measurements])
+        measurements = [measurements[row] for row in order.tolist()]
         mounts = {number: mounts.get(number, np.eye(4)) for number in range(len(settings.sensors))}
         track = self._track(measurements, settings, mounts)
         super().__init__(track, self._readings(measurements, settings, mounts, track), settings, file)

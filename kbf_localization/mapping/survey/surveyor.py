@@ -19,10 +19,10 @@ from kbf_localization.mapping.survey.quality import (
 )
 from kbf_localization.mapping.survey.scale import choose_scale
 from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.models.priors import SIGHTED_TRAVEL_ANGLE
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
-FREE_ANGLE = 0.05  # rad; the travel angle's prior, where bearings show it
 ANY_RISE = 50.0  # m²
 LOWEST, HEIGHT_SHOWN = 0.5, 2.5  # m above the sensors, and the standard deviations by which its square must show
 MARGIN = 1.25  # on the stated doubts, for the errors that the models leave out
@@ -62,7 +62,7 @@ class Surveyor:
             sensor = self.settings.sensors[owner]
             given = dict(sensor.calibration)
             if sensor.has_bearings:
-                problem.stddevs[problem.motion[TRAVEL_ANGLE]] = FREE_ANGLE
+                problem.stddevs[problem.motion[TRAVEL_ANGLE]] = SIGHTED_TRAVEL_ANGLE.stddev
             if not sensor.bearing:
                 problem.stddevs[terms[DEPTH]] = EXACT
             problem.preset(terms, given, sensor.learn)

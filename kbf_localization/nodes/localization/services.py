@@ -82,7 +82,6 @@ class Commands:
         turn = given.pose.orientation
         flat = covariance.any() and not any((given.pose.position.z, turn.x, turn.y, *covariance.diagonal()[2:5]))
         axes = PLANAR_AXES if flat or settings.motion == "planar" else np.arange(6)
-        usual = np.square(settings.initial_pose_stddev)
-        usual = usual if len(usual) == 6 else usual[[0, 1, 1, 2, 2, 2]]
+        usual = np.array(settings.initial_pose_variances)
         covariance = covariance + np.diag(usual * (covariance.diagonal() == 0))  # unknown, not perfect
         return axes, covariance[np.ix_(axes, axes)]

@@ -10,6 +10,7 @@ from kbf_localization.global_localization.observation_window import UNIDENTIFIED
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.models.measurement.nlos import NlosModel
 from kbf_localization.models.measurement.range_bearing import RangeBearingModel
+from kbf_localization.models.priors import Prior
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.process.calibration import term
 from kbf_localization.records.diagnostics import Term
@@ -76,14 +77,14 @@ class RangeBearingSensor(Sensor):
             self.borrow(twin)
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
         self.extent = np.ptp(self.map[:-1, :2], axis=0).max() if len(landmarks) and not timed else INFINITY
-        ranges[SCALE] = terms.add("range_scale", 1.0, 0.04 if timed else 0.01, 0.0)
-        ranges[COMMON_BIAS] = terms.add("range_bias", 0.0, 0.15, 1e-4)
+        ranges[SCALE] = terms.add_named("range_scale", None if timed else Prior(1.0, 0.01))
+        ranges[COMMON_BIAS] = terms.add_named("range_bias")
         if self.has_bearings:
-            bearings[COMMON_BIAS] = terms.add("bearing_bias", 0.0, 0.007, 0.0)
+            bearings[COMMON_BIAS] = terms.add_named("bearing_bias")
         if settings.bearing:
-            ranges[DEPTH] = terms.add("depth", 0.0, 0.5, 0.0)
+            ranges[DEPTH] = terms.add_named("depth")
         if timed and learn:
-            ranges[LAG] = bearings[LAG] = terms.add("lag", 0.0, 0.05, 1e-3)
+            ranges[LAG] = bearings[LAG] = terms.add_named("lag")
             ranges[JITTER] = bearings[JITTER] = (
                 self.state.add(0.0, 0.0)
                 if twin is None

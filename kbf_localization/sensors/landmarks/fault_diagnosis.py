@@ -7,9 +7,10 @@ from difflib import get_close_matches
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.least_squares import iterative_least_squares
 from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.maps.geometry import points_of
 from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.maps.multilateration import Multilateration
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.sensors.landmarks.active_states import ActiveLandmarkStates
 
@@ -119,14 +120,9 @@ def error_as_bias(rows: Array, listed: Array) -> float:
 
 def relocate(rows: Array, listed: Array) -> Array | None:
     """The x, y that these sightings point to, if taken from varied enough places to tell it from a bias."""
-    sensors, ranges = rows[:, 1:4], rows[:, 4]
-
-    def predict(place: Array) -> tuple[Array, Array]:
-        expected = distances(sensors, np.append(place, listed[2]))
-        return expected, (place - sensors[:, :2]) / expected[:, None]
-
-    place = iterative_least_squares(ranges, predict, listed[:2])
-    expected, jacobian = predict(place)
+    fit = Multilateration(points_of(rows[:, 1:]), rows[:, 4], np.nan_to_num(listed[2] - rows[:, 3]))
+    place = fit.candidates([fit.nearest(complex(*listed[:2]), steps=20)])
+    (residuals,), (jacobian,) = fit.linearize(place)
     determined = np.linalg.svd(jacobian, compute_uv=False)[-1] > 0.8
-    fits = np.median(np.abs(ranges - expected)) < min(0.5 * FIT, 0.6 * error_as_bias(rows, listed))
-    return place if determined and fits and np.linalg.norm(place - listed[:2]) > NOTABLE_BIAS else None
+    fits = np.median(np.abs(residuals)) < min(0.5 * FIT, 0.6 * error_as_bias(rows, listed))
+    return place[0] if determined and fits and np.linalg.norm(place - listed[:2]) > NOTABLE_BIAS else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.estimator.estimator import Estimator
-from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
+from kbf_localization.estimator.smoothing.batch_runner import BatchRunner, fusion_order
 from kbf_localization.estimator.smoothing.spool import Selection
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.ins import ErrorStateIns
@@ -87,7 +87,7 @@ class Stretch:
         estimator = localizer.estimator
         shifts = np.array([a.delay - b.delay for a, b in zip(settings.sensors, self.settings.sensors, strict=True)])
         stamps = self.stamps - shifts[self.sensors]
-        order = np.lexsort((np.array(estimator.ranks)[self.sensors], stamps))
+        order = fusion_order(settings, self.sensors, stamps)
         shifted = Selection(self.measurements.source, self.measurements.rows, stamps)
         fuse, sums, glimpses = BatchRunner(estimator).fuse, [], []
         for block in np.split(order, np.searchsorted(stamps[order], self.edges)):
