@@ -526,9 +526,16 @@
       message: "Never sighted, so kept unchecked: {ids}. Check the ids, or drive past them."
     not_surveyed:
       level: ok
-      meaning: A GNSS or pose sensor is not used.
-      cure: Tie the map to its frame with listed landmarks.
-      message: A survey takes its frame from listed landmarks or `initial_pose`, not from this sensor.
+      meaning: A GNSS or pose sensor at most says where the map lies. It does not shape it.
+      cure: For a sharper frame and scale, list two landmarks that you have measured.
+      message: A survey takes the map's shape and scale from the odometry and the sightings, not from this sensor.
+    frame_unknown:
+      level: warning
+      meaning: Nothing ties the map to the frame of a sensor of positions, so `params.yaml` leaves the sensor out.
+      cure: Survey a drive in which it has fixes, or list landmarks in its frame.
+      message: >-
+        Nothing ties the map to this sensor's frame, so params.yaml leaves it out.
+        Survey a drive in which it has fixes, or list landmarks in its frame.
 
 - title: The pose
   about: "[Finding the pose](finding.md) explains the search."

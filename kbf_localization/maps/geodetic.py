@@ -18,9 +18,12 @@ class Datum(NamedTuple):
     altitude: float | None = None
     yaw: float = 0.0
 
+    def parameter(self) -> tuple[Any, ...]:
+        """As the parameter `datum` has it."""
+        return self[: 2 if self.altitude is None else 4 if self.yaw else 3]
+
     def text(self) -> str:
-        """As the parameter `datum` is written."""
-        return str(list(self[: 2 if self.altitude is None else 4 if self.yaw else 3]))
+        return str(list(self.parameter()))
 
 
 def on_earth(latitude: float, longitude: float) -> bool:

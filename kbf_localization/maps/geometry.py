@@ -57,3 +57,18 @@ def ground_range(slant_range: Any, rise: Any) -> Any:
 def sighted_point(sensor: Any, distance: Any, bearing: Any) -> Any:
     """The inverse of the range-bearing model: sensor + distance exp(i bearing), with the bearing from the x axis."""
     return sensor + distance * np.exp(1j * bearing)
+
+
+def rigid_fit(points: np.ndarray, targets: np.ndarray) -> tuple[complex, complex]:
+    """The turn, of length 1, and the shift for which turn × point + shift best meets each target.
+
+    This is the Procrustes problem, in which the turn has the angle of Σ w conj(point) target, both about their means.
+    Cauchy weights w, scaled by the median miss, take the say from wild targets.
+    """
+    misses = np.abs(targets - complex(np.median(targets.real), np.median(targets.imag)))
+    for _ in range(10):
+        weights = 1.0 / (1.0 + (misses / (2.0 * np.median(misses) + 1e-6)) ** 2)
+        middle, target = np.average(points, weights=weights), np.average(targets, weights=weights)
+        turn = np.exp(1j * np.angle(weights @ (np.conj(points - middle) * (targets - target))))
+        misses = np.abs(turn * (points - middle) + target - targets)
+    return complex(turn), complex(target - turn * middle)

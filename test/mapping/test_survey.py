@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from test_absolute import DATUM, with_fixes, with_poses
 
 from benchmarks import logs
 from benchmarks.mapping import with_robots
@@ -21,6 +22,7 @@ from kbf_localization.io.files.landmarks import load_landmarks
 from kbf_localization.io.parameters.load import dump_settings
 from kbf_localization.mapping.survey.keyframes import reckon
 from kbf_localization.mapping.survey.schur import SchurSolver
+from kbf_localization.maps.geodetic import Earth
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.measurement import ANGULAR, LINEAR, POSITION, Measurement
 from kbf_localization.simulation import Scenario, simulate
@@ -205,6 +207,33 @@ def test_the_command_writes_a_map_that_localizes(hall, tmp_path):
     for parameters, out in (PARAMETERS, "."), ("site/params.yaml", "site"):
         assert "is not written over" in kbf("survey", parameters, out).output
     assert (tmp_path / LANDMARKS).read_bytes() == measured
+
+
+@pytest.mark.parametrize("start", [None, (5000.0, -2000.0, 2.0)])
+def test_with_no_datum_the_survey_finds_the_one_of_its_map(hall, start):
+    wild = with_fixes(hall, drift=0.0, shift=lambda t: 500.0 * (20.0 < t < 26.0))
+    result = survey(wild.with_settings(datum=None, initial_pose=start))
+    assert result.problem.poses[0] == pytest.approx(start or (0, 0, 0), abs=1e-3)
+    ours, true = Earth(result.localizing().datum), Earth(DATUM)
+    places = np.array([true.to_map(*ours.from_map(x, y, 0.0)) for x, y, _ in result.landmarks.positions])
+    assert np.abs(flat(places) - flat(hall.landmarks.positions)).max() < 0.5
+
+
+@pytest.mark.parametrize("with_sensor", [with_fixes, with_poses])
+def test_the_map_is_in_the_frame_of_a_datum_or_a_pose_sensor(hall, with_sensor):
+    recording = with_sensor(hall).with_settings(initial_pose=None)
+    result = survey(recording)
+    assert errors(result, hall)[0].max() < 0.8
+    assert result.localizing() == recording.settings
+
+
+@pytest.mark.parametrize(
+    "start, datum, kept", [(None, DATUM, False), ((1, 2, 3), None, False), ((1, 2, 3), DATUM, True)]
+)
+def test_a_receiver_with_no_fixes_stays_only_if_its_frame_is_given(hall, start, datum, kept):
+    result = survey(with_fixes(hall, shift=lambda _: np.nan).with_settings(initial_pose=start, datum=datum))
+    assert ("gnss" in [each.name for each in result.localizing().sensors]) == kept
+    assert ("frame_unknown" in [each.code for each in result.diagnostics().findings]) != kept
 
 
 def public(name):

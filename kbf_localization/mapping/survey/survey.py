@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.smoothing.batch_runner import fusion_order
+from kbf_localization.mapping.survey.fixes import Fixes
 from kbf_localization.mapping.survey.keyframes import Keyframes, reckon
 from kbf_localization.mapping.survey.noise import CLIP
 from kbf_localization.mapping.survey.observations import Observations
@@ -44,7 +46,9 @@ class Survey(Surveyor):
         measurements = [measurements[row] for row in order.tolist()]
         mounts = {number: mounts.get(number, np.eye(4)) for number in range(len(settings.sensors))}
         track = self._track(measurements, settings, mounts)
-        super().__init__(track, self._readings(measurements, settings, mounts, track), settings, file)
+        during = [each for each in measurements if track.times[0] <= each.stamp <= track.times[-1]]
+        self.fixes = Fixes(during, settings, mounts)
+        super().__init__(track, self._readings(measurements, settings, mounts, track), self.fixes, settings, file)
         if not self.kept.any():
             raise InputError("\n  ".join(["no landmark could be fixed.", *(each.message for each in self.findings)]))
 
@@ -54,6 +58,19 @@ class Survey(Surveyor):
         misfits[rows] = problem.misfits(rows)
         sensors = [self._describe(number, misfits) for number in range(len(self.settings.sensors))]
         return Diagnostics(TRACKING, sensors, [*self.findings, *self._remarks()])
+
+    def localizing(self) -> Settings:
+        """The settings to localize on the new map with. They lack any sensor whose frame may not be the map's."""
+        sensors = tuple(each for number, each in enumerate(self.settings.sensors) if self._shares_frame(number))
+        datum = self.datum and self.datum.parameter()
+        return replace(self.settings, sensors=sensors, datum=datum, map_landmarks=False, initial_pose=None)
+
+    def _shares_frame(self, number: int) -> bool:
+        sensor = self.settings.sensors[number]
+        if not sensor.ties_to_map or sensor.traits.sees_landmarks or number in self.fixes.sensors:
+            return True
+        given = self.settings.initial_pose is not None or self.known.hold.any()
+        return given and (self.datum is not None or not sensor.traits.geodetic)
 
     def _track(self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array]) -> Keyframes:
         sensors = tuple(settings.sensors[number] for number in self.movers)
@@ -131,8 +148,10 @@ class Survey(Surveyor):
         return dict(zip(names, (term(*row) for row in np.transpose(columns).tolist()), strict=True))
 
     def _remarks(self) -> Iterator[Diagnostic]:
-        for sensor, dropped in zip(self.settings.sensors, self.dropped, strict=True):
-            if dropped[UNUSED]:
+        for number, sensor in enumerate(self.settings.sensors):
+            if not self._shares_frame(number):
+                yield diagnose("frame_unknown", sensor.name)
+            elif self.dropped[number][UNUSED]:
                 yield diagnose("not_surveyed", sensor.name)
 
 

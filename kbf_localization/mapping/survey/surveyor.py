@@ -3,6 +3,7 @@
 import numpy as np
 
 from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.mapping.survey.fixes import Fixes
 from kbf_localization.mapping.survey.incremental import fit, grow
 from kbf_localization.mapping.survey.keyframes import Keyframes
 from kbf_localization.mapping.survey.map_alignment import MapAlignment
@@ -18,6 +19,7 @@ from kbf_localization.mapping.survey.quality import (
     moving,
 )
 from kbf_localization.mapping.survey.scale import choose_scale
+from kbf_localization.maps.geodetic import Datum
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.models.priors import SIGHTED_TRAVEL_ANGLE
 from kbf_localization.records.diagnostics import Diagnostic
@@ -29,9 +31,14 @@ MARGIN = 1.25  # on the stated doubts, for the errors that the models leave out
 
 
 class Surveyor:
-    """Does all its work when it is made. `landmarks` is the new map, and `problem` holds the path and calibration."""
+    """Does all its work when it is made. `landmarks` is the new map, and `problem` holds the path and calibration.
 
-    def __init__(self, track: Keyframes, readings: Observations, settings: Settings, file: Landmarks) -> None:
+    `datum` is the map's place on the Earth: the one that was given, or else the one that the GNSS fixes show.
+    """
+
+    def __init__(
+        self, track: Keyframes, readings: Observations, fixes: Fixes, settings: Settings, file: Landmarks
+    ) -> None:
         self.settings, self.findings = settings, list[Diagnostic]()
         self.problem = problem = Problem(track, readings)
         self._set_priors()
@@ -42,6 +49,11 @@ class Surveyor:
             problem.lifted[:] = False
         fit(problem, len(problem.poses), 2)
         self._rescale()
+        datum = Datum(*settings.datum) if settings.datum else file.datum
+        if settings.initial_pose is None and (alignment := fixes.alignment(problem, datum)):
+            problem.transform(*alignment)
+            problem.means[problem.path[0]] = problem.poses[0]
+            self._settle()
         self.verdicts = LandmarkQuality(problem, restless)
         self.known = MapAlignment(problem, file, self.verdicts, settings)
         if self.known.hold.any():
@@ -53,6 +65,7 @@ class Surveyor:
         self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold), *jumps(problem)]
         if self.scale.warning and not self.known.fix_scale:
             self.findings.append(self.scale.warning)
+        self.datum = datum or fixes.datum(problem)
         self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.stretch_doubts(problem.places))))
 
     def _set_priors(self) -> None:

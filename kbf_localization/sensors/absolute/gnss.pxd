@@ -10,7 +10,7 @@ from kbf_localization.sensors.base cimport UNMEASURED, stated
 from kbf_localization.records.measurement cimport POSITION, Measurement
 from kbf_localization.models.measurement.pose cimport FAST_DRIFT, SLOW_DRIFT
 
-cdef double STATUS_NO_FIX, FAST_TIME, SLOW_TIME, HEIGHT_FACTOR, LEAST_STATED_DRIFT
+cdef double FAST_TIME, SLOW_TIME, HEIGHT_FACTOR, LEAST_STATED_DRIFT
 
 
 cdef class Gnss(Pose):
