@@ -14,6 +14,7 @@ SPEED = {
     "commands": ["commands"],
     "replay": ["replay_speed", "--minutes", "2", "--minutes", "20"],
     "engine": ["engine"],
+    "api": ["api"],
     "particles": ["particles"],
     "toolbox": ["toolbox"],
     "tracking": ["tracking", "speed"],

@@ -2,8 +2,6 @@ cimport cython
 
 from kbf_localization.records.estimate cimport Estimate
 
-cdef double MAX_SILENCE
-
 
 @cython.final
 cdef class Ticker:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.core.smoother import BrysonFrazierSmoother
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.estimator.localizer import OnlineLocalizer
@@ -37,12 +38,14 @@ Event = Restart | Levels | Measurement | Tick
 class Epoch:
     """What the Localizer saw after so many `resets`, as when time jumps back, and the `z_axis` that it ended with.
 
-    `seeds` are the OnlineLocalizer's. Its measurements follow one another in the spool from the row `first`.
+    `seeds` are the OnlineLocalizer's. Its measurements follow one another in the spool from the row `first`. One that
+    began with a pose being set has that `start`: its stamp, the pose and its covariance.
     """
 
     resets: int
     seeds: dict[float, float]
     first: int
+    start: tuple[float, Array, Array] | None = None
     z_axis: str = "up"
     stamps: array = field(default_factory=lambda: array("d"))
     sensors: array = field(default_factory=lambda: array("l"))
@@ -67,6 +70,11 @@ class Smoother:
             epoch.tick_stamps.append(stamp)
             epoch.tick_numbers.append(self.ticks)
         self.ticks += 1
+
+    def restart_at(self, pose: Array, covariance: Array) -> None:
+        """The pose has been set, so what came before says nothing of what follows."""
+        start = self.localizer.latest, pose, covariance
+        self.epochs.append(Epoch(self.localizer.resets, self.localizer.seeds, len(self.measurements), start))
 
     def estimates(self) -> Iterator[Estimate | None]:
         """One for each tick."""
@@ -93,12 +101,16 @@ class Smoother:
         settings = replace(self.localizer.settings, z_axis=epoch.z_axis)
         if settings.filter == "particle":  # the cloud only follows the Gaussian, and that is what is smoothed
             settings = replace(settings, filter="ekf")
-        return BatchRunner(self.localizer.new_estimator(settings))
+        estimator = self.localizer.new_estimator(settings)
+        if epoch.start is not None:
+            estimator.start_at(*epoch.start[1:])
+        return BatchRunner(estimator)
 
     def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
         order = fusion_order(self.localizer.settings, epoch.sensors, epoch.stamps)
         measurements = Selection(self.measurements, epoch.first + order, np.take(epoch.stamps, order))
-        forward_pass, offline = ForwardPass(self._start(epoch), measurements, epoch.seeds), self._start(epoch)
+        seeds = {stamp: yaw for stamp, yaw in epoch.seeds.items() if epoch.start is None or stamp > epoch.start[0]}
+        forward_pass, offline = ForwardPass(self._start(epoch), measurements, seeds), self._start(epoch)
         forward_pass.pass_on_nlos_share(offline)
         placements = sorted(forward_pass.placements, key=lambda each: each.stamp)
         stamps = [each.stamp for each in placements], forward_pass.stamps, measurements.stamps, epoch.tick_stamps

@@ -29,17 +29,14 @@ def load_landmarks(path: Path | str | None, datum: Sequence[float] | None = None
         return Landmarks()
     with located(path):
         text = read_text(Path(path), MAX_MEGABYTES)
-        is_yaml = Path(path).suffix.lower() in (".yaml", ".yml")
-        found = entries(list(_yaml_records(parse_yaml(text), {}))) if is_yaml else csv_entries(text)
-        landmarks = _collect(found, datum)
-        origin = landmarks.datum
-        floor = Datum(*datum).altitude if datum else None
-        if motion == "planar" and floor is None and origin and origin.altitude is not None:
-            raise InputError(
-                "gives altitudes, but not that of the floor which the base drives on. Put it in "
-                f"`datum: [{origin.latitude}, {origin.longitude}, ALTITUDE]`, or 0 if they are heights above it."
-            )
-        return landmarks
+        if Path(path).suffix.lower() in (".yaml", ".yml"):
+            return parse_landmarks(parse_yaml(text), datum, motion)
+        return _collect(csv_entries(text), datum, motion)
+
+
+def parse_landmarks(document: Any, datum: Sequence[float] | None, motion: str) -> Landmarks:
+    """From what `parse_yaml` gives."""
+    return _collect(entries(list(_yaml_records(document, {}))), datum, motion)
 
 
 def dump_landmarks(landmarks: Landmarks) -> str:
@@ -60,7 +57,7 @@ def text_cell(text: str) -> str:
     return f"'{text}" if NEEDS_APOSTROPHE.fullmatch(text) else text
 
 
-def _collect(found: Iterable[Entry], datum: Sequence[float] | None) -> Landmarks:
+def _collect(found: Iterable[Entry], datum: Sequence[float] | None, motion: str) -> Landmarks:
     earth = None
     places: dict[str, str] = {}
     positions, stddevs = [], []
@@ -84,7 +81,13 @@ def _collect(found: Iterable[Entry], datum: Sequence[float] | None) -> Landmarks
         positions.append(position)
     if not places:
         raise InputError("lists no landmarks. Add an id, x and y for each, in rows that do not start with #.")
-    return Landmarks(tuple(places), np.array(positions), earth.datum if earth else None, np.array(stddevs))
+    origin, floor = earth.datum if earth else None, Datum(*datum).altitude if datum else None
+    if motion == "planar" and floor is None and origin and origin.altitude is not None:
+        raise InputError(
+            "gives altitudes, but not that of the floor which the base drives on. Put it in "
+            f"`datum: [{origin.latitude}, {origin.longitude}, ALTITUDE]`, or 0 if they are heights above it."
+        )
+    return Landmarks(tuple(places), np.array(positions), origin, np.array(stddevs))
 
 
 def _yaml_records(document: Any, above: dict[str, str]) -> Iterator[Record]:

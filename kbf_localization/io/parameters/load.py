@@ -104,11 +104,16 @@ def _layered(
     return values | given, origins | dict.fromkeys(given)
 
 
-def parse_settings(values: Mapping[str, Any], origin: Path | None = None, node_name: str | None = None) -> Settings:
-    """Keys are nested or dotted. Paths start at the file `origin`, or else at the working directory."""
+def parse_settings(
+    values: Mapping[str, Any], origin: Path | None = None, node_name: str | None = None, **settled: Any
+) -> Settings:
+    """Keys are nested or dotted. Paths start at the file `origin`, or else at the working directory.
+
+    What is `settled` is taken as it is, as when `landmarks` names no file because the caller has them.
+    """
     with located(origin):
         flat = dotted(values)
-        return _settings(flat, dict.fromkeys(flat, origin), node_name)
+        return _settings(flat, dict.fromkeys(flat, origin), node_name, **settled)
 
 
 def parameters_of(settings: Settings) -> Iterator[tuple[str, Field, Any]]:
@@ -145,7 +150,9 @@ def _plain(field: Field, value: Any) -> Any:
     return dict(value) if is_mapping(field) else list(value) if isinstance(value, tuple) else value
 
 
-def _settings(values: Mapping[str, Any], origins: Mapping[str, Path | None], node_name: str | None) -> Settings:
+def _settings(
+    values: Mapping[str, Any], origins: Mapping[str, Path | None], node_name: str | None, **settled: Any
+) -> Settings:
     top: dict[str, Any] = {}
     by_sensor: dict[str, dict[str, Any]] = {}
     for name, value in values.items():
@@ -157,7 +164,7 @@ def _settings(values: Mapping[str, Any], origins: Mapping[str, Path | None], nod
             raise InputError(f"{name}: each sensor needs a name and keys, as in `imu: {{kind: imu, topic: imu}}`.")
         elif head not in (*ROS_KEYS, "sensors"):
             top[name] = value
-    arguments = _arguments(top, TOP_FIELDS, "", origins)
+    arguments = _arguments(top, TOP_FIELDS, "", origins) | settled
     if not by_sensor:
         node = f" for the node /{node_name.lstrip('/')}" if node_name else ""
         cure = "Add some, as in `sensors: {wheels: {kind: odometry, topic: odom}}`."
