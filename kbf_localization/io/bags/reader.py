@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import Any
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.errors import InputError
 from kbf_localization.io.bags.scanning import read_in_order
-from kbf_localization.io.bags.uncounted import uncounted
 from kbf_localization.records.diagnostics import Diagnostic
 
 STORAGE_FILE = re.compile(r".*\.(db3|mcap|bag)(\.zstd)?")
@@ -137,9 +136,7 @@ class Bag:
             return
         from rosbags import rosbag2
 
-        with uncounted() if path.is_dir() else nullcontext():
-            reader = self._stack.enter_context(rosbag2.Reader(path))
-        self._readers.append(reader)
+        self._readers.append(self._stack.enter_context(rosbag2.Reader(path)))
 
     def _scratch(self) -> Path:
         return Path(self._stack.enter_context(TemporaryDirectory()))
