@@ -22,18 +22,24 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag2, MessageDefiniti
 # A recorder writes messages nearly in order of time; this much disorder is sorted out.
 DISORDER_NS = 2_000_000_000
 FORMATS = {"ros2msg": MessageDefinitionFormat.MSG, "ros2idl": MessageDefinitionFormat.IDL}
-DAMAGE = (McapError, struct.error, ValueError, RuntimeError, OverflowError, MemoryError, zstandard.ZstdError)
+DAMAGE = (McapError, struct.error, ValueError, RuntimeError, OverflowError, zstandard.ZstdError)
 
 
 class _Watched:
-    """A stream that remembers a short read, which `mcap` passes on as if the record were whole."""
+    """A stream that remembers a short read, which `mcap` passes on as if the record were whole.
+
+    It asks for no more than is left, since a damaged length would otherwise be allocated.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
+        self._left = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
         self.ran_out = False
 
     def read(self, size: int) -> bytes:
-        data = self._stream.read(size)
+        data = self._stream.read(min(size, self._left))
+        self._left -= len(data)
         self.ran_out |= len(data) < size
         # Given nothing, `mcap` would throw away the chunk that it has half read. It stops at the next record instead.
         return data or b"\0"

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +17,7 @@ MAX_DEPTH = 32
 MAX_ENTRIES = 100_000
 MAX_ALIASED_VALUES = 100_000
 MEGABYTE = 1_000_000
+PIECE = 100_000  # bytes
 NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -46,10 +49,11 @@ def read_bytes(path: Path, megabytes: int) -> bytes:
 
 
 def read_limited(file: IO[bytes], megabytes: int) -> bytes:
-    data = file.read(megabytes * MEGABYTE + 1)
-    if len(data) > megabytes * MEGABYTE:
+    """In pieces, since one `read` allocates all that it is asked for."""
+    pieces = list(islice(iter(partial(file.read, PIECE), b""), megabytes * MEGABYTE // PIECE + 1))
+    if sum(map(len, pieces)) > megabytes * MEGABYTE:
         raise InputError(f"is over the limit of {megabytes} MB. Check that it is the right file.")
-    return data
+    return b"".join(pieces)
 
 
 def read_text(path: Path, megabytes: int) -> str:
