@@ -1,7 +1,6 @@
 cimport cython
 
-from kbf_localization.core.arrays cimport Buffer
-from kbf_localization.filters._blocks cimport Blocks
+from kbf_localization.core.arrays cimport Buffer, doubles
 from kbf_localization.core.ekf cimport Ekf
 from kbf_localization.core.gaussian cimport Gaussian, add_scaled, dot
 from kbf_localization.core.model cimport Model, SparseJacobian
@@ -16,8 +15,7 @@ cdef class Dense:
     cdef double log_peak
     cdef Gaussian state
     cdef Ekf kalman
-    cdef Blocks blocks
-    cdef bint by_rows
+    cdef bint is_large, by_rows
     cdef SparseJacobian rows
     cdef Snapshot before
     cdef Buffer work, gains, whitened
@@ -28,6 +26,8 @@ cdef class Dense:
     cdef bint is_finite(self) except -1
     cdef void verify(self, Snapshot snapshot)
     cdef int advance(self, Model model, double* Q) except -1
+    cdef bint propagate_whole(self, Model model) except -1
+    cdef bint shrink_whole(self, Model model, double* R, double* root) except -1
     cdef void fuse(self, Model model, double* z, double* R)
     cdef int fuse_rows(self, Model model, double* z) except -1
     cdef void fuse_again(self, Model model, double* z) noexcept

@@ -1,4 +1,4 @@
-"""What the toolbox's Kalman filters share: whole matrices, taken to the Localizer's steps or, if large, to BLAS."""
+"""What the toolbox's Kalman filters share: whole matrices, taken to the Localizer's steps or, if large, to NumPy."""
 
 from typing import Any
 
@@ -14,16 +14,18 @@ from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.model import Model, SparseJacobian
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.errors import InputError
-from kbf_localization.filters._blocks import Blocks
+from kbf_localization.filters._blocks import shrink
 from kbf_localization.filters._checked_array import CheckedArray, Covariance, checked_covariance
 from kbf_localization.filters._validation import finite, vector
 
 if not cython.compiled:
+    from kbf_localization.core.arrays import doubles
     from kbf_localization.core.gaussian import add_scaled, dot
     from kbf_localization.core.ukf import cholesky
     from kbf_localization.filters._checked_array import all_finite, exported
 
-MANY = 10  # states, from which on BLAS is quicker
+MANY = 60  # states, from which on NumPy is quicker
+SPARSE = 4  # an F with fewer than one in so many entries set is quicker by rows
 OVERFLOWED = "x or P overflowed, so the filter is as it was: check the model and its units"
 
 
@@ -39,7 +41,7 @@ class Dense:
         self.state.resize(self.size)
         self.x, self.P = x, P
         self.kalman = Ekf(self.state)
-        self.blocks = Blocks(self.state) if self.size >= MANY else None
+        self.is_large = self.size >= MANY
         self.rows = SparseJacobian(self.size, self.size * self.size)
         self.before, self.work, self.gains, self.whitened = Snapshot(), Buffer(), Buffer(), Buffer()
         self.reading, self.process_noise, self.reading_noise = (
@@ -84,9 +86,7 @@ class Dense:
         self.state.save_or_restore(snapshot)
 
     def is_finite(self) -> bool:
-        n, P = self.size, self.state.covariance
-        surely = self.blocks is not None and isfinite(self.blocks.blas.squares(P, n * n))  # a quicker look
-        return all_finite(self.state.mean, n) and (surely or all_finite(P, n * n))
+        return all_finite(self.state.mean, self.size) and all_finite(self.state.covariance, self.size * self.size)
 
     def verify(self, snapshot: Snapshot) -> None:
         """Finite input can still overflow. If it has, go back to `snapshot`."""
@@ -97,7 +97,7 @@ class Dense:
     def advance(self, model: Model, Q: Doubles) -> None:
         """Predict by a linearized model."""
         n, P, spread = self.size, self.state.covariance, model.spread
-        if self.blocks is None or not self.blocks.propagate(model):
+        if not (self.is_large and self.state.step_log is None and self.propagate_whole(model)):
             self.rows.count = 0
             for r in range(n):
                 self.rows.take(model, r, r)
@@ -105,6 +105,28 @@ class Dense:
         for r in range(n):
             for s in range(r + 1):
                 P[s * n + r] = P[r * n + s] = P[r * n + s] + spread[r * n + s] + Q[r * n + s]
+
+    def propagate_whole(self, model: Model) -> bool:
+        """x = f(x), P = F P Fᵀ, which is symmetric only to rounding. Returns whether it was done."""
+        n = self.size
+        F = exported(model.jacobian, n * n).reshape(n, n)
+        if np.count_nonzero(F) < n * n // SPARSE:
+            return False
+        memcpy(self.state.mean, model.value, n * cython.sizeof(cython.double))
+        with np.errstate(all="ignore"):  # `verify` looks for overflow
+            self.state.P[:] = F @ self.state.P @ F.T
+        return True
+
+    def shrink_whole(self, model: Model, R: Doubles, root: Doubles) -> bool:
+        """`root` goes from the noise's factor to that of S, and `gains` is filled. Returns whether it was done."""
+        n, m = self.size, model.outputs
+        H, noise = exported(model.jacobian, m * n).reshape(m, n), exported(R, m * m) + exported(model.spread, m * m)
+        factors = shrink(self.state.P, H, noise.reshape(m, m), exported(root, m * m).reshape(m, m))
+        if factors is None:
+            return False
+        memcpy(root, doubles(factors[0]), m * m * cython.sizeof(cython.double))
+        memcpy(self.gains.data, doubles(factors[1]), m * n * cython.sizeof(cython.double))
+        return True
 
     def fuse(self, model: Model, z: Doubles, R: Doubles) -> None:
         """Update by a linearized model. `work` holds `root`, and then `moved` and `table` for `fuse_rows`."""
@@ -121,7 +143,8 @@ class Dense:
         self.whitened.reserve(m)
         self.gains.reserve(m * n)
         self.whitened.length = m
-        self.by_rows = self.blocks is None or not self.blocks.shrink(model, R, root, self.gains.data)
+        whole = self.is_large and self.state.step_log is None and 1 < m <= n  # one entry, or very many, is slower so
+        self.by_rows = not (whole and self.shrink_whole(model, R, root))
         self.log_peak = 0.0
         if self.by_rows:
             self.fuse_rows(model, z)

@@ -18,7 +18,11 @@ def normalized(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None
 
 
 class DiscreteBayes:
-    """A `belief` over cells, in any number of dimensions. A grid that does not `wrap` has walls at its edges."""
+    """A `belief` over cells, in any number of dimensions. A grid that does not `wrap` has walls at its edges.
+
+    `predict` gives p(k) = Σᵢ p(k | i) p(i), and `update` gives p(k) ∝ p(z | k) p(k) (Thrun, Burgard and Fox,
+    "Probabilistic Robotics", section 4.1).
+    """
 
     def __init__(self, belief: ArrayLike, wrap: bool = True) -> None:
         self.belief, self.wrap = np.atleast_1d(normalized("the belief", belief)), wrap

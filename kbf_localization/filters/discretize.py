@@ -14,7 +14,8 @@ from kbf_localization.filters._validation import finite, positive
 def kinematic(order: int, dt: float, density: float, axes: int = 1) -> tuple[Array, Array]:
     """In closed form, for a position and `order` derivatives on each axis in turn: (x, ẋ, y, ẏ) at order 1.
 
-    The noise drives the last derivative. At order 1, Q = density × [[dt³/3, dt²/2], [dt²/2, dt]].
+    The noise drives the last derivative. At order 1, Q = density × [[dt³/3, dt²/2], [dt²/2, dt]]
+    (Bar-Shalom, Li and Kirubarajan, "Estimation with Applications to Tracking and Navigation", section 6.2).
     """
     if not (isinstance(order, int | np.integer) and isinstance(axes, int | np.integer) and order >= 0 and axes >= 1):
         raise InputError(f"order is {order} and axes is {axes}: they should be whole numbers, from 0 and from 1")
@@ -27,7 +28,11 @@ def kinematic(order: int, dt: float, density: float, axes: int = 1) -> tuple[Arr
 
 
 def van_loan(A: ArrayLike, density: ArrayLike, dt: float) -> tuple[Array, Array]:
-    """By one matrix exponential. It holds exp(−A t), which a stiff model overflows, so a short step is doubled."""
+    """By one matrix exponential. It holds exp(−A t), which a stiff model overflows, so a short step is doubled.
+
+    exp([[−A, density], [0, Aᵀ]] t) = [[·, F⁻¹Q], [0, Fᵀ]] (Van Loan, "Computing Integrals Involving the Matrix
+    Exponential", 1978).
+    """
     from scipy.linalg import expm
 
     A, density, dt = checked_model(A, density, dt)

@@ -18,7 +18,11 @@ SETTLED = 1e-3  # the largest step that may remain, in standard deviations
 def fit(
     z: ArrayLike, h: Callable, guess: ArrayLike, *, R: ArrayLike = 1.0, H: Callable | None = None, iterations: int = 50
 ) -> tuple[Array, Array]:
-    """The x that best explains z = h(x) + noise of covariance R, and its covariance. `H` gives the Jacobian."""
+    """The x that best explains z = h(x) + noise of covariance R, and its covariance. `H` gives the Jacobian.
+
+    Gauss-Newton: x += P Hᵀ R⁻¹ (z − h(x)), where P = (Hᵀ R⁻¹ H)⁻¹ (Bar-Shalom, Li and Kirubarajan, "Estimation with
+    Applications to Tracking and Navigation", section 3.4).
+    """
     z, guess = vector("z", z), vector("the guess", guess)
     model = Function("h", h, H, len(guess), len(z), ())
     whiten = np.linalg.inv(rooted(z, checked_covariance("R", R, len(z)))[1])

@@ -1,4 +1,7 @@
-"""Could a measurement belong to a track? Residuals (..., n) and their covariances S (..., n, n) broadcast."""
+"""Could a measurement belong to a track? Residuals (..., n) and their covariances S (..., n, n) broadcast.
+
+Rectangular and ellipsoidal gates are as in Blackman and Popoli, "Design and Analysis of Modern Tracking Systems".
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

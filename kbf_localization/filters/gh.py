@@ -1,4 +1,8 @@
-"""Filters with fixed gains. Each entry of x is filtered apart from the others."""
+"""Filters with fixed gains. Each entry of x is filtered apart from the others.
+
+With the residual y, the prediction is corrected by x += g y, dx += h y / dt and ddx += 2 k y / dt² (Brookner,
+"Tracking and Kalman Filtering Made Easy", chapter 1).
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +13,10 @@ from kbf_localization.filters._validation import finite, fraction, positive
 
 
 def benedict_bordner(g: float) -> tuple[float, float]:
-    """g and h = g² / (2 − g), which give the least transient error for a given smoothing of noise."""
+    """g and h = g² / (2 − g), which give the least transient error for a given smoothing of noise.
+
+    Benedict and Bordner, "Synthesis of an Optimal Set of Radar Track-While-Scan Smoothing Equations", 1962.
+    """
     g = fraction("g", g)
     return g, g * g / (2.0 - g)
 

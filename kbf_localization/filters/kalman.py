@@ -49,6 +49,9 @@ class Linear(Model):
 class KalmanFilter(Dense):
     """x = F x + B u + noise of covariance Q, and z = H x + noise of covariance R.
 
+    An update takes the innovation y = z − H x and S = H P Hᵀ + R to K = P Hᵀ S⁻¹, x += K y and P −= K S Kᵀ
+    (Kalman, "A New Approach to Linear Filtering and Prediction Problems", 1960).
+
     A matrix given here is the default. One given to a method holds for that call alone.
     """
 
@@ -100,7 +103,7 @@ class KalmanFilter(Dense):
         try:
             return self.run(zs, us, F, Q, H, R, B, seen, smooth)
         except BaseException:
-            self.state.step_log = None  # the tape was made without one
+            self.state.step_log = None  # the snapshot was made without one
             self.restore(start)
             raise
         finally:
@@ -114,10 +117,7 @@ class KalmanFilter(Dense):
     def apply(self, model: Linear, matrix: Doubles) -> None:
         """Linearize at the mean. The model borrows both, since copying takes as long as multiplying."""
         model.argument, model.matrix, model.jacobian = self.state.mean, matrix, matrix
-        if self.blocks is None:
-            model.evaluate()
-        else:
-            self.blocks.blas.apply(model.value, matrix, model.argument, model.outputs, model.arity)
+        model.evaluate()
 
     def move(self, step: int, u: Doubles, controls: int, settled: bool) -> None:
         model = self.motion
@@ -189,7 +189,7 @@ class KalmanFilter(Dense):
         return run
 
     def revise(self, means: Doubles, covariances: Doubles, ends: list[int]) -> None:
-        """Smooth the stored steps, from the last. `ends` has the journal's length after each."""
+        """Smooth the stored steps, from the last. `ends` has the step log's length after each."""
         n, state, step_log = self.size, self.state, cython.cast(StepLog, self.state.step_log)
         adjoint, everything = BrysonFrazierSmoother(n), list(range(n))
         state.step_log = None

@@ -81,7 +81,9 @@ class Function(Model):
 class ExtendedKalmanFilter(Dense):
     """x = f(x, ...) + noise of covariance Q, and z = h(x, ...) + noise of covariance R, by their tangents at x.
 
-    F and H, if given, are functions for the Jacobians. The two lists of angles are indices into x and into z.
+    The Kalman filter's equations hold with F = ∂f/∂x and H = ∂h/∂x (Thrun, Burgard and Fox, "Probabilistic
+    Robotics", section 3.3). F and H, if given, are functions for the Jacobians.
+    The two lists of angles are indices into x and into z.
     """
 
     def __init__(
@@ -130,7 +132,10 @@ class ExtendedKalmanFilter(Dense):
 
 
 class LinearizedKalmanFilter(ExtendedKalmanFilter):
-    """Takes the tangents on a `nominal` path, which starts at x and follows `f` alone, whatever the readings say."""
+    """Takes the tangents on a `nominal` path, which starts at x and follows `f` alone, whatever the readings say.
+
+    h(x) ≈ h(nominal) + H (x − nominal), and likewise f (Simon, "Optimal State Estimation", section 13.1).
+    """
 
     def __init__(self, x: Any, P: Any, **models: Any) -> None:
         ExtendedKalmanFilter.__init__(self, x, P, **models)
@@ -152,7 +157,11 @@ class LinearizedKalmanFilter(ExtendedKalmanFilter):
 
 
 class UnscentedKalmanFilter(ExtendedKalmanFilter):
-    """Fits the models at van der Merwe's scaled sigma points, which are drawn afresh for each step."""
+    """Fits the models at van der Merwe's scaled sigma points, which are drawn afresh for each step.
+
+    They are x and x ± the columns of √(α²(n + κ) P) (Wan and van der Merwe, "The Unscented Kalman Filter for
+    Nonlinear Estimation", 2000).
+    """
 
     def __init__(self, x: Any, P: Any, *, alpha: float = 1.0, beta: float = 2.0, kappa: float = 0.0, **models: Any):
         if "F" in models or "H" in models:

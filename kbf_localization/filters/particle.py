@@ -1,4 +1,8 @@
-"""A bootstrap particle filter on models written in NumPy, in any number of dimensions."""
+"""A bootstrap particle filter on models written in NumPy, in any number of dimensions.
+
+Each particle is drawn from p(x | its last x) and weighted by w ∝ w p(z | x) (Gordon, Salmond and Smith, "Novel
+Approach to Nonlinear/Non-Gaussian Bayesian State Estimation", 1993).
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -45,7 +49,7 @@ class ParticleFilter:
 
     @property
     def effective(self) -> float:
-        """The effective sample size."""
+        """The effective sample size, 1 / Σw²."""
         return float(1.0 / (self.weights @ self.weights))
 
     @property

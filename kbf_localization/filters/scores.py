@@ -1,4 +1,8 @@
-"""How well a filter's covariance explains its errors. Errors are (..., n), covariances (..., n, n)."""
+"""How well a filter's covariance explains its errors. Errors are (..., n), covariances (..., n, n).
+
+The NEES, NIS and whiteness tests are those of Bar-Shalom, Li and Kirubarajan, "Estimation with Applications to Tracking
+and Navigation", section 5.4.
+"""
 
 from statistics import NormalDist
 from typing import NamedTuple

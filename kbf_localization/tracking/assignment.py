@@ -1,4 +1,9 @@
-"""Optimal assignment over just the pairs that pass a gate, by shortest augmenting paths."""
+"""Optimal assignment over just the pairs that pass a gate, by shortest augmenting paths.
+
+Prices u and v keep every reduced cost c(i, j) − u(i) − v(j) from going negative, so Dijkstra's search finds each path
+(Jonker and Volgenant, "A Shortest Augmenting Path Algorithm for Dense and Sparse Linear Assignment Problems", 1987).
+Importing SciPy's solver would take longer than `kbf track` does.
+"""
 
 import cython
 from cython.cimports.libc.math import INFINITY

@@ -1,4 +1,8 @@
-"""One object: a constant-velocity Kalman filter on each of its coordinates."""
+"""One object: a constant-velocity Kalman filter on each of its coordinates.
+
+F = [[1, dt], [0, 1]] and Q = q [[dt³/3, dt²/2], [dt²/2, dt]], the continuous white noise acceleration model
+(Bar-Shalom, Li and Kirubarajan, "Estimation with Applications to Tracking and Navigation", section 6.2).
+"""
 
 import cython
 from cython.cimports.libc.math import log, sqrt

@@ -1,4 +1,9 @@
-"""The tracker: predict, assign, correct, and start and end tracks."""
+"""The tracker: predict, assign, correct, and start and end tracks.
+
+Association is by global nearest neighbour: one assignment a frame, in which a pair within the gate costs
+yᵀS⁻¹y + ln |S| (Blackman and Popoli, "Design and Analysis of Modern Tracking Systems", chapter 6), and more for a weak
+score or another class. The loop is that of Bewley et al., "Simple Online and Realtime Tracking", 2016.
+"""
 
 import cython
 import numpy as np

@@ -16,8 +16,8 @@ STEP, POSITION = np.array([[1.0, 0.1], [0.0, 1.0]]), np.array([[1.0, 0.0]])
 
 
 def problems(test):
-    """From ten states on, the steps go to BLAS."""
-    for n, m in (10, 1), (11, 11), (11, 13), (15, 6), (30, 10):
+    """From 60 states on, the steps go to NumPy."""
+    for n, m in (15, 6), (30, 10), (60, 1), (60, 60), (61, 63), (64, 20):
         test = example(n=n, m=m, seed=0)(test)
     return given(n=st.integers(1, 9), m=st.integers(1, 5), seed=st.integers(0, 1000))(test)
 
@@ -180,8 +180,8 @@ def test_a_tiny_noise_on_a_huge_prior_leaves_the_covariance_positive(kind):
     assert kalman.x == pytest.approx([0.2 * step, 2.0])
 
 
-def test_many_states_stay_positive_and_symmetric_under_tiny_noise():
-    axes = 6
+@pytest.mark.parametrize("axes", [6, 30])
+def test_many_states_stay_positive_and_symmetric_under_tiny_noise(axes):
     F, Q = filters.kinematic(1, 0.1, 1e-12, axes)
     H = np.eye(2 * axes)[::2]
     kalman = filters.KalmanFilter(np.zeros(2 * axes), 1e8, F=F, Q=Q, H=np.vstack([H, H]), R=1e-12)
@@ -192,13 +192,14 @@ def test_many_states_stay_positive_and_symmetric_under_tiny_noise():
     assert kalman.x == pytest.approx([0.2 * step, 2.0] * axes)
 
 
-def test_many_states_overflow_only_past_the_largest_number():
-    kalman = filters.KalmanFilter(np.zeros(12), 1e200, F=np.ones((12, 12)), Q=1.0, H=np.ones(12), R=1.0)
+@pytest.mark.parametrize("n", [12, 60])
+def test_many_states_overflow_only_past_the_largest_number(n):
+    kalman = filters.KalmanFilter(np.zeros(n), 1e200, F=np.ones((n, n)), Q=1.0, H=np.ones(n), R=1.0)
     kalman.predict()
     before = kalman.P
     for mistake in kalman.predict, lambda F: kalman.batch(np.ones(3), F=F):
         with pytest.raises(InputError, match="overflowed"):
-            mistake(F=np.full((12, 12), 1e100))
+            mistake(F=np.full((n, n), 1e100))
         agree(kalman.P, before, 0.0)
 
 
