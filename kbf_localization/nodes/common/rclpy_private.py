@@ -120,3 +120,21 @@ def published_types(node: Node, topic: str) -> list[str]:
 def raw_sender(publisher: Any) -> tuple[Callable[[bytes], None], Callable[[], int]]:
     """Functions that publish serialised bytes and count the subscribers."""
     return publisher.handle.publish_raw, publisher.handle.get_subscription_count
+
+
+def refuse_invalid_transitions(node: Any) -> None:
+    """A lifecycle node's own handler raises on an id that the state does not allow, which would end all services."""
+    service, machine = node._service_change_state, node._state_machine
+    change_state = service.callback
+
+    def change_state_if_valid(request: Any, response: Any) -> Any:
+        wanted = request.transition.label or request.transition.id
+        allowed = {number: label for number, label, *_ in machine.available_transitions}
+        if wanted in (*allowed, *allowed.values()):
+            return change_state(request, response)
+        state, choices = machine.current_state[1], ", ".join(allowed.values()) or "none"
+        node.get_logger().warning(f"Transition {wanted!r} was refused: the node is {state}, which allows {choices}.")
+        response.success = False
+        return response
+
+    service.callback = change_state_if_valid

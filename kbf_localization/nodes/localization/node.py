@@ -6,7 +6,6 @@ import traceback
 from contextlib import ExitStack, closing
 from threading import Lock, Thread
 
-from lifecycle_msgs.srv import ChangeState
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
@@ -14,6 +13,7 @@ from kbf_localization.errors import InputError
 from kbf_localization.io.parameters.load import load_setting
 from kbf_localization.nodes.common.arguments import Arguments
 from kbf_localization.nodes.common.parameters import Parameters
+from kbf_localization.nodes.common.rclpy_private import refuse_invalid_transitions
 from kbf_localization.nodes.localization.bond import bonded
 from kbf_localization.nodes.localization.clock import LONGEST_WAIT
 from kbf_localization.nodes.localization.session import Session
@@ -32,8 +32,7 @@ class LocalizationNode(LifecycleNode):
         self._session: Session | None = None
         self._while_configured, self._while_active = ExitStack(), ExitStack()
         self._fault: Exception | None = None
-        self._change_state = self._service_change_state.callback
-        self._service_change_state.callback = self._change_state_if_valid
+        refuse_invalid_transitions(self)
         self._rare_work = SingleThreadedExecutor()
         self._rare_work.add_node(self)
         self._server = Thread(target=self._rare_work.spin, daemon=True)
@@ -99,18 +98,6 @@ class LocalizationNode(LifecycleNode):
     def on_error(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.get_logger().error(f"A transition from {state.label} broke down. The node is unconfigured again.")
         return self.on_cleanup(state)
-
-    def _change_state_if_valid(
-        self, request: ChangeState.Request, response: ChangeState.Response
-    ) -> ChangeState.Response:
-        """rclpy's own handler raises on an id that the state does not allow, which would end all services."""
-        wanted = request.transition.label or request.transition.id
-        allowed = {number: label for number, label, *_ in self._state_machine.available_transitions}
-        if wanted in (*allowed, *allowed.values()):
-            return self._change_state(request, response)
-        state, choices = self._state_machine.current_state[1], ", ".join(allowed.values()) or "none"
-        self.get_logger().warning(f"Transition {wanted!r} was refused: the node is {state}, which allows {choices}.")
-        return ChangeState.Response(success=False)
 
     def _set_active(self, active: bool) -> TransitionCallbackReturn:
         assert self._session

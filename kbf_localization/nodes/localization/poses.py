@@ -1,8 +1,7 @@
 """Rigid transforms as x y z qx qy qz qw, for the few products that TF needs each tick."""
 
 from collections.abc import Sequence
-
-from cython.cimports.libc.math import copysign, sqrt
+from math import copysign, sqrt
 
 Pose = Sequence[float]
 IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
@@ -10,24 +9,24 @@ IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 def compose(a_T_b: Pose, b_T_c: Pose) -> Pose:
     """a_T_c. A vector v turns into v + w t + q × t, where t = 2 q × v."""
-    a, b = a_T_b, b_T_c
-    x, y, z, w = a[3], a[4], a[5], a[6]
-    tx, ty, tz = 2 * (y * b[2] - z * b[1]), 2 * (z * b[0] - x * b[2]), 2 * (x * b[1] - y * b[0])
+    ax, ay, az, x, y, z, w = a_T_b
+    bx, by, bz, i, j, k, r = b_T_c
+    tx, ty, tz = 2.0 * (y * bz - z * by), 2.0 * (z * bx - x * bz), 2.0 * (x * by - y * bx)
     return (
-        a[0] + b[0] + w * tx + y * tz - z * ty,
-        a[1] + b[1] + w * ty + z * tx - x * tz,
-        a[2] + b[2] + w * tz + x * ty - y * tx,
-        w * b[3] + x * b[6] + y * b[5] - z * b[4],
-        w * b[4] + y * b[6] + z * b[3] - x * b[5],
-        w * b[5] + z * b[6] + x * b[4] - y * b[3],
-        w * b[6] - x * b[3] - y * b[4] - z * b[5],
+        ax + bx + w * tx + y * tz - z * ty,
+        ay + by + w * ty + z * tx - x * tz,
+        az + bz + w * tz + x * ty - y * tx,
+        w * i + x * r + y * k - z * j,
+        w * j + y * r + z * i - x * k,
+        w * k + z * r + x * j - y * i,
+        w * r - x * i - y * j - z * k,
     )
 
 
 def invert(a_T_b: Pose) -> Pose:
     """b_T_a."""
-    a = a_T_b
-    return compose((0.0, 0.0, 0.0, -a[3], -a[4], -a[5], a[6]), (-a[0], -a[1], -a[2], 0.0, 0.0, 0.0, 1.0))
+    x, y, z, i, j, k, r = a_T_b
+    return compose((0.0, 0.0, 0.0, -i, -j, -k, r), (-x, -y, -z, 0.0, 0.0, 0.0, 1.0))
 
 
 def blend(first: Pose, second: Pose, share: float) -> Pose:

@@ -66,7 +66,7 @@ class Session:
         self._discovery_due = self._diagnostics_due = time.monotonic()
 
     def run(self) -> None:
-        """Tick for a short while. After a sleep the caches are cold, and every return to the interpreter is dear."""
+        """Tick for a short while."""
         wait, advance, drain = self._time.wait, self._time.advance, self._inputs.drain
         now = started = time.monotonic()
         while now - started < LONGEST_WAIT:

@@ -71,8 +71,8 @@ class Broadcaster:
         stamp = estimate.stamp
         if self._settings.publish_tf == "none":
             return
-        if self._attach() | self._watch.update():  # at once: until it gives way, the tree mixes two nodes' odom
-            self._decide()
+        if self._attach() | self._watch.update(expecting=bool(self._unheard_wheels)):
+            self._decide()  # at once: until it gives way, the tree mixes two nodes' odom
         local_T_base: Pose = estimate.local_pose
         if self._base_link_T_base is not None:
             local_T_base = compose(local_T_base, self._base_link_T_base)
@@ -139,7 +139,7 @@ class Broadcaster:
             self.sends_map, self.sends_odom = tf_ownership.owned(self._settings, self._base, self._parents)
 
     def _extend_trail(self, stamp: float, local_T_base: Pose) -> None:
-        if self._trail and stamp < self._trail[len(self._trail) - 1][0]:  # the clock has jumped back
+        if self._trail and stamp < self._trail[-1][0]:  # the clock has jumped back
             self._trail.clear()
             self._links.clear()
         self._trail.append((stamp, local_T_base))
@@ -170,7 +170,7 @@ class Broadcaster:
         return heard
 
     def _local_at(self, stamp: float) -> Pose:
-        later_stamp, later = self._trail[len(self._trail) - 1]
+        later_stamp, later = self._trail[-1]
         for earlier_stamp, earlier in reversed(self._trail):
             if earlier_stamp <= stamp < later_stamp:
                 return blend(earlier, later, (stamp - earlier_stamp) / (later_stamp - earlier_stamp))

@@ -32,7 +32,6 @@ class TfWatch:
     """`links` has the newest foreign transform to each watched child frame.
 
     It subscribes only while someone else publishes on `/tf`, and after `rest` only once their number changes.
-    While it is alone, every `update` looks for a newcomer, which costs less than hearing itself.
     """
 
     def __init__(self, node: Node) -> None:
@@ -59,10 +58,10 @@ class TfWatch:
             self._inbox = RawSubscription(self._node, TFMessage, TOPIC, self._read)
         return True
 
-    def update(self) -> bool:
-        """Read what has come. Returns whether a child is new."""
+    def update(self, expecting: bool = False) -> bool:
+        """Read what has come, after a look at the graph if `expecting` a newcomer. Returns whether a child is new."""
         known = len(self.links)
-        if self._publishers == 1:
+        if expecting and self._publishers == 1:
             self.discover()
         if self._inbox is not None:
             self._inbox.deliver()
