@@ -48,7 +48,9 @@ class Fixes:
         return earth.datum
 
     def _on_map(self, earth: Earth) -> list[list[float]]:
-        return [[*row[:3], *earth.to_map(*row[3:5], row[5] if abs(row[5]) < 1e6 else np.nan)] for row in self.geodetic]
+        return [
+            [*row[:3], *earth.to_map(row[3], row[4], row[5] if abs(row[5]) < 1e6 else np.nan)] for row in self.geodetic
+        ]
 
 
 def _usable(fix: Measurement, sensor: SensorSettings) -> bool:
