@@ -4,9 +4,10 @@ from collections import deque
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import M_PI, NAN, acos, atan2, copysign, fabs, isfinite, isnan, remainder, sin, sqrt
+from cython.cimports.libc.math import M_PI, NAN, atan2, fabs, isfinite, isnan, remainder, sqrt
 
 from kbf_localization.core.consistency import ELLIPSE_95, NeesSeries
+from kbf_localization.core.poses import interpolate
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.records.diagnostics import Diagnostic
 
@@ -144,13 +145,7 @@ class GroundTruthEvaluator:
         """The rotation vector, in the map frame, that takes the truth to the estimate."""
         pose, twist = cython.declare(cython.double[7]), cython.declare(cython.double[6])
         matrix = cython.declare(cython.double[9])
-        cosine = 0.0
-        for entry in range(3, 7):
-            cosine += before.pose[entry] * after.pose[entry]
-        arc = acos(min(fabs(cosine), 1.0 - 1e-12))
-        early, late = sin((1.0 - share) * arc), copysign(sin(share * arc), cosine)
-        for entry in range(7):  # along the great circle; neither the quaternion's length nor the position matters
-            pose[entry] = early * before.pose[entry] + late * after.pose[entry]
+        pose = list(interpolate(before.pose, after.pose, share))
         twist_between(self.true_pose, pose, 1.0, twist)
         from_quaternion(self.true_pose[3], self.true_pose[4], self.true_pose[5], self.true_pose[6], matrix)
         rotate(matrix, cython.address(twist[3]), cython.address(self.error[3]))

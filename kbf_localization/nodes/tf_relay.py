@@ -8,11 +8,11 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
+from kbf_localization.core.poses import IDENTITY
 from kbf_localization.io.tf.ownership import body_root
 from kbf_localization.io.tf.static_tree import StaticTree
 from kbf_localization.nodes.common.parameters import declare_required
 from kbf_localization.nodes.common.rclpy_private import ALL_LATCHED, LATCHED, STREAM
-from kbf_localization.nodes.localization.poses import IDENTITY
 from kbf_localization.runtime.launching import RECORDED, LaunchedNode
 
 STATIC_LAG = 0.5  # s by which a recorder may have come upon /tf_static later than /tf

@@ -14,10 +14,10 @@ from tf2_msgs.msg import TFMessage
 from transforms3d.affines import compose as affine
 from transforms3d.quaternions import quat2mat
 
+from kbf_localization.core.poses import compose, interpolate, invert
 from kbf_localization.nodes.common.cdr_writer import pack_diagnostics, pack_odometry, pack_pose, patch_transform
 from kbf_localization.nodes.common.pose_arrays import level_poses
 from kbf_localization.nodes.common.rclpy_private import as_objects
-from kbf_localization.nodes.localization.poses import blend, compose, invert
 from kbf_localization.records.estimate import Estimate
 
 quick = settings(max_examples=30, derandomize=True, deadline=None)
@@ -128,6 +128,6 @@ def test_poses_multiply_as_matrices(random):
     assert np.allclose(matrix(compose(a, invert(b))), matrix(a) @ np.linalg.inv(matrix(b)))
 
 
-def test_blending_takes_the_short_way_round():
+def test_interpolation_takes_the_short_way_round():
     before, after = ((x, 0, 0, 0, 0, np.sin(yaw / 2), np.cos(yaw / 2)) for x, yaw in ((0, 3.1), (2, -3.1)))
-    assert np.allclose(matrix(blend(before, after, 0.5)), matrix((1, 0, 0, 0, 0, 1, 0)))
+    assert np.allclose(matrix(interpolate(before, after, 0.5)), matrix((1, 0, 0, 0, 0, 1, 0)))

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-import numpy as np
-
+from kbf_localization.core.poses import interpolate
 from kbf_localization.core.se3 import Transform
 from kbf_localization.io.tf.static_tree import StaticTree
 
@@ -40,14 +39,14 @@ class MovingTree:
         """target_T_source, or None unless every moving link between them is known on both sides of the stamp."""
         tree, visited = StaticTree(), set()
         for frame in target.lstrip("/"), source.lstrip("/"):
-            while frame not in visited and (link := _interpolate(self._links.get(frame, []), stamp)):
+            while frame not in visited and (link := _sample_at(self._links.get(frame, []), stamp)):
                 visited.add(frame)
                 tree.add(link.parent, frame, link.pose)
                 frame = link.parent.lstrip("/")
         return tree.lookup(target, source)
 
 
-def _interpolate(history: list[Sample], stamp: float) -> Sample | None:
+def _sample_at(history: list[Sample], stamp: float) -> Sample | None:
     index = bisect_left(history, stamp - EXACT, key=by_stamp)
     if index == len(history):
         return None
@@ -56,7 +55,5 @@ def _interpolate(history: list[Sample], stamp: float) -> Sample | None:
         return after
     if index == 0 or (before := history[index - 1]).parent != after.parent:
         return None
-    first, last = np.array([before.pose, after.pose], float)
-    last[3:] *= math.copysign(1.0, first[3:] @ last[3:])  # q and -q are one rotation
     share = (stamp - before.stamp) / (after.stamp - before.stamp)
-    return Sample(stamp, after.parent, (first + share * (last - first)).tolist())
+    return Sample(stamp, after.parent, interpolate(before.pose, after.pose, share))

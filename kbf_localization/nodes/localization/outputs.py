@@ -13,10 +13,10 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import Float64, Header, String
 from transforms3d.quaternions import quat2mat
 
+from kbf_localization.core.poses import IDENTITY, Pose, compose, invert
 from kbf_localization.nodes.common.cdr_writer import pack_odometry, pack_pose
 from kbf_localization.nodes.common.outlets import Outlets
 from kbf_localization.nodes.common.rclpy_private import LATCHED, raw_sender
-from kbf_localization.nodes.localization.poses import IDENTITY, Pose, compose, invert
 from kbf_localization.records.estimate import INITIALIZING, Estimate
 from kbf_localization.settings.schema import Settings
 

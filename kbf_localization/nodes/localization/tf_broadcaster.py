@@ -16,10 +16,10 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from transforms3d.quaternions import mat2quat
 
+from kbf_localization.core.poses import IDENTITY, Pose, compose, interpolate, invert
 from kbf_localization.io.tf import ownership as tf_ownership
 from kbf_localization.nodes.common.cdr_writer import patch_transform
 from kbf_localization.nodes.localization.outputs import Output
-from kbf_localization.nodes.localization.poses import IDENTITY, Pose, blend, compose, invert
 from kbf_localization.nodes.localization.tf_listener import TOPIC, Link, TfWatch
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import INITIALIZING, LOST, Estimate
@@ -173,7 +173,7 @@ class Broadcaster:
         later_stamp, later = self._trail[-1]
         for earlier_stamp, earlier in reversed(self._trail):
             if earlier_stamp <= stamp < later_stamp:
-                return blend(earlier, later, (stamp - earlier_stamp) / (later_stamp - earlier_stamp))
+                return interpolate(earlier, later, (stamp - earlier_stamp) / (later_stamp - earlier_stamp))
             later_stamp, later = earlier_stamp, earlier
             if later_stamp <= stamp:
                 break

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
+from kbf_localization.core.poses import Pose
 from kbf_localization.io.messages.definitions import from_class
 from kbf_localization.io.tf.static_tree import transform_reader
 from kbf_localization.nodes.common.rclpy_private import RawSubscription, publisher_counter
-from kbf_localization.nodes.localization.poses import Pose
 
 TOPIC = "/tf"
 

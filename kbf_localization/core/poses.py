@@ -1,7 +1,7 @@
 """Rigid transforms as x y z qx qy qz qw, for the few products that TF needs each tick."""
 
 from collections.abc import Sequence
-from math import copysign, sqrt
+from math import acos, copysign, hypot, sin
 
 Pose = Sequence[float]
 IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
@@ -29,11 +29,17 @@ def invert(a_T_b: Pose) -> Pose:
     return compose((0.0, 0.0, 0.0, -i, -j, -k, r), (-x, -y, -z, 0.0, 0.0, 0.0, 1.0))
 
 
-def blend(first: Pose, second: Pose, share: float) -> Pose:
-    """The pose `share` of the way from `first` to a nearby `second`."""
-    a, b, c = first, second, [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
-    dot = a[3] * b[3] + a[4] * b[4] + a[5] * b[5] + a[6] * b[6]  # q and -q are one rotation
-    for i in range(7):
-        c[i] = (1 - share) * a[i] + (share if i < 3 else copysign(1.0, dot) * share) * b[i]
-    norm = sqrt(c[3] * c[3] + c[4] * c[4] + c[5] * c[5] + c[6] * c[6])
-    return (c[0], c[1], c[2], c[3] / norm, c[4] / norm, c[5] / norm, c[6] / norm)
+def interpolate(first: Pose, second: Pose, share: float) -> Pose:
+    """The pose `share` of the way from `first` to `second`: along a line, and by slerp (Shoemake, 1985).
+
+    q ∝ sin((1 - share) θ) q₁ + sin(share θ) q₂, where cos θ = q₁ · q₂.
+    """
+    ax, ay, az, x, y, z, w = first
+    bx, by, bz, i, j, k, r = second
+    cosine = x * i + y * j + z * k + w * r
+    arc = acos(min(abs(cosine), 1.0 - 1e-12))
+    early, late = sin((1.0 - share) * arc), copysign(sin(share * arc), cosine)  # q and -q are one rotation
+    x, y, z, w = early * x + late * i, early * y + late * j, early * z + late * k, early * w + late * r
+    norm = hypot(x, y, z, w) or 1.0
+    position = ax + share * (bx - ax), ay + share * (by - ay), az + share * (bz - az)
+    return (*position, x / norm, y / norm, z / norm, w / norm)
