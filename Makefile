@@ -67,7 +67,12 @@ $(DONE)/package: setup.py $(DONE)/requirements
 	KBF_SKIP_COMPILING=1 $(PIP) --no-build-isolation --editable .
 	@touch $@
 
-$(DONE)/compiled: $(DECLARATIONS) $(DECLARATIONS:.pxd=.py) $(DONE)/package
+# Each mode has a build folder of its own, and the other mode's modules would look up to date.
+$(DONE)/debug-$(KBF_DEBUG): | $(DONE)/requirements
+	@find kbf_localization -name '*.so' -delete
+	@rm -f $(DONE)/debug-* && touch $@
+
+$(DONE)/compiled: $(DECLARATIONS) $(DECLARATIONS:.pxd=.py) $(DONE)/package $(DONE)/debug-$(KBF_DEBUG)
 	@touch $@.started
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	@mv $@.started $@

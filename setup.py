@@ -19,11 +19,14 @@ NODES = [
     "gazebo_ranges",
     "gazebo_driver",
 ]
+DEBUG = os.environ.get("KBF_DEBUG") == "1"
+BUILD = "build/debug" if DEBUG else "build"
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # annotations are for mypy; C types are in the .pxd
     "infer_types": True,
-    "boundscheck": False,
+    "boundscheck": DEBUG,
+    "nonecheck": DEBUG,
     "wraparound": False,
     "cdivision": True,
     "cpow": True,
@@ -31,23 +34,34 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 # No fused multiply-add, so that results are the same on every processor.
-C_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
+C_FLAGS = ["-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
 # A function marked `Wide` is also compiled for AVX2, and glibc picks the version as it loads.
 if (platform.machine(), platform.libc_ver()[0]) == ("x86_64", "glibc"):
     C_FLAGS.append('-DWIDE=__attribute__((target_clones("avx2","default")))')
 else:
     C_FLAGS.append("-DWIDE=")
+# The loops over matrices and particles, which gain from vector code. The rest builds twice as fast at -O1.
+KERNELS = ("core/", "models/measurement/landmark_likelihood", "models/motion/odometry_motion", "filters/_")
+
+
+def optimisation(source):
+    if DEBUG:  # Cython checks lists, tuples and bytes; the sanitizer checks C arrays
+        return ["-O0", "-g", "-fsanitize=bounds", "-fno-sanitize-recover"]
+    return ["-O3" if source.relative_to(NAME).as_posix().startswith(KERNELS) else "-O1", "-g0"]
+
+
+def extension(source):
+    name, flags = ".".join(source.with_suffix("").parts), optimisation(source)
+    return Extension(
+        name, [str(source)], extra_compile_args=C_FLAGS + flags, extra_link_args=flags, depends=["setup.py"]
+    )
 
 
 def compiled_modules():
     if os.environ.get("KBF_SKIP_COMPILING"):  # `make` compiles in a step of its own, which redoes only what changed
         return []
-    sources = [declarations.with_suffix(".py") for declarations in sorted(Path(NAME).rglob("*.pxd"))]
-    extensions = [
-        Extension(".".join(source.with_suffix("").parts), [str(source)], extra_compile_args=C_FLAGS)
-        for source in sources
-    ]
-    return cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES, quiet=True)
+    extensions = [extension(path.with_suffix(".py")) for path in sorted(Path(NAME).rglob("*.pxd"))]
+    return cythonize(extensions, build_dir=f"{BUILD}/cython", compiler_directives=DIRECTIVES, quiet=True)
 
 
 def shared_files(*folders):
@@ -63,7 +77,7 @@ setup(
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     package_data={"": ["*.pxd", "*.html", "*.yaml"]},
     ext_modules=compiled_modules(),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -25,10 +25,10 @@ cdef class Gaussian:
     cdef double projected
     cpdef void resize(self, Py_ssize_t size)
     cpdef Py_ssize_t add(self, double mean, double variance) except -1
-    cdef double variance(self, Py_ssize_t state) noexcept
-    cdef void add_variance(self, Py_ssize_t state, double variance) noexcept
+    cpdef double variance(self, Py_ssize_t state) noexcept
+    cpdef void add_variance(self, Py_ssize_t state, double variance) noexcept
     cdef int scale(self, Py_ssize_t state, double factor) except -1
-    cdef int reset(self, Py_ssize_t state, double mean, double variance) except -1
+    cpdef int reset(self, Py_ssize_t state, double mean, double variance) except -1
     cdef int propagate(self, SparseJacobian rows) except -1
     cdef double project(self, SparseJacobian rows) noexcept
     cdef int correct(self, SparseJacobian rows, double innovation, double variance, bint evidence) except -1

@@ -2,7 +2,7 @@ cimport cython
 
 from kbf_localization.core.arrays cimport Arena
 
-cdef enum:
+cpdef enum:
     FIXED = -1
 
 

@@ -6,7 +6,7 @@ from kbf_localization.core.step_log cimport StepLog
 from kbf_localization.core.noise_estimation cimport NoiseEstimator
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport VERIFYING, FOUND, SEARCHING, Relocalizer
+from kbf_localization.global_localization.search_state cimport VERIFYING, FOUND, SEARCHING, SearchState
 from kbf_localization.process.base cimport FIX_LIFE, YAW_AXIS, ProcessModel
 from kbf_localization.sensors.base cimport Sensor
 from kbf_localization.records.measurement cimport Measurement
@@ -27,7 +27,7 @@ cdef class Estimator:
     cdef Snapshot present
     cdef double started_at, learned_at, learned_from
     cdef Py_ssize_t fixes, proven_fixes
-    cdef readonly Relocalizer relocalizer
+    cdef readonly SearchState relocalizer
     @cython.locals(sensor=Sensor)
     cpdef str fuse(self, Measurement measurement)
     @cython.locals(sensor=Sensor, due=bint, informed=bint)

@@ -29,7 +29,7 @@ from kbf_localization.slam.map import SlamMap
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles
-    from kbf_localization.global_localization.relocalizer import FOUND, SEARCHING, VERIFYING
+    from kbf_localization.global_localization.search_state import FOUND, SEARCHING, VERIFYING
     from kbf_localization.process.base import FIX_LIFE, YAW_AXIS
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 2.0, 10.0  # s between steps of noise learning, at first and later

@@ -1,13 +1,11 @@
 """Decides when to search for the pose, and when to hand it back to the filter."""
 
 import cmath
+from math import inf
 
-import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.global_localization.observation_window import (
     LOOK_BACK,
@@ -17,14 +15,12 @@ from kbf_localization.global_localization.observation_window import (
     PositionPrior,
 )
 from kbf_localization.global_localization.search import SearchResult, search
+from kbf_localization.global_localization.search_state import FOUND, POSITION_ONLY, SEARCHING, VERIFYING, SearchState
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
-
-if not cython.compiled:
-    FOUND, VERIFYING, POSITION_ONLY, SEARCHING = range(4)
 
 INTERVAL = 0.25  # s between rounds, at first
 LONGEST_WINDOW = 600  # clues
@@ -32,23 +28,7 @@ RESPITE = 3.0  # s after a false alarm in which no other is raised
 PARKED_TRAVEL = 0.05  # m
 
 
-class Relocalizer:
-    """The phases:
-
-    FOUND      the filter tracks.
-    DOUBTING   it tracks, but many residuals are off, so a search checks on it.
-    SEARCHING  it has no pose, or a refuted one. Sightings go only to the search, which gives the estimate.
-    PARKED     it tracks the position. The heading is unknown, and the search resumes when the base moves.
-    """
-
-    phase: int
-    rounds: int
-    doubts: int
-    agreeing: int
-    fresh: bool
-    began_at: float
-    searched_at: float
-
+class Relocalizer(SearchState):
     def __init__(self, motion: ProcessModel, settings: Settings, landmarks: Landmarks) -> None:
         self.motion = motion
         self.landmarks = landmarks
@@ -57,26 +37,9 @@ class Relocalizer:
         self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
         self.needs_heading = self.odometry or any(sensor.has_bearings for sensor in settings.sensors)
         self.compass = any(sensor.reads_heading for sensor in settings.sensors)
-        self.calm_until = -INFINITY
+        self.calm_until = -inf
         self.ever_found = not settings.tied_to_map
         self.enter(SEARCHING if settings.tied_to_map else FOUND)
-
-    def enter(self, phase: int) -> None:
-        """Start a phase with no clues."""
-        self.phase = phase
-        self.window: tuple[Observation, ...] = ()
-        self.found: SearchResult | None = None
-        self.position_prior: PositionPrior | None = None
-        self.began_at = self.searched_at = INFINITY
-        self.agreeing = 0
-        self.fresh = False
-
-    def doubt(self) -> None:
-        if self.phase == FOUND and self.motion.time >= self.calm_until:
-            self.doubts += 1
-            self.enter(VERIFYING)
-        elif self.phase == POSITION_ONLY and self.motion.time >= self.calm_until:
-            self.enter(SEARCHING)
 
     def note(self, observation: Observation) -> None:
         if not len(self.landmarks):  # a map that is yet to be made has nothing to search by
@@ -88,7 +51,7 @@ class Relocalizer:
             )
         self.window = (*window, observation)
         self.fresh = True
-        if self.began_at == INFINITY:
+        if self.began_at == inf:
             self.began_at = self.searched_at = observation.time
 
     def follow(self) -> bool:
@@ -96,7 +59,7 @@ class Relocalizer:
         if not self.fresh:
             return False
         self.fresh = False
-        latest, earlier = self.window[len(self.window) - 1], self.found
+        latest, earlier = self.window[-1], self.found
         moved = earlier is None or not self.odometry or latest.distance - earlier.at.distance > PARKED_TRAVEL
         if self.phase == POSITION_ONLY:
             if not moved:
@@ -174,16 +137,3 @@ class Relocalizer:
         return complex(x - observation.x, y - observation.y) * cmath.exp(
             -1j * observation.yaw
         ) * self.odometry, yaw - observation.yaw
-
-    def save_or_restore(self, snapshot: Snapshot) -> None:
-        self.phase = snapshot.count(self.phase)
-        self.window = snapshot.constant(self.window)
-        self.found = snapshot.constant(self.found)
-        self.position_prior = snapshot.constant(self.position_prior)
-        self.began_at = snapshot.number(self.began_at)
-        self.searched_at = snapshot.number(self.searched_at)
-        self.calm_until = snapshot.number(self.calm_until)
-        self.rounds = snapshot.count(self.rounds)
-        self.doubts = snapshot.count(self.doubts)
-        self.agreeing = snapshot.count(self.agreeing)
-        self.ever_found = snapshot.flag(self.ever_found)

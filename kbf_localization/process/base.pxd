@@ -6,7 +6,6 @@ from kbf_localization.core.model cimport FIXED, SparseJacobian
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.follower cimport Follower
-from kbf_localization.process.calibration cimport CalibrationStates
 from kbf_localization.core.so3 cimport exponential
 
 cdef enum:
@@ -45,11 +44,11 @@ cdef class ProcessModel(Arena):
     cdef void level(self, double* force)
     cpdef bint lacks_heading(self) except -1
     cdef bint is_shaken(self) noexcept
-    cpdef void calibrate(self, CalibrationStates terms, Py_ssize_t axis, bint gyro)
+    cpdef void calibrate(self, terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
     cdef void correct_increment(self, Py_ssize_t axis, double travel, double variance)
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
-    cdef void show(self, Estimate estimate, pose, covariance)
+    cpdef void show(self, Estimate estimate, pose, covariance)
     cdef void save_or_restore(self, Snapshot snapshot)

@@ -1,18 +1,14 @@
 """Calibration terms, which are states with names."""
 
 from collections.abc import Iterator
-
-import cython
-from cython.cimports.libc.math import sqrt
+from math import sqrt
 
 from kbf_localization.core.gaussian import Gaussian
+from kbf_localization.core.model import FIXED
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.models.priors import PRIORS, Prior
 from kbf_localization.records.diagnostics import Diagnostic, Term
 from kbf_localization.settings.schema import SensorSettings
-
-if not cython.compiled:
-    from kbf_localization.core.model import FIXED
 
 LEARNED_SHARE = 0.8  # of the prior's standard deviation
 # The usual value, and how far from it is odd.
@@ -77,7 +73,7 @@ class CalibrationStates:
         return {
             name: Term(mean, 0.0, False)
             if index == FIXED
-            else term(self.state.mean[index], self.state.variance(index), stddev)
+            else term(float(self.state.x[index]), self.state.variance(index), stddev)
             for name, (index, mean, stddev) in self.priors.items()
         }
 
@@ -91,4 +87,5 @@ def oddities(settings: SensorSettings, calibration: dict[str, Term]) -> Iterator
 
 
 def term(mean: float, variance: float, prior_stddev: float) -> Term:
-    return Term(mean, sqrt(variance), sqrt(variance) < LEARNED_SHARE * prior_stddev)
+    stddev = sqrt(max(variance, 0.0))
+    return Term(mean, stddev, stddev < LEARNED_SHARE * prior_stddev)

@@ -31,7 +31,7 @@ cdef class ErrorStateIns(ProcessModel):
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
     cdef void read_local(self, Estimate estimate) noexcept
-    cdef void show(self, Estimate estimate, pose, covariance)
+    cpdef void show(self, Estimate estimate, pose, covariance)
     cdef void save_or_restore(self, Snapshot snapshot)
 
 

@@ -5,7 +5,6 @@ from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.base cimport AXES, YAW_AXIS, ProcessModel
 from kbf_localization.process.dead_reckoning cimport DeadReckoning
-from kbf_localization.process.calibration cimport CalibrationStates
 from kbf_localization.models.motion.constant_twist cimport (
     SPEED_BIAS, SPEED_SCALE, TRAVEL_ANGLE, TURN_BIAS, TURN_SCALE, VEER, VX, VY, X, Y, YAW, ConstantTwist2D,
 )
@@ -20,7 +19,7 @@ cdef class PlanarProcess(ProcessModel):
     cdef double[3] earlier
     cdef double last_step, sag
     cdef readonly DeadReckoning dead_reckoning
-    cpdef void calibrate(self, CalibrationStates terms, Py_ssize_t axis, bint gyro)
+    cpdef void calibrate(self, terms, Py_ssize_t axis, bint gyro)
     cdef void step(self, double dt)
     cdef int allow_for_heading(self, double stride, double dt) except -1
     cdef void correct_increment(self, Py_ssize_t axis, double travel, double variance)
@@ -28,7 +27,7 @@ cdef class PlanarProcess(ProcessModel):
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
-    cdef void show(self, Estimate estimate, pose, covariance)
+    cpdef void show(self, Estimate estimate, pose, covariance)
     cdef void save_or_restore(self, Snapshot snapshot)
 
 

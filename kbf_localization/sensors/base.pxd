@@ -8,7 +8,6 @@ from kbf_localization.core.model cimport Model
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.base cimport ProcessModel
-from kbf_localization.process.calibration cimport CalibrationStates
 from kbf_localization.records.measurement cimport Measurement
 from kbf_localization.core.so3 cimport exponential
 
@@ -25,7 +24,7 @@ cdef class InnovationStats:
 
 cdef class Sensor:
     cdef readonly object settings
-    cdef readonly CalibrationStates terms
+    cdef readonly object terms
     cdef readonly InnovationStats innovations
     cdef public double gate
     cdef readonly double heard_at, period, misfit_factor, evidence

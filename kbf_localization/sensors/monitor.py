@@ -3,19 +3,15 @@
 from collections.abc import Iterator
 from math import inf
 
-import cython
 import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.diagnostics.message_checks import check_covariance, check_upright
+from kbf_localization.diagnostics.sensor_stats import SensorStats
 from kbf_localization.records.diagnostics import Diagnostic, SensorDiagnostics
-from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE
+from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, Sensor
 from kbf_localization.settings.schema import SensorSettings, Settings
-
-if not cython.compiled:
-    from kbf_localization.diagnostics.sensor_stats import SensorStats
-    from kbf_localization.sensors.base import Sensor
 
 LATELY = 10.0  # s
 PATIENCE = 3.0  # s
@@ -49,7 +45,6 @@ def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> Sensor
 
 
 def check(sensor: Sensor, health: SensorStats, now: float, running_for: float) -> list[Diagnostic]:
-    """Compiled, since a replay asks all along."""
     found = []
     name, topic = sensor.settings.name, sensor.settings.topic
     silence = now - health.last_heard
@@ -75,6 +70,6 @@ def check(sensor: Sensor, health: SensorStats, now: float, running_for: float) -
 def check_contents(settings: Settings, number: int, health: SensorStats, mount: Array | None) -> Iterator[Diagnostic]:
     sensor, base_R_sensor = settings.sensors[number], np.eye(3) if mount is None else mount[:3, :3]
     if health.samples:
-        yield from check_covariance(sensor, health.samples[len(health.samples) - 1], base_R_sensor)
+        yield from check_covariance(sensor, health.samples[-1], base_R_sensor)
     if sensor.kind == "imu" and settings.motion == "planar":
         yield from check_upright(sensor, health.samples, base_R_sensor)

@@ -24,7 +24,7 @@ def test_no_readable_attribute_is_named_like_a_c_keyword():
 
 def test_no_noexcept_function_can_raise():
     """Cython would print the error and carry on, so a failed allocation would end in a write through a null pointer."""
-    root = Path(kbf_localization.__file__).parents[2]
+    root = Path(kbf_localization.__file__).parents[1]
     modules = [path.relative_to(root).with_suffix(".c") for path in root.glob("kbf_localization/**/*.pxd")]
     if not (root / "build/cython").is_dir():
         pytest.skip("the generated C is not beside the package")

@@ -5,7 +5,7 @@ from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.estimator.estimator cimport Estimator
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport FOUND, SEARCHING
+from kbf_localization.global_localization.search_state cimport FOUND, SEARCHING
 from kbf_localization.process.base cimport AXES
 from kbf_localization.records.measurement cimport Measurement
 

@@ -15,7 +15,7 @@ from kbf_localization.settings.schema import Settings
 
 if not cython.compiled:
     from kbf_localization.core.model import FIXED
-    from kbf_localization.global_localization.relocalizer import FOUND, SEARCHING
+    from kbf_localization.global_localization.search_state import FOUND, SEARCHING
     from kbf_localization.process.base import AXES
 
 

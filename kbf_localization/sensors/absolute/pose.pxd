@@ -2,7 +2,7 @@ cimport cython
 
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport FOUND, SEARCHING, Relocalizer
+from kbf_localization.global_localization.search_state cimport FOUND, SEARCHING, SearchState
 from kbf_localization.process.base cimport AXES, YAW_AXIS
 from kbf_localization.sensors.absolute.base cimport AbsolutePoseSensor
 from kbf_localization.records.measurement cimport ORIENTATION, POSITION, Measurement
@@ -13,7 +13,7 @@ cdef Py_ssize_t SETTLED
 
 
 cdef class Pose(AbsolutePoseSensor):
-    cdef Relocalizer relocalizer
+    cdef SearchState relocalizer
     cdef object move, track_alignment
     cdef double vague, placed_from, heading_doubt, jumped_at
     cdef bint waits_for_fit

@@ -22,7 +22,7 @@ from kbf_localization.sensors.base import NOT_FINITE, OUTLIER
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
-    from kbf_localization.global_localization.relocalizer import FOUND, SEARCHING
+    from kbf_localization.global_localization.search_state import FOUND, SEARCHING
     from kbf_localization.models.measurement.pose import LAG
     from kbf_localization.process.base import AXES, YAW_AXIS
     from kbf_localization.records.measurement import ORIENTATION, POSITION

@@ -4,7 +4,7 @@ from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport VERIFYING, FOUND, SEARCHING, Relocalizer
+from kbf_localization.global_localization.search_state cimport VERIFYING, FOUND, SEARCHING, SearchState
 from kbf_localization.process.base cimport AXES
 from kbf_localization.sensors.landmarks.base cimport RangeBearingSensor
 from kbf_localization.sensors.landmarks.slip cimport SlipWatch, widen_along
@@ -18,7 +18,7 @@ cdef double UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE, USUAL_
 
 
 cdef class LandmarkSensor(RangeBearingSensor):
-    cdef Relocalizer relocalizer
+    cdef SearchState relocalizer
     cdef readonly SlipWatch slip_watch
     cdef readonly UnitCheck units
     cdef object diagnosis

@@ -21,7 +21,7 @@ from kbf_localization.settings.schema import SensorSettings
 if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.core.model import FIXED
-    from kbf_localization.global_localization.relocalizer import FOUND, SEARCHING, VERIFYING
+    from kbf_localization.global_localization.search_state import FOUND, SEARCHING, VERIFYING
     from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, LAG, SCALE
     from kbf_localization.process.base import AXES
     from kbf_localization.sensors.landmarks.slip import widen_along

@@ -3,7 +3,7 @@ from kbf_localization.core.arrays cimport doubles
 from kbf_localization.core.model cimport FIXED, SparseJacobian
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.global_localization.relocalizer cimport VERIFYING, FOUND
+from kbf_localization.global_localization.search_state cimport VERIFYING, FOUND
 from kbf_localization.process.base cimport AXES, YAW_AXIS
 from kbf_localization.sensors.landmarks.error_states cimport LandmarkErrorStates
 from kbf_localization.sensors.landmarks.sensor cimport LONGEST_RANGE, MISFIT, YOUTH, LandmarkSensor

@@ -29,7 +29,7 @@ if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.core.arrays import doubles
     from kbf_localization.core.model import FIXED
-    from kbf_localization.global_localization.relocalizer import FOUND, VERIFYING
+    from kbf_localization.global_localization.search_state import FOUND, VERIFYING
     from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, LANDMARK, OWN_BIAS, SCALE
     from kbf_localization.process.base import AXES, YAW_AXIS
     from kbf_localization.sensors.landmarks.sensor import LONGEST_RANGE, MISFIT, YOUTH
