@@ -1,4 +1,8 @@
-"""Recent sightings, tied together by odometry, as one likelihood of the present pose."""
+"""Recent sightings, tied together by odometry, as one likelihood of the present pose.
+
+The offset b of a stretch of ranges has the density N(b; 0, σ²) + odds × Exponential(b) + a Cauchy tail: line of sight,
+NLOS or a fault.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,11 +16,11 @@ from kbf_localization.maps.geometry import ground_range, sighted_point
 from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE
 
 UNIDENTIFIED = -1
-RECENT, OLDER = 24, 24  # clues that a search weighs: the latest, and some from further back
+RECENT, OLDER = 24, 24  # observations that a search weighs: the latest, and some from further back
 LOOK_BACK = 12.0  # m of travel
-ODOMETRY_ERROR = 0.04  # of the distance or the turn since a clue
+ODOMETRY_ERROR = 0.04  # of the distance or the turn since an observation
 USUAL_HEIGHT = 0.5  # m
-RESTLESS_ODDS = 3.0  # that a path is blocked, where its ranges scatter far more than they should
+ROUGH_ODDS = 3.0  # that a path is blocked, where its ranges scatter far more than they should
 BURST = 3.0  # s for which a path tends to stay blocked
 UNKNOWN_SPEED = 1.0  # m/s, where nothing measures it
 FREEDOM = 4.0  # of the Student's t that ranges and bearings scatter by
@@ -45,7 +49,7 @@ class Observation(NamedTuple):
 
 
 class PositionPrior(NamedTuple):
-    """Where the base was known to stand, in the map, at the time of a clue."""
+    """Where the base was known to stand, in the map, at the time of an observation."""
 
     at: Observation
     position: complex
@@ -91,13 +95,13 @@ class WindowLikelihood:
         self.membership = np.eye(self.stretch.max() + 1, dtype=np.float32)[self.stretch]
         self.offset_variance = (table.shared @ self.membership) / self.membership.sum(axis=0)
         self.offset_variance += 1.0 / ((1.0 / self.white) @ self.membership)
-        self.say = self.weigh_stretches()
+        self.stretch_weights = self.weigh_stretches()
         # With few landmarks there is nothing to check them against, so all must be believed.
-        self.blocked_prior = {1: 0.001, 2: 0.001, 3: 0.003, 4: 0.03}.get(len(self.seen), 0.1)
-        self.blocked_odds = np.full(len(self.say), self.blocked_prior)
+        self.nlos_prior = {1: 0.001, 2: 0.001, 3: 0.003, 4: 0.03}.get(len(self.seen), 0.1)
+        self.nlos_odds = np.full(len(self.stretch_weights), self.nlos_prior)
         for landmark in self.seen if len(self.seen) > 4 else ():
-            if restless([c for c in window[-5 * RECENT :] if c.landmark == landmark], noise):
-                self.blocked_odds[self.stretch[table.landmark == landmark]] = RESTLESS_ODDS
+            if is_rough([c for c in window[-5 * RECENT :] if c.landmark == landmark], noise):
+                self.nlos_odds[self.stretch[table.landmark == landmark]] = ROUGH_ODDS
 
     def from_here(self, x: Array | float, y: Array | float) -> Array:
         """Points of the odom frame, in the present base frame."""
@@ -141,7 +145,7 @@ class WindowLikelihood:
         return ranges, wrapped(table.bearing[which] - expected)
 
     def associate(self, sensors: Array, heading: Array) -> NDArray[np.intp]:
-        """For each particle, the landmark that best explains each clue that names none."""
+        """For each particle, the landmark that best explains each observation that names none."""
         from scipy.spatial import cKDTree
 
         table, marks = self.table, self.landmarks
@@ -178,8 +182,8 @@ class WindowLikelihood:
         clear = np.exp(-0.5 * offsets**2 / self.offset_variance) / np.sqrt(2.0 * np.pi * self.offset_variance)
         blocked = (offsets > 0.0) * np.exp(-np.abs(offsets) / MEAN_EXCESS_RANGE) / MEAN_EXCESS_RANGE
         faulty = 0.05 / (1.0 + offsets**2)
-        likelihoods = clear + self.blocked_odds * blocked + self.blocked_prior * faulty
-        score = np.log(likelihoods) @ self.say - 0.5 * particles[:, 3] ** 2
+        likelihoods = clear + self.nlos_odds * blocked + self.nlos_prior * faulty
+        score = np.log(likelihoods) @ self.stretch_weights - 0.5 * particles[:, 3] ** 2
         score -= TAIL_POWER * np.log1p(scatter**2 * (1.0 / FREEDOM / self.white).astype(np.float32)).sum(axis=1)
         if self.lifted:  # low rather than high, as landmarks at one height cannot tell
             score -= np.log1p(((particles[:, 4] - USUAL_HEIGHT) / 1.5) ** 2) + 2.0 * (particles[:, 4] < -0.5)
@@ -204,7 +208,7 @@ class WindowLikelihood:
         return {landmark: latest[landmark] for landmark in self.seen.tolist() if abs(latest[landmark]) > 2.5}
 
 
-def restless(observations: Sequence[Observation], noise: float) -> bool:
+def is_rough(observations: Sequence[Observation], noise: float) -> bool:
     """Whether one landmark's latest ranges are rough, which shows with no pose at all."""
     latest = [
         observation for observation in observations[-10:] if observations[-1].time - observation.time < 0.5 * BURST

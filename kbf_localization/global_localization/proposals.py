@@ -1,4 +1,7 @@
-"""First guesses at the pose, drawn from what was measured rather than from the whole map."""
+"""First guesses at the pose, drawn from what was measured rather than from the whole map.
+
+Sampling from the sensor model is that of Thrun, Burgard and Fox, Probabilistic Robotics, section 6.6.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

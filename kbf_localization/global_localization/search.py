@@ -1,4 +1,8 @@
-"""One round of Monte Carlo localization from scratch, on the recent clues."""
+"""One round of Monte Carlo localization from scratch, on the recent observations.
+
+Particles are drawn from the measurements, and a tempered sequential Monte Carlo sampler (Del Moral, Doucet and Jasra,
+2006) takes them to the posterior through likelihood^β, as β rises to 1.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +28,7 @@ REFUTING_EVIDENCE = 8.0  # log-likelihood by which some other pose must beat the
 @dataclass(frozen=True, eq=False)
 class SearchResult:
     """`pose` and `covariance` are the dominant mode's, which holds `share` of the particles. `spread` is the
-    whole cloud's second moment about that pose, so it covers a mirror image too. `at` is the clue that it was for.
+    whole cloud's second moment about that pose, so it covers a mirror image too. `at` is its latest observation.
     """
 
     at: Observation
@@ -116,7 +120,7 @@ def refutes(
     guess: tuple[Array, Array],
     rng: np.random.Generator,
 ) -> bool:
-    """Whether the particles lie outside the guess and explain the clues far better. One landmark is not enough."""
+    """Whether the particles lie outside the guess and explain the window far better. One landmark is not enough."""
     pose, covariance = guess[0], guess[1] + GUESS_SLACK
     offsets = particles - pose
     offsets[:, 2] = wrapped(offsets[:, 2])

@@ -1,4 +1,8 @@
-"""The heading from motion: the turn that lays the odometry's path on the path of the position readings."""
+"""The heading from motion: the turn that lays the odometry's path on the path of the position readings.
+
+This is the Procrustes problem in the plane, with fading memory: the turn is the angle of Σ conj(local) read, about
+their means.
+"""
 
 import cmath
 import math

@@ -1,4 +1,9 @@
-"""Finds the tight groups among points on a plane, and says why each other group is no target."""
+"""Finds the tight groups among points on a plane, and says why each other group is no target.
+
+A variational Gaussian mixture with a Dirichlet-process prior (Blei and Jordan, 2006) proposes the groups. Each is
+refitted to the points within a Mahalanobis distance of its centre, and a binomial test sets it against the clutter
+around it.
+"""
 
 import math
 import warnings
@@ -31,10 +36,10 @@ class Cluster:
     def width(self) -> float:
         return math.sqrt(np.linalg.eigvalsh(self.covariance)[-1])
 
-    def distances(self, points: Array, doubt: float = 0.0) -> Array:
-        """In reaches, with `doubt` added to the variance of each axis."""
+    def distances(self, points: Array, slack: float = 0.0) -> Array:
+        """In reaches, with `slack` added to the variance of each axis."""
         offsets = points - self.centre
-        return np.sqrt(((offsets @ np.linalg.inv(self.covariance + doubt * np.eye(2))) * offsets).sum(axis=1)) / REACH
+        return np.sqrt(((offsets @ np.linalg.inv(self.covariance + slack * np.eye(2))) * offsets).sum(axis=1)) / REACH
 
 
 def find_clusters(points: Array, settings: TargetSettings) -> list[Cluster]:
@@ -92,8 +97,8 @@ def _settle(points: Array, members: NDArray[np.intp], settings: TargetSettings) 
     for _ in range(MAX_STEPS):
         own = points[members]
         cluster = Cluster(own.mean(axis=0), np.cov(own.T, bias=True) / CLIPPED_VARIANCE + floor, members)
-        doubt = settings.max_stddev**2 / len(own)  # or a few points that lie in a row would shut out the rest
-        members = np.flatnonzero(cluster.distances(points, doubt) <= 1.0)
+        slack = settings.max_stddev**2 / len(own)  # or a few points that lie in a row would shut out the rest
+        members = np.flatnonzero(cluster.distances(points, slack) <= 1.0)
         if np.array_equal(members, cluster.members) or cluster.width > 2.0 * settings.max_stddev:
             break
     return cluster

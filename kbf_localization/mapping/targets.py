@@ -80,7 +80,7 @@ class TargetWorker:
             self.added += 1
             if len(kept) < self.settings.max_detections:
                 kept.append(detection)
-            elif (slot := self._random.randrange(seen)) < len(kept):  # early targets keep their share
+            elif (slot := self._random.randrange(seen)) < len(kept):  # reservoir sampling
                 kept[slot] = detection
 
     def fit(self) -> Fit:

@@ -1,4 +1,8 @@
-"""Where the map frame lies on the Earth."""
+"""Where the map frame lies on the Earth.
+
+The map is the local east-north-up frame of the datum on WGS 84, turned by its yaw: x + iy = (east + i north) exp(-i
+yaw).
+"""
 
 import cmath
 import math

@@ -1,4 +1,8 @@
-"""Landmarks that have been sighted, but are not on the map yet."""
+"""Landmarks that have been sighted, but are not on the map yet.
+
+One with no id is associated with the nearest tentative landmark within a gate, and is confirmed by a count of
+sightings.
+"""
 
 import cmath
 from collections.abc import Mapping

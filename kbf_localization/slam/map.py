@@ -1,4 +1,8 @@
-"""The map while it is being made: the listed landmarks, and those whose x and y are states."""
+"""The map while it is being made: the listed landmarks, and those whose x and y are states.
+
+This is EKF-SLAM (Thrun, Burgard and Fox, Probabilistic Robotics, chapter 10): the state grows by x and y for each
+landmark.
+"""
 
 from collections.abc import Mapping, Sequence
 from itertools import count

@@ -1,4 +1,7 @@
-"""Whether something that was placed at first sight stands still. Until that is shown, it may be another robot."""
+"""Whether something that was placed at first sight stands still. Until that is shown, it may be another robot.
+
+A likelihood-ratio test of the innovation y, log N(y; 0, S) - log N(y; 0, S + stray²), with a threshold on either side.
+"""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""Grows the problem along the path, so that drift never gets ahead of the map."""
+"""Grows the problem along the path, so that drift never gets ahead of the map.
+
+A sliding window of keyframes is fitted at each step, and the whole problem whenever it has grown by a constant factor.
+"""
 
 import numpy as np
 
@@ -47,9 +50,9 @@ def _fit_window(problem: Problem, first: int, end: int, landmarks: np.ndarray) -
         chosen += [evenly(rows[steps < first], MEMORY), rows[(steps >= first) & (steps < end - 1)]]
     if chosen:
         rows = np.concatenate(chosen)
-        for leniency in 8.0, 3.0, 1.0:
-            problem.improve(first, end, rows, leniency)
-        problem.noise.judge(rows, problem.misfits(rows))
+        for inflation in 8.0, 3.0, 1.0:
+            problem.improve(first, end, rows, inflation)
+        problem.noise.penalize(rows, problem.misfits(rows))
 
 
 def _place(problem: Problem, landmarks: np.ndarray, end: int, firm: bool = True) -> None:

@@ -46,7 +46,7 @@ class Moments(NamedTuple):
 
 def reckon(estimator: Estimator, measurements: Sequence[Measurement]) -> tuple[Array, list[str | None]]:
     """Rows of t, x, y, yaw from motion sensors in time order, and the reason for each that was not fused."""
-    rows, reasons, due, offline = [], [], -np.inf, BatchRunner(estimator)
+    rows, reasons, due, runner = [], [], -np.inf, BatchRunner(estimator)
     for measurement, following in zip(measurements, [*measurements[1:], None], strict=True):
         reasons.append(estimator.fuse(measurement))
         stamp = measurement.stamp
@@ -54,7 +54,7 @@ def reckon(estimator: Estimator, measurements: Sequence[Measurement]) -> tuple[A
         if ready and (estimate := estimator.predict(stamp)) is not None:
             rows.append((stamp, *planar_pose(estimate)))
             due = stamp + SAMPLE_INTERVAL
-            offline.trim_log()
+            runner.trim_log()
     return np.array(rows).reshape(-1, 4), reasons
 
 

@@ -1,4 +1,9 @@
-"""Lays a finished survey on the landmarks of a file, and names those that do not fit."""
+"""Lays a finished survey on the landmarks of a file, and names those that do not fit.
+
+The fit is a similarity, file = factor × survey + shift, in complex numbers. Pairs of landmarks propose one, and the
+least truncated squared error chooses, as in MSAC (Torr and Zisserman, 2000). Least squares on the inliers then refines
+it.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations, product
@@ -24,7 +29,7 @@ MOST_PAIRS = 300
 class MapAlignment:
     """The arrays go by the survey's landmarks. Those that `hold` agree with the file, and are tied to it."""
 
-    def __init__(self, problem: Problem, file: Landmarks, verdicts: LandmarkQuality, settings: Settings) -> None:
+    def __init__(self, problem: Problem, file: Landmarks, quality: LandmarkQuality, settings: Settings) -> None:
         self.problem, self.ids, self.start = problem, problem.readings.ids, settings.initial_pose
         self.start_stddevs = np.maximum(np.array(settings.initial_pose_stddev)[[0, 1, -1]], EXACT)
         numbers = {name: number for number, name in enumerate(file.ids)}
@@ -32,13 +37,13 @@ class MapAlignment:
         x, y, self.heights, self.stddevs = rows[[numbers.get(name, -1) for name in self.ids]].T
         self.places, self.listed = x + 1j * y, np.isfinite(x)
         self.checked = self.listed & problem.placed
-        self.hold = self.listed & ~problem.placed & ~verdicts.moving
+        self.hold = self.listed & ~problem.placed & ~quality.moving
         self.unheard = sorted(numbers.keys() - set(self.ids))
         if not self.checked.any():
             self.hold[:] = False
             return
-        self.images = np.array([problem.places, verdicts.mirrors])
-        self.tolerances = np.sqrt(verdicts.shape_stddevs**2 + self.stddevs**2 + TAPE**2)
+        self.images = np.array([problem.places, quality.mirrors])
+        self.tolerances = np.sqrt(quality.shape_stddevs**2 + self.stddevs**2 + TAPE**2)
         self.factor, self.shift = min(self._similarities(), key=lambda each: self._cost(*each))
         for _ in range(2):
             self._refine()

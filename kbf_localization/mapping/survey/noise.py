@@ -1,4 +1,8 @@
-"""How far each reading and each step of odometry is believed, learned from the residuals."""
+"""How far each reading and each step of odometry is believed, learned from the residuals.
+
+This is variance component estimation (Förstner, 1979): a level is multiplied by Σ r² / Σ redundancy over its weighted
+residuals r. Each of n readings with a correlation c counts as 1 / (1 + (n - 1) c) of an independent one.
+"""
 
 import numpy as np
 
@@ -15,13 +19,13 @@ LEAST_NOISE = np.square([[0.003, 1e-4], [5e-4, 1e-4]])  # of a range and a beari
 PATCH_LENGTH, PATCH_TIME = 1.5, 10.0  # m, s within which a landmark's errors are alike
 CLIP = 3.0  # standard deviations
 CLIPPED_VARIANCE = 0.973  # of a unit normal within them
-HABIT = 2.0  # residuals' worth of belief in the levels as they are
+PRIOR_WEIGHT = 2.0  # residuals' worth of belief in the levels as they are
 
 
-def robust_weight(misfits: Array, blockable: np.ndarray | bool) -> Array:
-    """The weight of a residual of so many standard deviations. A long range may be blocked, and fades sooner."""
+def robust_weight(misfits: Array, is_range: np.ndarray | bool) -> Array:
+    """The weight of a residual of so many standard deviations. A long range may be NLOS, and fades sooner."""
     squares = (misfits / CLIP) ** 2
-    return 1.0 / (1.0 + np.where(blockable & (misfits > 0), 2.0 * squares**2, squares))
+    return 1.0 / (1.0 + np.where(is_range & (misfits > 0), 2.0 * squares**2, squares))
 
 
 def range_cost(residuals: Array, variances: Array) -> Array:
@@ -35,7 +39,7 @@ RANGE_LOSS = Loss(range_cost, lambda residuals, variances: robust_weight(residua
 
 class SurveyNoise:
     """Each variance is a sum of levels times exposures. Readings of one landmark in one patch of the drive share
-    a `likeness` of their error, so together they count for less. A landmark that fits badly has a `penalty` above 1.
+    a `correlation` of their error, so together they count for less. A landmark that fits badly has a `penalty` above 1.
     """
 
     def __init__(self, track: Keyframes, readings: Observations) -> None:
@@ -49,12 +53,12 @@ class SurveyNoise:
         self.reach = np.column_stack(
             [np.ones_like(readings.range), readings.range ** np.where(readings.angular, -2, 2)]
         )
-        self.likeness = np.full(channels, 0.1)
+        self.correlation = np.full(channels, 0.1)
         self.penalty = np.ones(len(readings.ids))
         progress = np.interp(readings.stamp, track.times, track.travel / PATCH_LENGTH + track.times / PATCH_TIME)
         patches = ((progress - progress[0]).astype(int) * len(readings.ids) + readings.landmark) * channels
         _, self.patch, sizes = np.unique(patches + readings.channel, return_inverse=True, return_counts=True)
-        self.company = sizes[self.patch] - 1
+        self.neighbours = sizes[self.patch] - 1
 
     def of_steps(self, steps: slice) -> Array:
         return np.sqrt(self.exposure[steps] @ self.slip.T + self.blind[steps])
@@ -64,7 +68,7 @@ class SurveyNoise:
 
     def decorrelation(self, rows: np.ndarray) -> Array:
         """Of each reading, in independent ones."""
-        return 1.0 / (1.0 + self.company[rows] * self.likeness[self.readings.channel[rows]])
+        return 1.0 / (1.0 + self.neighbours[rows] * self.correlation[self.readings.channel[rows]])
 
     def learn_steps(self, misfits: Array, redundancy: Array) -> None:
         """From the first steps' weighted residuals, and the squares that they would have if the levels were right."""
@@ -84,10 +88,10 @@ class SurveyNoise:
             levels[:] = np.maximum(levels, LEAST_NOISE[channel % 2])
             sums, counts = np.bincount(self.patch[own], errors), np.bincount(self.patch[own])
             squares, others = np.bincount(self.patch[own], errors**2), np.maximum(counts - 1, 1)
-            alike = np.sum((sums**2 - squares) / others) / (squares[counts > 1].sum() + HABIT)
-            self.likeness[channel] = np.clip(alike, 0.0, 1.0)
+            alike = np.sum((sums**2 - squares) / others) / (squares[counts > 1].sum() + PRIOR_WEIGHT)
+            self.correlation[channel] = np.clip(alike, 0.0, 1.0)
 
-    def judge(self, rows: np.ndarray, misfits: Array) -> None:
+    def penalize(self, rows: np.ndarray, misfits: Array) -> None:
         """Set the penalties of the landmarks in these rows."""
         landmarks = self.readings.landmark[rows]
         sizes = np.bincount(landmarks, np.log(np.maximum(np.abs(misfits), 1.0)), len(self.penalty))
@@ -106,4 +110,4 @@ class SurveyNoise:
 
 
 def _ratio(shares: Array, squares: Array, expected: Array) -> Array:
-    return ((squares @ shares + HABIT) / (expected @ shares + HABIT)).clip(0.2, 5.0)
+    return ((squares @ shares + PRIOR_WEIGHT) / (expected @ shares + PRIOR_WEIGHT)).clip(0.2, 5.0)

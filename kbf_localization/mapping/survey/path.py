@@ -43,12 +43,12 @@ def estimates(survey: Surveyor) -> Iterator[Estimate]:
 
 
 def _covariances(survey: Surveyor) -> Array:
-    """Of each keyframe. Where only the start pose ties the map to the world, its doubt is added."""
-    poses, blocks = survey.problem.poses, MARGIN**2 * survey.problem.normal.pose_covariances()
-    stretches = survey.stretch_doubts(poses[:, 0] + 1j * poses[:, 1]).view(float).reshape(-1, 2)
+    """Of each keyframe. Where only the start pose ties the map to the world, its covariance is added."""
+    poses, blocks = survey.problem.poses, MARGIN**2 * survey.problem.solver.pose_covariances()
+    stretches = survey.scale_errors(poses[:, 0] + 1j * poses[:, 1]).view(float).reshape(-1, 2)
     blocks[:, :2, :2] += stretches[:, :, None] * stretches[:, None]
-    if survey.known.hold.any() or survey.settings.initial_pose is None:
+    if survey.alignment.hold.any() or survey.settings.initial_pose is None:
         return blocks
     swing = np.tile(np.eye(3), (len(poses), 1, 1))
     swing[:, 0, 2], swing[:, 1, 2] = poses[0, 1] - poses[:, 1], poses[:, 0] - poses[0, 0]
-    return blocks + swing * survey.known.start_stddevs**2 @ swing.transpose(0, 2, 1)
+    return blocks + swing * survey.alignment.start_stddevs**2 @ swing.transpose(0, 2, 1)

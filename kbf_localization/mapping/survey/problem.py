@@ -1,4 +1,9 @@
-"""The survey's unknowns, their priors, and the Gauss-Newton step that fits them to a stretch of the drive."""
+"""The survey's unknowns, their priors, and the Gauss-Newton step that fits them to a stretch of the drive.
+
+This is GraphSLAM (Thrun, Burgard and Fox, Probabilistic Robotics, chapter 11). It minimises the robust squares of the
+odometry's and the readings' residuals r with the priors Λ, by steps (JᵀWJ + Λ) δ = JᵀWr + Λ (mean - value), with W set
+anew each time.
+"""
 
 import numpy as np
 from scipy import sparse
@@ -106,10 +111,10 @@ class Problem:
         return self._reading_rows(rows)[0] / self.noise.of_readings(rows)
 
     def improve(
-        self, first: int, end: int, rows: np.ndarray, leniency: float = 1.0, learn: bool = False, damped: bool = True
+        self, first: int, end: int, rows: np.ndarray, inflation: float = 1.0, learn: bool = False, damped: bool = True
     ) -> float:
         """One step for keyframes `first` to `end` and the landmarks in `rows`, and from the start also for the
-        calibration. `leniency` widens the robust loss. Returns the longest move of a landmark or a pose.
+        calibration. `inflation` widens the robust loss. Returns the longest move of a landmark or a pose.
         """
         noise, steps = self.noise, slice(max(first - 1, 0), end - 1)
         seen = np.unique(self.readings.landmark[rows])
@@ -122,8 +127,8 @@ class Problem:
         step_weights = (1.0 + (slips / step_noise / 3.0) ** 2) ** -0.25 / step_noise
         errors, slopes, columns = self._reading_rows(rows)
         stddevs, penalty = noise.of_readings(rows), noise.penalty[self.readings.landmark[rows]]
-        belief = robust_weight(errors / (stddevs * penalty * leniency), ~self.readings.angular[rows])
-        weights = np.sqrt(belief * noise.decorrelation(rows)) / (stddevs * penalty**2)
+        robust = robust_weight(errors / (stddevs * penalty * inflation), ~self.readings.angular[rows])
+        weights = np.sqrt(robust * noise.decorrelation(rows)) / (stddevs * penalty**2)
 
         blocks = (step_slopes * step_weights[:, None], step_columns), (slopes * weights[:, None], columns)
         jacobian = self._sparse(blocks)
@@ -131,17 +136,17 @@ class Problem:
         prior_pull = prior_information * (self.means - self.values)[free]
         right = jacobian.T @ np.r_[slips * step_weights, errors * weights] + prior_pull
         planar = np.isin(free, self.landmarks[seen, :2])
-        self.normal = SchurSolver(jacobian, prior_information + damped * planar / STRIDE**2, 3 * (end - first))
-        step = self.normal.solve(right[:, None])[:, 0]
+        self.solver = SchurSolver(jacobian, prior_information + damped * planar / STRIDE**2, 3 * (end - first))
+        step = self.solver.solve(right[:, None])[:, 0]
         self.values[free] += step
         if learn:
-            redundancy, moved = self.normal.redundancy(), jacobian @ step
+            redundancy, moved = self.solver.redundancy(), jacobian @ step
             count = len(slips)
             noise.learn_steps((slips * step_weights - moved[:count]).reshape(-1, 3), redundancy[:count].reshape(-1, 3))
             misfits = (errors - moved[count:] / weights) / stddevs
-            noise.judge(rows, misfits)
+            noise.penalize(rows, misfits)
             noise.learn_readings(rows, misfits, redundancy[count:])
-        planar[: self.normal.chain] = True
+        planar[: self.solver.chain] = True
         return float(np.abs(step[planar]).max())
 
     def _sparse(self, blocks: tuple[tuple[Array, np.ndarray], ...]) -> sparse.csr_matrix:

@@ -15,7 +15,7 @@ ASTRAY = 4.0  # standard deviations
 MOVING_SIGHTED, MOVING_RANGED = 0.35, 0.15  # shares of sightings astray; of bare ranges, only the short ones count
 GLIMPSE = 10.0  # s in which a slow robot may pass for a landmark
 JUMP = 0.5  # m
-VAGUE = 0.1  # doubt of a place within the map, as a share of its distance
+VAGUE = 0.1  # standard deviation of a place within the map, as a share of its distance
 
 
 def listed(names: Sequence[str]) -> str:
@@ -28,11 +28,11 @@ def spot(where: complex) -> str:
 
 def covariance(problem: Problem, unknowns: np.ndarray) -> Array:
     """Of these shared unknowns in the last step. Those that it held fixed have none."""
-    shared = problem.free[problem.normal.chain :]
+    shared = problem.free[problem.solver.chain :]
     number = np.full(len(problem.values), -1)
     number[shared] = np.arange(len(shared))
     rows = number[unknowns.ravel()]
-    return np.pad(problem.normal.shared_covariance(), (0, 1))[np.ix_(rows, rows)]
+    return np.pad(problem.solver.shared_covariance(), (0, 1))[np.ix_(rows, rows)]
 
 
 def longest_axes(joint: Array) -> Array:
@@ -64,13 +64,13 @@ def jumps(problem: Problem) -> Iterator[Diagnostic]:
 
 
 class LandmarkQuality:
-    """`mirrors` holds a landmark's other possible place, or else its only one. `shape_stddevs` leaves out the doubt
-    about the whole map's place, heading and scale.
+    """`mirrors` holds a landmark's other possible place, or else its only one. `shape_stddevs` leaves out the
+    uncertainty of the whole map's place, heading and scale.
     """
 
-    def __init__(self, problem: Problem, restless: np.ndarray) -> None:
-        self.problem, self.moving = problem, restless
-        self.mirrors, self.mirrored = problem.places, np.zeros_like(restless)
+    def __init__(self, problem: Problem, unsteady: np.ndarray) -> None:
+        self.problem, self.moving = problem, unsteady
+        self.mirrors, self.mirrored = problem.places, np.zeros_like(unsteady)
         for landmark in np.flatnonzero(problem.placed).tolist():
             found = place(problem, landmark, len(problem.poses))
             if found is not None and found.mirror is not None:
@@ -101,7 +101,7 @@ class LandmarkQuality:
             yield diagnose("landmark_unfixed", SOURCE, ids=listed(ids[unfixed].tolist()))
 
     def _within_map(self, joint: Array) -> Array:
-        """Less what a shift, a turn and a stretch of the sharper landmarks would explain."""
+        """Less what a shift, a turn and a stretch of the sharper landmarks would explain: Baarda's S-transformation."""
         places, placed = self.problem.places, self.problem.placed
         if placed.sum() < 3:
             return joint

@@ -1,4 +1,8 @@
-"""Normal equations whose first unknowns are a chain of poses, each tied only to the next and to a few shared ones."""
+"""Normal equations whose first unknowns are a chain of poses, each tied only to the next and to a few shared ones.
+
+With the poses' block A and the shared block C, [A B; Bᵀ C] [p; s] = [a; c] reduces to the Schur complement: (C -
+BᵀA⁻¹B) s = c - BᵀA⁻¹a (Triggs et al., Bundle Adjustment: A Modern Synthesis, 2000).
+"""
 
 import numpy as np
 from scipy import sparse
@@ -31,10 +35,10 @@ class SchurSolver:
         return np.vstack([self._through_root(chain - self.coupling @ shared, "T"), shared])
 
     def redundancy(self, probes: int = 6) -> Array:
-        """For each row, the squared residual that a fit would leave of unit noise. It is right on average."""
+        """For each row, the squared residual that a fit would leave of unit noise, from random ±1 probes."""
         rng = np.random.default_rng(0)
-        noise, doubt = (rng.choice([-1.0, 1.0], (count, probes)) for count in self.jacobian.shape)
-        fit = self.solve(self.jacobian.T @ noise + np.sqrt(self.prior_information)[:, None] * doubt)
+        noise, prior_noise = (rng.choice([-1.0, 1.0], (count, probes)) for count in self.jacobian.shape)
+        fit = self.solve(self.jacobian.T @ noise + np.sqrt(self.prior_information)[:, None] * prior_noise)
         return np.mean((noise - self.jacobian @ fit) ** 2, axis=1)
 
     def shared_covariance(self) -> Array:

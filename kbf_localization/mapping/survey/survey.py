@@ -69,7 +69,7 @@ class Survey(Surveyor):
         sensor = self.settings.sensors[number]
         if not sensor.ties_to_map or sensor.traits.sees_landmarks or number in self.fixes.sensors:
             return True
-        given = self.settings.initial_pose is not None or self.known.hold.any()
+        given = self.settings.initial_pose is not None or self.alignment.hold.any()
         return given and (self.datum is not None or not sensor.traits.geodetic)
 
     def _track(self, measurements: list[Measurement], settings: Settings, mounts: dict[int, Array]) -> Keyframes:
@@ -121,8 +121,8 @@ class Survey(Surveyor):
 
     def _describe(self, number: int, misfits: Array) -> SensorDiagnostics:
         problem, readings, sensor = self.problem, self.problem.readings, self.settings.sensors[number]
-        told = SensorDiagnostics(sensor.name, sensor.kind, sensor.topic, received=self.received[number])
-        told.rate = told.received / np.ptp(problem.track.times)
+        diagnostics = SensorDiagnostics(sensor.name, sensor.kind, sensor.topic, received=self.received[number])
+        diagnostics.rate = diagnostics.received / np.ptp(problem.track.times)
         dropped, own = self.dropped[number].copy(), readings.source == number
         if own.any():
             ranges, fitted = misfits[own & ~readings.angular], misfits[own & (np.abs(misfits) < ASTRAY)]
@@ -130,17 +130,17 @@ class Survey(Surveyor):
                 {LEFT_OUT: int(np.isnan(ranges).sum()), ASTRAY_OR_BLOCKED: int((abs(ranges) >= ASTRAY).sum())}
             )
             if len(fitted):
-                told.residuals, told.nis = len(fitted), float(np.mean(fitted**2))
-                told.within_3_sigma = float(np.mean(np.abs(misfits[own & np.isfinite(misfits)]) < CLIP))
+                diagnostics.residuals, diagnostics.nis = len(fitted), float(np.mean(fitted**2))
+                diagnostics.within_3_sigma = float(np.mean(np.abs(misfits[own & np.isfinite(misfits)]) < CLIP))
             for name, rows in ("range", own & ~readings.angular), ("bearing", own & readings.angular):
                 if rows.any():
-                    told.noise[name] = float(np.median(problem.noise.of_readings(np.flatnonzero(rows))))
-            told.calibration = self._terms(SENSOR_TERMS, problem.sensors[readings.sensor[own][0]])
+                    diagnostics.noise[name] = float(np.median(problem.noise.of_readings(np.flatnonzero(rows))))
+            diagnostics.calibration = self._terms(SENSOR_TERMS, problem.sensors[readings.sensor[own][0]])
         elif number == self.speedometers[0]:
-            told.calibration = self._terms(MOTION_TERMS, problem.motion)
-        told.dropped = dict(+dropped)
-        told.fused = told.received - dropped.total()
-        return told
+            diagnostics.calibration = self._terms(MOTION_TERMS, problem.motion)
+        diagnostics.dropped = dict(+dropped)
+        diagnostics.fused = diagnostics.received - dropped.total()
+        return diagnostics
 
     def _terms(self, names: Mapping[str, object], unknowns: np.ndarray) -> dict:
         problem = self.problem

@@ -1,4 +1,4 @@
-"""The survey from end to end: grow the problem, weed it, lay it on what is known, and settle heights and doubts."""
+"""The survey from end to end: grow the problem, weed it, lay it on what is known, and settle heights and errors."""
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from kbf_localization.settings.schema import Settings
 
 ANY_RISE = 50.0  # m²
 LOWEST, HEIGHT_SHOWN = 0.5, 2.5  # m above the sensors, and the standard deviations by which its square must show
-MARGIN = 1.25  # on the stated doubts, for the errors that the models leave out
+MARGIN = 1.25  # on the stated standard deviations, for the errors that the models leave out
 
 
 class Surveyor:
@@ -43,7 +43,7 @@ class Surveyor:
         self.problem = problem = Problem(track, readings)
         self._set_priors()
         grow(problem)
-        restless = self._weed()
+        unsteady = self._weed()
         problem.stddevs[problem.landmarks[:, RISE]] = ANY_RISE
         if (problem.values[problem.sensors[:, DEPTH]] > 0.5).all():  # a camera's depth does not grow with height
             problem.lifted[:] = False
@@ -54,19 +54,19 @@ class Surveyor:
             problem.transform(*alignment)
             problem.means[problem.path[0]] = problem.poses[0]
             self._settle()
-        self.verdicts = LandmarkQuality(problem, restless)
-        self.known = MapAlignment(problem, file, self.verdicts, settings)
-        if self.known.hold.any():
-            self.known.tie()
+        self.quality = LandmarkQuality(problem, unsteady)
+        self.alignment = MapAlignment(problem, file, self.quality, settings)
+        if self.alignment.hold.any():
+            self.alignment.tie()
             self._settle()
-            self.verdicts = LandmarkQuality(problem, restless)
-        self.kept = self.verdicts.fixed | self.known.hold
+            self.quality = LandmarkQuality(problem, unsteady)
+        self.kept = self.quality.fixed | self.alignment.hold
         stddevs = self._settle_heights()
-        self.findings += [*self.known.findings(), *self.verdicts.findings(self.known.hold), *jumps(problem)]
-        if self.scale.warning and not self.known.fix_scale:
+        self.findings += [*self.alignment.findings(), *self.quality.findings(self.alignment.hold), *jumps(problem)]
+        if self.scale.warning and not self.alignment.fix_scale:
             self.findings.append(self.scale.warning)
         self.datum = datum or fixes.datum(problem)
-        self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.stretch_doubts(problem.places))))
+        self.landmarks = self._map(file, np.hypot(MARGIN * stddevs, np.abs(self.scale_errors(problem.places))))
 
     def _set_priors(self) -> None:
         problem, start = self.problem, self.settings.initial_pose or (0.0, 0.0, 0.0)
@@ -82,15 +82,15 @@ class Surveyor:
 
     def _weed(self) -> np.ndarray:
         """Take out the landmarks that move. Each fit without some of them shows the others better."""
-        problem, restless = self.problem, np.zeros_like(self.problem.placed)
+        problem, unsteady = self.problem, np.zeros_like(self.problem.placed)
         for _ in range(3):
             found = moving(problem)
-            restless |= found
+            unsteady |= found
             problem.placed &= ~found
             fit(problem, len(problem.poses), 3, learn=True)
             if not found.any():
                 break
-        return restless
+        return unsteady
 
     def _rescale(self) -> None:
         problem = self.problem
@@ -107,35 +107,35 @@ class Surveyor:
         problem.values[:] = values
 
     def _settle_heights(self) -> np.ndarray:
-        """Make level the landmarks whose height does not show. Their doubts, which are returned, allow for that."""
+        """Make level the landmarks whose height does not show. Returns standard deviations that allow for it."""
         problem, places = self.problem, self.problem.places
         stddevs = longest_axes(covariance(problem, problem.landmarks[:, :2]))
         rises = problem.values[problem.landmarks[:, RISE]]
-        doubts = np.sqrt(covariance(problem, problem.landmarks[:, RISE]).diagonal())
-        hidden = problem.lifted & (rises < np.maximum(LOWEST**2, HEIGHT_SHOWN * doubts))
+        rise_stddevs = np.sqrt(covariance(problem, problem.landmarks[:, RISE]).diagonal())
+        hidden = problem.lifted & (rises < np.maximum(LOWEST**2, HEIGHT_SHOWN * rise_stddevs))
         problem.lifted &= ~hidden
         names = np.array(problem.readings.ids)
-        if (unsure := hidden & self.kept & ~self.known.hold).any():
-            highest = np.sqrt(max(np.max((rises + 2 * doubts)[unsure]), LOWEST**2))
+        if (unsure := hidden & self.kept & ~self.alignment.hold).any():
+            highest = np.sqrt(max(np.max((rises + 2 * rise_stddevs)[unsure]), LOWEST**2))
             name = "height_unknown.far" if highest > 1.0 else "height_unknown"
             self.findings.append(diagnose(name, SOURCE, ids=listed(names[unsure].tolist()), highest=highest))
-        if (problem.lifted & self.kept & ~self.known.hold).any():
+        if (problem.lifted & self.kept & ~self.alignment.hold).any():
             self.findings.append(diagnose("height_above", SOURCE))
         if hidden.any():
             self._settle()
-            if not self.known.hold.any():  # the heights had taken up some of the ranges' scale
+            if not self.alignment.hold.any():  # the heights had taken up some of the ranges' scale
                 self._rescale()
         return np.hypot(stddevs, np.abs(problem.places - places))
 
-    def stretch_doubts(self, places: np.ndarray) -> np.ndarray:
+    def scale_errors(self, places: np.ndarray) -> np.ndarray:
         """How far each place would move if the scale were one standard deviation out, which the fit leaves out."""
-        known = self.known
+        known = self.alignment
         origin = known.places[known.hold].mean() if known.hold.any() else complex(*self.problem.poses[0, :2])
-        return (places - origin) * (0.0 if known.fix_scale else self.scale.doubt)
+        return (places - origin) * (0.0 if known.fix_scale else self.scale.stddev)
 
     def _map(self, file: Landmarks, stddevs: np.ndarray) -> Landmarks:
         """The file's landmarks in their order, then the new ones. An exact one that holds is left as it is."""
-        problem, known = self.problem, self.known
+        problem, known = self.problem, self.alignment
         rows = dict(zip(file.ids, np.column_stack([file.positions, file.stddevs]).tolist(), strict=True))
         above = np.sqrt(problem.values[problem.landmarks[:, RISE]].clip(min=0.0))
         heights = np.where(problem.lifted, problem.top + above, np.fmax(problem.heights, problem.readings.heights))
@@ -143,7 +143,7 @@ class Surveyor:
         for landmark, name in enumerate(problem.readings.ids):
             if self.kept[landmark] and not (known.hold[landmark] and known.stddevs[landmark] == 0.0):
                 rows[name] = found[landmark].tolist()
-            elif self.verdicts.moving[landmark] or (known.checked[landmark] and not known.hold[landmark]):
+            elif self.quality.moving[landmark] or (known.checked[landmark] and not known.hold[landmark]):
                 rows.pop(name, None)
         table = np.array(list(rows.values())).reshape(-1, 4)
         return Landmarks(tuple(rows), table[:, :3], file.datum, table[:, 3])

@@ -1,4 +1,7 @@
-"""Finds how late each sensor's stamps are. Only the differences between delays leave a trace."""
+"""Finds how late each sensor's stamps are. Only the differences between delays leave a trace.
+
+Each is a maximum-likelihood estimate, from a scan of the log-likelihood and a parabola through its peak.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""One pass of the filter over part of a drive, with trial delays, and what it showed."""
+"""One pass of the filter over part of a drive, with trial delays, and what it showed.
+
+Its log-likelihood is the prediction-error decomposition, -½ Σ (y² / S + log S) for Gaussian innovations y of variance
+S.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple

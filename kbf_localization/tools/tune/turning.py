@@ -1,6 +1,9 @@
 """Times one sensor's turning against another's.
 
 The filter's own likelihood would do, but the noise of single readings makes it too rough to find a peak in.
+
+With r the residuals of a straight-line fit of one's turns to the other's, the score is Student's: -½ (ν + 1) Σ log(1 +
+r² / νσ²).
 """
 
 from collections.abc import Callable
