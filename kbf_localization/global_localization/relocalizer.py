@@ -23,7 +23,7 @@ from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
 INTERVAL = 0.25  # s between rounds, at first
-LONGEST_WINDOW = 600  # clues
+LONGEST_WINDOW = 600  # observations
 RESPITE = 3.0  # s after a false alarm in which no other is raised
 PARKED_TRAVEL = 0.05  # m
 

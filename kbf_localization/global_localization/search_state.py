@@ -33,7 +33,7 @@ class SearchState:
     searched_at: float
 
     def enter(self, phase: int) -> None:
-        """Start a phase with no clues."""
+        """Start a phase with no observations."""
         self.phase = phase
         self.window: tuple[Observation, ...] = ()
         self.found: SearchResult | None = None

@@ -13,7 +13,7 @@ from kbf_localization.slam.initialization import Trail, extended, pointed_at
 
 MOST_WAITING = 32  # of each kind; the one longest unseen gives way
 CONFIRMATIONS = 8
-PATIENCE = 2.0  # s for which a stranger may go unseen
+PATIENCE = 2.0  # s for which a tentative landmark may go unseen
 
 
 class TentativeLandmark(NamedTuple):
@@ -37,7 +37,7 @@ class Candidates(NamedTuple):
         others = list(self.without(name).trails.items())[1 - MOST_WAITING :]
         return self._replace(trails=dict(others) | {name: extended(self.trails.get(name, ()), observation)})
 
-    def with_stranger(self, observation: Observation) -> tuple["Candidates", bool]:
+    def with_unmatched(self, observation: Observation) -> tuple["Candidates", bool]:
         """Also whether it has now been seen in one place often enough to be a landmark."""
         in_base = pointed_at(observation, observation.height).point
         point = complex(observation.x, observation.y) + in_base * cmath.exp(1j * observation.yaw)

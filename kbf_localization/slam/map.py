@@ -54,12 +54,12 @@ class Entry(NamedTuple):
     settled_from: float
     tilt: float = 0.0
     withdrawals: int = 0
-    trial: StationarityTest | None = None
+    test: StationarityTest | None = None
 
     @property
     def suspect(self) -> bool:
         """Whether it has moved, and not been seen to stand still since."""
-        return self.trial is not None and self.trial.moves > 0
+        return self.test is not None and self.test.moves > 0
 
 
 class LandmarkIndex(NamedTuple):
@@ -81,42 +81,40 @@ class SlamMap(Landmarks):
         usable = listed.stddevs <= VAGUEST_LISTED
         ids = tuple(name for name, used in zip(listed.ids, usable, strict=True) if used)
         self.heights = dict(zip(listed.ids, listed.positions[:, 2].tolist(), strict=True))
-        self.starts, self.doubts = listed.positions[usable], listed.stddevs[usable]
+        self.starts, self.start_stddevs = listed.positions[usable], listed.stddevs[usable]
         self.rows = np.vstack([self.starts, np.full((MOST_MAPPED, 3), np.nan)])
-        self.directory = LandmarkIndex(
-            ids, {None: UNIDENTIFIED} | {name: number for number, name in enumerate(ids)}, {}
-        )
+        self.index = LandmarkIndex(ids, {None: UNIDENTIFIED} | {name: number for number, name in enumerate(ids)}, {})
         self.origin: Array | None = None
         self.pivot = Pivot(np.zeros(2), 0.0)
 
     @property
     def ids(self) -> tuple[str, ...]:
-        return self.directory.ids
+        return self.index.ids
 
     @property
     def positions(self) -> Array:
         self.rows[: len(self.starts)] = self.starts
-        for number, entry in self.directory.entries.items():
+        for number, entry in self.index.entries.items():
             self.rows[number, :2] = self.state.x[entry.first : entry.first + 2]
         return self.rows[: len(self)]
 
     @property
     def full(self) -> bool:
-        return len(self.directory.entries) >= MOST_MAPPED
+        return len(self.index.entries) >= MOST_MAPPED
 
     def near(self, x: float, y: float, radius: float) -> Sequence[int]:
         near = np.flatnonzero(np.hypot(*(self.positions[:, :2] - (x, y)).T) <= radius).tolist()
-        return [number for number in near if self.ids[number] in self.directory.numbers]
+        return [number for number in near if self.ids[number] in self.index.numbers]
 
     def entry(self, name: str) -> Entry | None:
-        return next((entry for number, entry in self.directory.entries.items() if self.ids[number] == name), None)
+        return next((entry for number, entry in self.index.entries.items() if self.ids[number] == name), None)
 
     def fresh_id(self) -> str:
         return next(name for k in count(1) if (name := f"L{k}") not in self.heights and name not in self.ids)
 
     def enter(self, name: str, now: float, distance: float, by_ranges: bool, tilt: float = 0.0) -> int:
         """Give a landmark its states, or those that it had before, and return its number."""
-        ids, numbers, entries = self.directory
+        ids, numbers, entries = self.index
         ids = ids if name in ids else (*ids, name)
         number, height = ids.index(name), self.heights.get(name, np.nan)
         entry = Entry(self.state.size, now + SETTLING_TIME, distance + SETTLING_TRAVEL * by_ranges, tilt)
@@ -125,35 +123,35 @@ class SlamMap(Landmarks):
         else:
             self.state.resize(entry.first + 2)
         self.rows[number, 2] = height
-        self.directory = LandmarkIndex(ids, numbers | {name: number}, {**entries, number: entry})
+        self.index = LandmarkIndex(ids, numbers | {name: number}, {**entries, number: entry})
         return number
 
-    def set_trial(self, number: int, trial: StationarityTest | None) -> None:
-        entries = self.directory.entries
-        self.directory = self.directory._replace(entries={**entries, number: entries[number]._replace(trial=trial)})
+    def set_test(self, number: int, test: StationarityTest | None) -> None:
+        entries = self.index.entries
+        self.index = self.index._replace(entries={**entries, number: entries[number]._replace(test=test)})
 
-    def trial(self, number: int) -> StationarityTest | None:
-        entry = self.directory.entries.get(number)
-        return None if entry is None else entry.trial
+    def test(self, number: int) -> StationarityTest | None:
+        entry = self.index.entries.get(number)
+        return None if entry is None else entry.test
 
     def withdraw(self, number: int) -> None:
         """Take a landmark off the map, to be placed afresh."""
-        ids, numbers, entries = self.directory
+        ids, numbers, entries = self.index
         entry = entries[number]._replace(withdrawals=entries[number].withdrawals + 1)
         numbers = {name: each for name, each in numbers.items() if each != number}
-        self.directory = LandmarkIndex(ids, numbers, {**entries, number: entry})
+        self.index = LandmarkIndex(ids, numbers, {**entries, number: entry})
 
     def settling(self, number: int, now: float, distance: float) -> bool:
-        entry = self.directory.entries.get(number)
+        entry = self.index.entries.get(number)
         if entry is None:
             return False
-        return now < entry.settled_at or distance < entry.settled_from or self.ids[number] not in self.directory.numbers
+        return now < entry.settled_at or distance < entry.settled_from or self.ids[number] not in self.index.numbers
 
     def variance(self, number: int) -> float:
         """The mean of those of x and y."""
-        if entry := self.directory.entries.get(number):
+        if entry := self.index.entries.get(number):
             return 0.5 * self.state.P.diagonal()[entry.first : entry.first + 2].sum()
-        return self.doubts[number] ** 2
+        return self.start_stddevs[number] ** 2
 
     def unseen(self, point: Array) -> Array:
         """The covariance of x, y and yaw that the map's unknown scale and turn add at x, y."""
@@ -168,8 +166,8 @@ class SlamMap(Landmarks):
         rows = dict(
             zip(listed.ids, zip(listed.positions, MapEstimate.of(listed).covariances, strict=True), strict=True)
         )
-        for number, entry in self.directory.entries.items():
-            if self.ids[number] in self.directory.numbers and not entry.suspect:
+        for number, entry in self.index.entries.items():
+            if self.ids[number] in self.index.numbers and not entry.suspect:
                 own = slice(entry.first, entry.first + 2)
                 unseen = self.unseen(positions[number, :2])[:2, :2] + entry.tilt**2 * np.eye(2)
                 rows[self.ids[number]] = positions[number], self.state.P[own, own] + unseen

@@ -19,7 +19,7 @@ cdef class SlamSensor(LandmarkSensor):
     cdef str sight(self, Measurement measurement)
     cdef bint may_place(self) except -1
     cdef str meet(self, str name, Measurement measurement)
-    cdef bint examine(self, Py_ssize_t landmark, trial, Measurement measurement) except -1
+    cdef bint examine(self, Py_ssize_t landmark, test, Measurement measurement) except -1
     cdef object miss(self, LandmarkErrorStates measure, Py_ssize_t landmark)
     cdef void loosen(self, LandmarkErrorStates measure, double variance, bint afresh)
     cdef object place(self, str name, place, bint by_ranges)

@@ -23,7 +23,7 @@ from kbf_localization.settings.schema import SensorSettings
 from kbf_localization.slam.candidates import Candidates
 from kbf_localization.slam.initialization import Place, pointed_at, ranged
 from kbf_localization.slam.map import MOST_MAPPED, Pivot, SlamMap
-from kbf_localization.slam.stationarity import MOVED, OPEN, STILL, Miss, StationarityTest, leeway
+from kbf_localization.slam.stationarity import MOVED, OPEN, STILL, Innovation, StationarityTest, leeway
 
 if not cython.compiled:
     from kbf_localization.core.angles import wrap
@@ -63,21 +63,21 @@ class SlamSensor(LandmarkSensor):
 
     def sight(self, measurement: Measurement) -> str | None:
         name = measurement.landmark
-        if name is not None and name not in self.slam_map.directory.numbers:
+        if name is not None and name not in self.slam_map.index.numbers:
             reason = self.meet(name, measurement)
             if reason is not None:
                 return reason
-        self.numbers = self.slam_map.directory.numbers
+        self.numbers = self.slam_map.index.numbers
         number = self.numbers[name]
-        trial = self.slam_map.trial(number)
-        if trial is not None and not self.examine(number, trial, measurement):
+        test = self.slam_map.test(number)
+        if test is not None and not self.examine(number, test, measurement):
             return UNPLACED
         self.refresh(number)
         self.novel = False
         reason = LandmarkSensor.sight(self, measurement)
         if reason == UNRECOGNISED and self.novel and isfinite(self.bearing) and self.may_place():
             observation = self.observation(UNIDENTIFIED)
-            self.waiting, confirmed = self.waiting.with_stranger(observation)
+            self.waiting, confirmed = self.waiting.with_unmatched(observation)
             if confirmed and not self.slam_map.full:
                 self.unmatched = 0.0
                 self.place(self.slam_map.fresh_id(), pointed_at(observation, observation.height), False)
@@ -114,11 +114,11 @@ class SlamSensor(LandmarkSensor):
         self.heed(place.noise, {})
         number = self.place(name, place, by_ranges)
         if not by_ranges and self.relocalizer.odometry:  # without odometry there is nothing to try it against
-            self.slam_map.set_trial(number, StationarityTest(observation.time, observation.distance, withdrawals))
+            self.slam_map.set_test(number, StationarityTest(observation.time, observation.distance, withdrawals))
         return None
 
-    def examine(self, landmark: int, trial: StationarityTest, measurement: Measurement) -> bool:
-        """Go on with a landmark's trial. Returns whether the sighting may be fused.
+    def examine(self, landmark: int, test: StationarityTest, measurement: Measurement) -> bool:
+        """Go on with a landmark's test. Returns whether the sighting may be fused.
 
         Meanwhile its biases are left loose, so it steadies the base from one moment to the next, but closes no loop.
         """
@@ -127,30 +127,30 @@ class SlamSensor(LandmarkSensor):
         if not (0.0 < self.range < LONGEST_RANGE and isfinite(self.bearing)):
             return False
         self.motion.advance(measurement.stamp)
-        now, distance, verdict = self.motion.time, self.motion.distance, OPEN
+        now, distance, decision = self.motion.time, self.motion.distance, OPEN
         if self.may_place():
             along, across = self.miss(self.ranges, landmark), self.miss(self.bearings, landmark)
-            verdict = trial.verdict(now, distance, along, across)
+            decision = test.decide(now, distance, along, across)
         slot = self.slots.find(landmark)
-        variance = leeway(now - (trial.time if slot is None else slot.seen_at))
+        variance = leeway(now - (test.time if slot is None else slot.seen_at))
         self.visit(landmark)
-        self.loosen(self.ranges, variance, verdict != OPEN)
-        self.loosen(self.bearings, variance / self.range**2, verdict != OPEN)
-        if verdict == STILL:
-            self.slam_map.set_trial(landmark, None)
-        elif verdict != OPEN:
+        self.loosen(self.ranges, variance, decision != OPEN)
+        self.loosen(self.bearings, variance / self.range**2, decision != OPEN)
+        if decision == STILL:
+            self.slam_map.set_test(landmark, None)
+        elif decision != OPEN:
             self.place(self.slam_map.ids[landmark], pointed_at(self.observation(UNIDENTIFIED), height), False)
-            self.slam_map.set_trial(landmark, StationarityTest(now, distance, trial.moves + (verdict == MOVED)))
-        return self.learn or verdict == STILL
+            self.slam_map.set_test(landmark, StationarityTest(now, distance, test.moves + (decision == MOVED)))
+        return self.learn or decision == STILL
 
-    def miss(self, measure: LandmarkErrorStates, landmark: int) -> Miss:
+    def miss(self, measure: LandmarkErrorStates, landmark: int) -> Innovation:
         model = measure.model
         measure.deselect()
         self.aim(model, landmark)
         variance = self.kalman.predict_measurement(model) + measure.white.level + measure.drift.level
         if model.angular:
-            return Miss(wrap(self.bearing - model.value[0]) * self.range, variance * self.range**2)
-        return Miss(self.range - model.value[0], variance + self.proportional.level * self.range**2)
+            return Innovation(wrap(self.bearing - model.value[0]) * self.range, variance * self.range**2)
+        return Innovation(self.range - model.value[0], variance + self.proportional.level * self.range**2)
 
     def loosen(self, measure: LandmarkErrorStates, variance: float, afresh: bool) -> None:
         """Widen the bias of the landmark last visited, or start it `afresh`."""
@@ -162,10 +162,10 @@ class SlamSensor(LandmarkSensor):
 
     def place(self, name: str, place: Place, by_ranges: bool) -> int:
         """Add a landmark whose error is that of the pose and the calibration, and some of its own. Gives its number."""
-        if not by_ranges and self.slam_map.origin is not None and not self.slam_map.directory.entries:
+        if not by_ranges and self.slam_map.origin is not None and not self.slam_map.index.entries:
             self.begin_map()
         number = self.slam_map.enter(name, self.motion.time, self.motion.distance, by_ranges, place.tilt)
-        first, state, index = self.slam_map.directory.entries[number].first, self.state, self.ranges.model.index
+        first, state, index = self.slam_map.index.entries[number].first, self.state, self.ranges.model.index
         x, y, yaw = self.motion.guess()[0]
         cos, sin = cmath.exp(1j * yaw).real, cmath.exp(1j * yaw).imag
         for axis in range(2):
@@ -200,12 +200,12 @@ class SlamSensor(LandmarkSensor):
         slam_map = self.slam_map
         if landmark < 0:
             return
-        if landmark not in slam_map.directory.entries and slam_map.doubts[landmark] > 0.0 and not slam_map.full:
+        if landmark not in slam_map.index.entries and slam_map.start_stddevs[landmark] > 0.0 and not slam_map.full:
             first = self.state.size
             slam_map.enter(slam_map.ids[landmark], self.motion.time, self.motion.distance, not self.has_bearings)
             for axis in range(2):
-                self.state.reset(first + axis, slam_map.starts[landmark, axis], slam_map.doubts[landmark] ** 2)
-        entry = slam_map.directory.entries.get(landmark)
+                self.state.reset(first + axis, slam_map.starts[landmark, axis], slam_map.start_stddevs[landmark] ** 2)
+        entry = slam_map.index.entries.get(landmark)
         for axis in range(2):
             known = slam_map.starts[landmark, axis] if entry is None else self.state.mean[entry.first + axis]
             self.positions[3 * landmark + axis] = known
@@ -213,7 +213,7 @@ class SlamSensor(LandmarkSensor):
     def aim(self, model: RangeBearingModel, landmark: int) -> None:
         self.refresh(landmark)
         LandmarkSensor.aim(self, model, landmark)
-        entry = self.slam_map.directory.entries.get(landmark)
+        entry = self.slam_map.index.entries.get(landmark)
         for axis in range(2):
             model.index[LANDMARK + axis] = FIXED if entry is None else entry.first + axis
 
@@ -245,7 +245,7 @@ class SlamSensor(LandmarkSensor):
     def judge(self, slot: Slot) -> None:
         """A landmark was placed wrongly if it goes on misfitting while it settles, or is convicted soon after."""
         health, now, distance = slot.health, self.motion.time, self.motion.distance
-        if self.slam_map.trial(slot.landmark) is not None:
+        if self.slam_map.test(slot.landmark) is not None:
             return
         if self.slam_map.settling(slot.landmark, now, distance):
             health.judge(self.misfit, False, now)
@@ -274,12 +274,12 @@ class SlamSensor(LandmarkSensor):
                     estimate.covariance[AXES * row + column] += unseen[i, j]
 
     def findings(self) -> list[Diagnostic]:
-        findings, name, directory = LandmarkSensor.findings(self), self.settings.name, self.slam_map.directory
+        findings, name, index = LandmarkSensor.findings(self), self.settings.name, self.slam_map.index
         if self.waiting.trails:
             case = "unplaced_landmark.drive" if self.relocalizer.odometry else "unplaced_landmark.no_odometry"
             findings.append(diagnose(case, name, ids=some(list(self.waiting.trails))))
-        entries = directory.entries.items()
-        restless = [directory.ids[k] for k, entry in entries if entry.suspect or entry.withdrawals >= MOST_WITHDRAWALS]
+        entries = index.entries.items()
+        restless = [index.ids[k] for k, entry in entries if entry.suspect or entry.withdrawals >= MOST_WITHDRAWALS]
         if restless and self.has_bearings:
             findings.append(diagnose("restless_landmark", name, ids=some(restless)))
         if self.slam_map.full and self.slots is self.slots.peers[0]:
@@ -288,7 +288,7 @@ class SlamSensor(LandmarkSensor):
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         LandmarkSensor.save_or_restore(self, snapshot)
-        self.slam_map.directory = snapshot.constant(self.slam_map.directory)
+        self.slam_map.index = snapshot.constant(self.slam_map.index)
         self.slam_map.pivot = snapshot.constant(self.slam_map.pivot)
         self.waiting = snapshot.constant(self.waiting)
 
