@@ -6,10 +6,9 @@ import numpy as np
 
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.maps.geometry import thickness
-from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.maps.landmarks import VAGUEST_LISTED, Landmarks
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
-from kbf_localization.slam.map import VAGUEST_LISTED
 
 SOURCE = "landmarks"
 THIN = 0.2  # m; ranges cannot tell the two sides of a thinner band apart

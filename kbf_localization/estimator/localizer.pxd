@@ -4,7 +4,7 @@ from kbf_localization.estimator.bank cimport Bank
 from kbf_localization.estimator.time_sync.sync cimport JUMPED, TimeSync
 from kbf_localization.estimator.estimator cimport Estimator
 from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.diagnostics.sensor_stats cimport SensorStats
+from kbf_localization.sensors.sensor_stats cimport SensorStats
 from kbf_localization.estimator.measurement_buffer cimport MeasurementBuffer
 from kbf_localization.records.measurement cimport Measurement
 

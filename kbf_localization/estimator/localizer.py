@@ -9,7 +9,6 @@ from cython.cimports.libc.math import INFINITY, isfinite
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.se3 import from_mount
 from kbf_localization.diagnostics.map_checks import geometry_findings, z_axis_findings
-from kbf_localization.diagnostics.sensor_stats import SensorStats
 from kbf_localization.estimator.bank import Bank
 from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.estimator.measurement_buffer import MeasurementBuffer
@@ -20,6 +19,7 @@ from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, Sensor
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.monitor import check, check_contents, describe, patience
+from kbf_localization.sensors.sensor_stats import SensorStats
 from kbf_localization.settings.schema import Settings
 from kbf_localization.slam.map import MapEstimate
 

@@ -3,7 +3,7 @@ cimport cython
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.estimator.bank cimport Bank
 from kbf_localization.estimator.estimator cimport Estimator
-from kbf_localization.diagnostics.sensor_stats cimport SensorStats
+from kbf_localization.sensors.sensor_stats cimport SensorStats
 from kbf_localization.records.measurement cimport Measurement
 
 cdef Py_ssize_t LONGEST_HISTORY, SPACING, CALM_SPACING, CALM, NUMBERS_PER_MEASUREMENT

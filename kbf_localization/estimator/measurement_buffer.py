@@ -3,9 +3,9 @@
 from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.diagnostics.sensor_stats import SensorStats
 from kbf_localization.estimator.bank import Bank
 from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.sensor_stats import SensorStats
 
 LONGEST_HISTORY = 100_000  # measurements, which the window does not bound while the clock stands still
 SPACING, CALM_SPACING = 6, 32  # measurements between checkpoints, while some come late and while none do

@@ -10,6 +10,8 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.maps.geodetic import Datum
 
+VAGUEST_LISTED = 2.0  # m; of a row with a greater stddev only the height is used
+
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:

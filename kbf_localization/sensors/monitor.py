@@ -7,10 +7,10 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.catalogue import diagnose
-from kbf_localization.diagnostics.message_checks import check_covariance, check_upright
-from kbf_localization.diagnostics.sensor_stats import SensorStats
 from kbf_localization.records.diagnostics import Diagnostic, SensorDiagnostics
 from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, Sensor
+from kbf_localization.sensors.message_checks import check_covariance, check_upright
+from kbf_localization.sensors.sensor_stats import SensorStats
 from kbf_localization.settings.schema import SensorSettings, Settings
 
 LATELY = 10.0  # s

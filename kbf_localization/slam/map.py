@@ -13,11 +13,10 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.global_localization.observation_window import UNIDENTIFIED
-from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.maps.landmarks import VAGUEST_LISTED, Landmarks
 from kbf_localization.slam.stationarity import StationarityTest
 
 MOST_MAPPED = 100  # the filter's cost grows with the square of it
-VAGUEST_LISTED = 2.0  # m; of a row with a greater stddev only the height is used
 SETTLING_TIME = 20.0  # s
 SETTLING_TRAVEL = 20.0  # m more, for a landmark that was placed by ranges alone
 # Where nothing else ties it, a map has the usual error of odometry's scale, and is turned by about as much, unnoticed:

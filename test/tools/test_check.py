@@ -16,9 +16,9 @@ from wire import IMU, ODOMETRY, RANGE, TF, Wire, header, link, odometry, xyz
 from kbf_localization.cli import main
 from kbf_localization.core.se3 import from_mount
 from kbf_localization.diagnostics.map_checks import geometry_findings
-from kbf_localization.diagnostics.message_checks import level_mount
 from kbf_localization.io.parameters.load import load_settings
 from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.sensors.message_checks import level_mount
 from kbf_localization.settings.schema import SensorSettings, Settings
 
 WIRE = Wire()

@@ -9,7 +9,6 @@ import numpy as np
 
 from kbf_localization.diagnostics.catalogue import diagnose, lead
 from kbf_localization.diagnostics.intervals import START_UP, DiagnosticIntervals
-from kbf_localization.diagnostics.message_checks import check_upright, level_mount, upward
 from kbf_localization.io.bags.reader import Bag
 from kbf_localization.io.bags.types import definitions_of
 from kbf_localization.io.tf import ownership as tf_ownership
@@ -20,6 +19,7 @@ from kbf_localization.records.diagnostics import ERROR, Diagnostic, SensorDiagno
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.runtime.pipeline import Feed, Pipeline
 from kbf_localization.runtime.replay import connect
+from kbf_localization.sensors.message_checks import check_upright, level_mount, upward
 from kbf_localization.settings.schema import SensorSettings, Settings
 
 TICK = 0.1  # s
