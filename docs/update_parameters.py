@@ -5,8 +5,9 @@ from dataclasses import MISSING, Field
 from pathlib import Path
 
 from kbf_localization.io.files.atomic import write_file
-from kbf_localization.io.parameters.load import SENSOR_FIELDS, TOP_FIELDS, fields_of
+from kbf_localization.io.parameters.load import TOP_FIELDS, fields_of
 from kbf_localization.io.parameters.values import is_mapping, value_type
+from kbf_localization.settings.keys import SENSOR_FIELDS, kinds_with
 from kbf_localization.settings.targets import TargetSettings
 
 PAGES = [Path(__file__).with_name(name) for name in ("parameters.md", "targets.md")]
@@ -41,8 +42,8 @@ def default(field: Field) -> str:
 def meaning(field: Field) -> str:
     about = field.metadata
     notes = [about["help"]]
-    if "kinds" in about:
-        notes.append(f"For {' and '.join(about['kinds'])} sensors.")
+    if field in SENSOR_FIELDS.values() and (kinds := kinds_with(field.name)):
+        notes.append(f"For {' and '.join(kinds)} sensors.")
     if "excludes" in about:
         notes.append(f"Not with {' or '.join(f'`{name}`' for name in about['excludes'])}.")
     if about.get("live"):

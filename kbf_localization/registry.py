@@ -27,14 +27,21 @@ Paths = dict[str, str]  # of a message's fields, by the name of the value that e
 class Kind:
     """`values` names the entries of a `Measurement` in order. Roll, pitch and yaw are stored as one quaternion.
 
-    `messages` has the paths in each type that needs no `fields`, the default type first. `factory` makes the `Sensor`.
+    `messages` has the paths in each type that needs no `fields`, the default type first. `factory` makes the `Sensor`,
+    by default from a `model` in plain Python, as docs/adding_a_sensor.md describes.
     """
 
     values: tuple[str, ...]
     messages: Mapping[str, Paths] = field(default_factory=dict)
-    factory: str
+    factory: str = "kbf_localization.sensors.building:custom"
+    array: str | None = None  # the name of a list of numbers, of any length, that comes with the values
     variances: tuple[str, ...] = ()  # what the variances are of, if not of the values
     needs: tuple[str, ...] = ()  # values without which a reading is of no use
+    angles: tuple[str, ...] = (*ANGLES, "bearing")  # the values that wrap
+
+    model: type | None = None  # its dataclass fields are keys of its own
+    noise: Mapping[str, float] = field(default_factory=dict)  # the usual standard deviation of each value
+    calibration: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)  # mean, stddev, walk per √s
 
     keys: tuple[str, ...] = ()  # those of `SensorSettings` that not every kind has
     axes: tuple[str, ...] = ()  # what `use` may name
@@ -59,16 +66,27 @@ class Kind:
     def default_type(self) -> str | None:
         return next(iter(self.messages), None)
 
+    @property
+    def is_oriented(self) -> bool:
+        return "roll" in self.values and self.model is None
+
     @cached_property
     def entries(self) -> dict[str, int]:
         """Each value's place in `Measurement.values`. The quaternion starts where the roll is."""
         entries = {name: entry for entry, name in enumerate(self.values) if name}
-        return entries | {name: entries["roll"] + k for k, name in enumerate(QUATERNION) if "roll" in entries}
+        return entries | {name: entries["roll"] + k for k, name in enumerate(QUATERNION) if self.is_oriented}
 
     @cached_property
     def variance_entries(self) -> dict[str, int]:
         """The places in `Measurement.variances`, by what each is the variance of."""
         return {name: entry for entry, name in enumerate(self.variances or self.values) if name}
+
+    def implied_by(self, names: Collection[str]) -> list[int]:
+        """The entries that complete these values to vectors, as zeros that were not measured."""
+        given = {self.entries[name] for name in names if name in self.entries and not self.model}
+        vectors = {entry // 3 for entry in given}
+        axes = (self.entries.get(axis, -1) for axis in POSE_AXES + TWIST_AXES + ACCELERATION_AXES)
+        return [entry for entry in axes if entry // 3 in vectors and entry not in given]
 
     def axes_from(self, names: Collection[str]) -> tuple[str, ...]:
         """The axes that these values measure. A base on wheels that gives no sideways speed has none."""
@@ -211,13 +229,8 @@ KINDS = {
         noise_keys={"range": "stddev", "bearing": "bearing_stddev"},
         order=6,
         patience=3.0,  # landmarks go out of sight
-        height_wander=0.5,
         self_evident=True,
         ties_to_map=True,
         sees_landmarks=True,
     ),
 }
-
-
-def kind_named(name: str) -> Kind:
-    return KINDS[name]

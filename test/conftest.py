@@ -1,4 +1,7 @@
+import os
 import platform
+import shutil
+import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,6 +29,22 @@ def pytest_pycollect_makemodule(module_path, parent):
     if module_path.name.startswith("test_node") and not HAS_WHEELS and not find_spec("rclpy"):
         return WithoutRos.from_parent(parent, path=module_path)
     return None
+
+
+@pytest.fixture(scope="session")
+def barometer_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("barometer")
+    source = shutil.copytree(ROOT / "examples/barometer", folder / "source")  # pip builds in place
+    options = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check", "--quiet"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, "--target", folder / "site", source], check=True)
+    return str(folder / "site")
+
+
+@pytest.fixture
+def barometer(barometer_site, monkeypatch):
+    """The example package, installed for this process and for those that it starts."""
+    monkeypatch.syspath_prepend(barometer_site)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, [barometer_site, os.environ.get("PYTHONPATH")])))
 
 
 @pytest.fixture

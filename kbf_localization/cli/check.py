@@ -68,10 +68,11 @@ def _sensor_lines(proposal: Proposal, inspection: Inspection) -> Iterator[str]:
         line = f"  {sensor.name}: {sensor.kind} on {sensor.topic}"
         if count := counts.get(sensor.name):
             line += f", {count.received} readings" + (f", {count.rate:.1f} a second" if count.rate else "")
-            if count.dropped and not (sensor.kind == "range" and settings.lacks_landmarks):
+            if count.dropped and not (sensor.traits.sees_landmarks and settings.lacks_landmarks):
                 line += "; not fused: " + ", ".join(f"{number} ({why})" for why, number in count.dropped.items())
         yield line
-        if mapping := [f"{key}: {value}" for key in MAPPING_KEYS if (value := getattr(sensor, key))]:
+        paths = [*((key, getattr(sensor, key)) for key in MAPPING_KEYS), *sensor.fields]
+        if mapping := [f"{key}: {path}" for key, path in paths if path]:
             yield f"    {', '.join(mapping)}"
         if (ids := inspection.ids.get(sensor.name)) and sensor.landmark is None:
             yield f"    ids seen: {listed(sorted(ids, key=lambda name: (len(name), name)))}"
@@ -113,7 +114,7 @@ def _mounts(settings: Settings, inspection: Inspection) -> Iterator[Prompt]:
         spells = [spell for code in NO_MOUNT if (spell := inspection.spells.get((sensor.name, code)))]
         if mount := inspection.mounts.get(sensor.name):
             yield Prompt("mount", mount, f"{fill} Only the roll and pitch are known, from gravity.", sensor.name)
-        elif sensor.kind != "command" and any(spell.lasting for spell in spells):
+        elif not sensor.traits.commanded and any(spell.lasting for spell in spells):
             why = "The bag does not give it, so it is taken to be at the origin until this line is uncommented."
             yield Prompt("mount", (0.0,) * 6, f"{fill} {why}", sensor.name, example=True)
 
@@ -121,7 +122,7 @@ def _mounts(settings: Settings, inspection: Inspection) -> Iterator[Prompt]:
 def _datum(settings: Settings, inspection: Inspection) -> Iterator[Prompt]:
     if settings.datum or (datum := inspection.datum) is None:
         return
-    if any(each.ties_to_map and each.kind != "gnss" for each in settings.sensors):
+    if any(each.ties_to_map and not each.traits.geodetic for each in settings.sensors):
         why = (
             "Fill in: the latitude, longitude and altitude of the origin of the landmarks' or the tag's frame, and the "
             "yaw of its x from east. The fixes do not agree with that frame until then. This is the bag's first fix."

@@ -15,7 +15,7 @@ THIN = 0.2  # m; ranges cannot tell the two sides of a thinner band apart
 
 
 def geometry_findings(settings: Settings, landmarks: Landmarks) -> Iterator[Diagnostic]:
-    ranging = [sensor for sensor in settings.sensors if sensor.kind == "range"]
+    ranging = [sensor for sensor in settings.sensors if sensor.traits.sees_landmarks]
     if not ranging or not len(landmarks):
         return
     if settings.map_landmarks and (settings.initial_pose or landmarks.stddevs.min() > VAGUEST_LISTED):

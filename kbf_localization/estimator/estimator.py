@@ -23,7 +23,7 @@ from kbf_localization.process.ins import ErrorStateIns
 from kbf_localization.process.planar import PlanarProcess
 from kbf_localization.records.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING, Estimate
 from kbf_localization.records.measurement import Measurement
-from kbf_localization.sensors.building import build_sensors, ranks
+from kbf_localization.sensors.building import Site, build_sensors, ranks
 from kbf_localization.settings.schema import Settings
 from kbf_localization.slam.map import SlamMap
 
@@ -70,9 +70,9 @@ class Estimator:
         self.slam_map = SlamMap(landmarks, self.state) if settings.map_landmarks else None
         landmarks = landmarks if self.slam_map is None else self.slam_map
         self.relocalizer = Relocalizer(self.motion, settings, landmarks)
-        self.only_landmarks = not any(each.ties_to_map and each.kind != "range" for each in settings.sensors)
+        self.only_landmarks = not any(each.ties_to_map and not each.traits.sees_landmarks for each in settings.sensors)
         self.ranks = ranks(settings)
-        self.sensors = build_sensors(settings, self.motion, landmarks, self.relocalizer, self.earth, self.move_to)
+        self.sensors = build_sensors(Site(settings, self.motion, landmarks, self.relocalizer, self.earth, self.move_to))
         self.present = Snapshot()
         self.learned_at = self.started_at = INFINITY
         if settings.initial_pose is not None:

@@ -18,7 +18,7 @@ from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, SensorDiagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
-from kbf_localization.sensors.monitor import check, check_contents, describe, patience
+from kbf_localization.sensors.monitor import check, check_contents, describe
 from kbf_localization.sensors.sensor_stats import SensorStats
 from kbf_localization.settings.schema import Settings
 from kbf_localization.slam.map import MapEstimate
@@ -46,7 +46,7 @@ class OnlineLocalizer:
         self.settings = settings
         self.landmarks = landmarks
         self.clock = TimeSync(settings)
-        self.health = [SensorStats(patience(sensor)) for sensor in settings.sensors]
+        self.health = [SensorStats(sensor.traits.patience) for sensor in settings.sensors]
         self.geometry = list(geometry_findings(settings, landmarks))
         self.mounts = {k: from_mount(each.mount) for k, each in enumerate(settings.sensors) if each.mount is not None}
         self.on_measurement: Callable[[Measurement], None] | None = None

@@ -22,7 +22,7 @@ def check_presets(estimator: Estimator) -> None:
             key = f"sensors.{own.name}.noise"
             if not own.learn:
                 raise InputError(f"{key}: has no effect with `learn: false`. Remove one of the two.")
-            if name in OWN_KEYS:
+            if name in OWN_KEYS and not own.traits.model:
                 raise InputError(
                     f"{key}: {name} has its own key. Give `stddev`, `yaw_rate_stddev` or `bearing_stddev`."
                 )

@@ -14,6 +14,7 @@ cdef class Measurement:
     cdef public Py_ssize_t sensor
     cdef public double stamp, received
     cdef public str landmark
+    cdef bytes packed
     cdef readonly double[13] values, variances
     cdef bint judged
     @cython.locals(twin=Measurement)

@@ -1,15 +1,7 @@
 """What a sensor reported at one moment, in its own frame and in SI units.
 
-Every kind shares one layout, so that the decoder is a table. An entry that was not given is NaN.
-
-    kind       LINEAR (3)      ANGULAR (3)   POSITION (3)       ORIENTATION (x y z w)
-    imu        acceleration    rates                            orientation
-    odometry   velocity        rates         position           orientation
-    range      RANGE, BEARING                or the point seen
-    twist      velocity        rates                            (and a command likewise)
-    pose                                     position           orientation
-    gnss       FIX_STATUS                    latitude and longitude in degrees, altitude
-    truth                                    position           orientation
+Every kind shares one layout, so that the decoder is a table; the registry names each kind's entries. One that was not
+given is NaN. LINEAR has a velocity or an acceleration, ANGULAR rates, and ORIENTATION a quaternion x y z w.
 
 `variances` has the same layout, with roll, pitch and yaw at ORIENTATION, and holds the message's own
 figures as they came: the sensor models decide what zero, negative and huge entries mean.
@@ -18,7 +10,9 @@ figures as they came: the sensor models decide what zero, negative and huge entr
 from collections.abc import Sequence
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import NAN
+from numpy.typing import ArrayLike
 
 if not cython.compiled:  # compiled, these are the C constants of the .pxd
     LINEAR, ANGULAR, POSITION, ORIENTATION, ENTRIES = 0, 3, 6, 9, 13
@@ -43,13 +37,24 @@ class Measurement:
         self.stamp = stamp
         self.received = received
         self.landmark = landmark
+        self.packed: bytes | None = None  # the array; as bytes it is shared by copies, and needs no garbage collector
         for entry in range(ENTRIES):
             self.values[entry] = NAN
             self.variances[entry] = NAN
 
+    @property
+    def array(self) -> np.ndarray | None:
+        """Any count of further numbers, such as a scan's. They can be replaced, but not changed."""
+        return None if self.packed is None else np.frombuffer(self.packed)
+
+    @array.setter
+    def array(self, numbers: ArrayLike | None) -> None:
+        self.packed = None if numbers is None else np.asarray(numbers, np.float64).tobytes()
+
     def copy(self) -> "Measurement":
         twin = Measurement.__new__(Measurement)
         twin.sensor, twin.stamp, twin.received, twin.landmark = self.sensor, self.stamp, self.received, self.landmark
+        twin.packed = self.packed
         twin.values = self.values
         twin.variances = self.variances
         return twin

@@ -8,11 +8,10 @@ from typing import Any
 
 from kbf_localization.errors import InputError
 from kbf_localization.io.bags.reader import Bag, Topic, absolute
-from kbf_localization.io.messages.layouts import BLOCKS, ODOMETRY, POINT, TRUTH, default_type
 from kbf_localization.io.parameters.load import parse_settings
-from kbf_localization.settings.schema import POSE_AXES, Settings
+from kbf_localization.registry import KINDS, ODOMETRY, POINT, POSE_AXES, POSES, STAMPED_POSES, Kind
+from kbf_localization.settings.schema import Settings
 
-SELF_EVIDENT = ("imu", "odometry", "range", "gnss")  # a pose or a twist could as well be a goal or an output
 TRUTH_NAME = re.compile(r"(?<![a-z])(gt|(ground)?truth|mocap|vicon|optitrack)(?![a-z])", re.IGNORECASE)
 # A UWB system's own fix is known by its name. A bare `tag` could be a camera's marker, but that is a whole pose.
 UWB_NAME = re.compile(r"uwb|dwm|decawave|pozyx|linktrack|marvelmind|hedge|rtls", re.IGNORECASE)
@@ -20,12 +19,6 @@ POINT_NAME = re.compile(r"(?<![a-z])(tag|position)(?![a-z])", re.IGNORECASE)
 NOT_A_FIX = re.compile(r"anchor|beacon|goal|target|setpoint|clicked|initial|vel|acc|gyr|mag|euler|rpy", re.IGNORECASE)
 # What a filter publishes repeats its inputs, so fusing it would count them twice.
 FILTER_OUTPUT = re.compile(r"filtered|odometry/(local|global|gps)|odom_combined")
-# Why a tag's position is passed over, by the kind of sensor that is beside it.
-RIVALS = {
-    "range": "it repeats the ranges. To fuse it in their place, add it as `kind: pose`",
-    "gnss": "its frame is not the fixes'. To fuse both, add it as `kind: pose`, and set `datum`",
-    "pose": "another topic may be of the same tag. If not, add it as `kind: pose`",
-}
 
 
 def discover(bag: Bag, overrides: Mapping[str, Any]) -> tuple[Settings, list[str]]:
@@ -33,7 +26,7 @@ def discover(bag: Bag, overrides: Mapping[str, Any]) -> tuple[Settings, list[str
     sensors, truth, notes = standard_sensors(bag, overrides)
     if not sensors:
         raise no_sensor_found(bag, notes.values())
-    if (landmarks := overrides.get("landmarks")) and all(keys["kind"] != "range" for keys in sensors.values()):
+    if (landmarks := overrides.get("landmarks")) and not any(kind.sees_landmarks for kind in _kinds(sensors)):
         check = shlex.join(["kbf", "check", str(bag.path), "--landmarks", str(landmarks), "--write", "robot.yaml"])
         raise InputError(
             f"{bag.path}: no range sensor was found for the landmarks; only sensor_msgs/Range is found by type. "
@@ -48,15 +41,15 @@ def standard_sensors(
 ) -> tuple[dict[str, dict[str, Any]], str | None, dict[str, str]]:
     """Each sensor's keys by its name, the ground truth's topic, and the lines of `discover` by topic."""
     topics = {name: topic for name, topic in sorted(bag.topics.items()) if topic.count}
-    kinds = {default_type(kind): kind for kind in SELF_EVIDENT}
-    truths = [name for name, topic in topics.items() if topic.type in BLOCKS[TRUTH] and TRUTH_NAME.search(name)]
+    kinds = {kind.default_type: name for name, kind in KINDS.items() if kind.self_evident}
+    truths = [name for name, topic in topics.items() if topic.type in STAMPED_POSES and TRUTH_NAME.search(name)]
     sensors: dict[str, dict[str, Any]] = {}
     notes, tags = {}, []
     for name, topic in topics.items():
         kind = kinds.get(topic.type)
         if name in truths:
             notes[name] = f"{name}: " + ("ground truth" if len(truths) == 1 else "not used; it may be ground truth")
-        elif kind and (reason := _reason_to_skip(name, kind, topics, overrides)):
+        elif kind and (reason := _reason_to_skip(name, KINDS[kind], topics, overrides)):
             notes[name] = f"{name}: not used; {reason}"
         elif kind:
             sensors[sensor_name(name, sensors)] = {"kind": kind, "topic": name}
@@ -64,12 +57,25 @@ def standard_sensors(
         elif _is_tag(name, topic.type) and not name.startswith(other_robots(topics)):
             tags.append(name)
     for name in tags:
-        if rival := next((RIVALS[keys["kind"]] for keys in sensors.values() if keys["kind"] in RIVALS), None):
+        if rival := next(filter(None, map(rivalry, _kinds(sensors))), None):
             notes[name] = f"{name}: not used; {rival}"
         else:
             sensors[sensor_name(name, sensors)] = {"kind": "pose", "topic": name, "use": POSE_AXES[:3]}
             notes[name] = f"{name}: pose"
     return sensors, truths[0] if len(truths) == 1 else None, notes
+
+
+def _kinds(sensors: Mapping[str, Mapping[str, Any]]) -> list[Kind]:
+    return [KINDS[keys["kind"]] for keys in sensors.values()]
+
+
+def rivalry(kind: Kind) -> str | None:
+    """Why a tag's position is passed over beside a sensor of this kind, if it is."""
+    if kind.sees_landmarks:
+        return "it repeats the ranges. To fuse it in their place, add it as `kind: pose`"
+    if kind.geodetic:
+        return "its frame is not the fixes'. To fuse both, add it as `kind: pose`, and set `datum`"
+    return "another topic may be of the same tag. If not, add it as `kind: pose`" if kind.gives_pose else None
 
 
 def sensor_name(topic: str, taken: Collection[str]) -> str:
@@ -86,17 +92,17 @@ def no_sensor_found(bag: Bag, notes: Collection[str]) -> InputError:
 
 
 def _is_tag(name: str, type_name: str) -> bool:
-    if type_name not in BLOCKS["pose"] or type_name == ODOMETRY or NOT_A_FIX.search(name):
+    if type_name not in POSES or type_name == ODOMETRY or NOT_A_FIX.search(name):
         return False
     return bool(UWB_NAME.search(name) or (type_name == POINT and POINT_NAME.search(name)))
 
 
-def _reason_to_skip(name: str, kind: str, topics: Mapping[str, Topic], overrides: Mapping[str, Any]) -> str | None:
-    if kind == "range" and not overrides.get("landmarks"):
+def _reason_to_skip(name: str, kind: Kind, topics: Mapping[str, Topic], overrides: Mapping[str, Any]) -> str | None:
+    if kind.sees_landmarks and not overrides.get("landmarks"):
         return "ranges need --landmarks"
     if name.startswith(other_robots(topics)):
         return "it may be another robot's"
-    if kind in ("odometry", "gnss") and FILTER_OUTPUT.search(name):
+    if (kind.wheeled or kind.geodetic) and FILTER_OUTPUT.search(name):
         return "it looks like a filter's output"
     processed = re.sub(r"[_/]raw$", "", name)
     if processed != name and processed in topics and topics[processed].type == topics[name].type:

@@ -12,7 +12,7 @@ from kbf_localization.estimator.presets import check_presets
 from kbf_localization.io.files.text import shown
 from kbf_localization.io.messages.decoder import Decoder
 from kbf_localization.io.messages.definitions import Definitions, type_name_of
-from kbf_localization.io.messages.layouts import TRUTH, default_type, lay_out
+from kbf_localization.io.messages.layouts import lay_out
 from kbf_localization.io.tf.mounts import Mounts
 from kbf_localization.io.tf.static_tree import STATIC_TOPIC, frame_aliases, transform_reader
 from kbf_localization.maps.landmarks import Landmarks
@@ -50,7 +50,7 @@ class OdometryPose(NamedTuple):
 class Pipeline:
     """`topics` gives each topic to connect, as the settings spell it, with its configured or default type.
 
-    The ground truth's type is None, as it may be one of several. What is decoded goes to `take_measurement` and
+    It is None for the ground truth, and for a kind with none. What is decoded goes to `take_measurement` and
     `take_truth`, which may be replaced before connecting.
     """
 
@@ -65,7 +65,7 @@ class Pipeline:
         self.topics: dict[str, str | None] = {settings.ground_truth: None} if settings.ground_truth else {}
         for sensor in settings.sensors:
             if sensor.type or not self.topics.get(sensor.topic):
-                self.topics[sensor.topic] = type_name_of(sensor.type or default_type(sensor.kind))
+                self.topics[sensor.topic] = type_name_of(sensor.type) if sensor.type else sensor.traits.default_type
         self._decoders: dict[str, Decoder] = {}
         self._odometry: dict[int, Decoder] = {}
         self._contents: list[Diagnostic] = []
@@ -91,10 +91,10 @@ class Pipeline:
                 sinks = self.take_measurement, self.localizer.drop, self.mounts.see_frame
                 decoders.append(decoder(sensor, index, *sinks))
                 self._decoders[sensor.name] = decoders[-1]
-                if sensor.kind == "odometry":
+                if sensor.traits.wheeled:
                     self._odometry[index] = decoders[-1]
         if topic == self.settings.ground_truth:
-            truth = SensorSettings(name="ground_truth", kind=TRUTH, topic=topic)
+            truth = SensorSettings(name="ground_truth", kind="pose", topic=topic)
             decoders.append(decoder(truth, -1, self._add_truth, lambda *_: self._count(topic), lambda *_: None))
         return fan_out([each.feed for each in decoders])
 

@@ -45,7 +45,7 @@ class Drive:
 
     def with_datum(self, settings: Settings) -> "Drive":
         """That of a replay from the start. A pass over a later part would take its own first fix as the origin."""
-        receivers = [sensor.kind == "gnss" for sensor in settings.sensors]
+        receivers = [sensor.traits.geodetic for sensor in settings.sensors]
         localizer = self.localizer(settings)
         for measurement in self.measurements if any(receivers) else ():
             if receivers[measurement.sensor]:

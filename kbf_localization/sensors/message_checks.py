@@ -20,13 +20,13 @@ LEAST_SAMPLES = 5
 
 
 def check_covariance(sensor: SensorSettings, newest: Measurement, base_R_sensor: Array) -> Iterator[Diagnostic]:
-    places = IMU_AXES if sensor.kind == "imu" else RATES
+    places = IMU_AXES if sensor.traits.inertial else RATES
     for axis in (axis for axis in sensor.axes if axis in places):
         block, row = places[axis]
         variance = newest.variances[block + int(np.abs(base_R_sensor[row]).argmax())]
-        key = "yaw_rate_stddev" if sensor.kind != "imu" and axis == "vyaw" else "stddev"
-        if marks_unmeasured(variance) or (sensor.kind == "imu" and newest.variances[block] == -1):
-            name = "unmeasured_axis.fallback" if sensor.kind == "odometry" else "unmeasured_axis.unfused"
+        key = "yaw_rate_stddev" if not sensor.traits.inertial and axis == "vyaw" else "stddev"
+        if marks_unmeasured(variance) or (sensor.traits.inertial and newest.variances[block] == -1):
+            name = "unmeasured_axis.fallback" if sensor.traits.wheeled else "unmeasured_axis.unfused"
             yield diagnose(name, sensor.name, topic=sensor.topic, axis=axis)
         elif axis in RATES and variance < 0:
             yield diagnose("bad_covariance", sensor.name, topic=sensor.topic, axis=axis, variance=variance)

@@ -11,17 +11,12 @@ from kbf_localization.records.diagnostics import Diagnostic, SensorDiagnostics
 from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, Sensor
 from kbf_localization.sensors.message_checks import check_covariance, check_upright
 from kbf_localization.sensors.sensor_stats import SensorStats
-from kbf_localization.settings.schema import SensorSettings, Settings
+from kbf_localization.settings.schema import Settings
 
 LATELY = 10.0  # s
 PATIENCE = 3.0  # s
 OVERCONFIDENT_NIS = 2.5
 ENOUGH = 30  # messages or residuals to judge by
-
-
-def patience(sensor: SensorSettings) -> float:
-    """The longest silence that is never remarked on. Landmarks go out of sight, and commands stop with the robot."""
-    return {"range": PATIENCE, "gnss": PATIENCE, "pose": PATIENCE, "command": inf}.get(sensor.kind, 0.5)
 
 
 def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> SensorDiagnostics:
@@ -71,5 +66,5 @@ def check_contents(settings: Settings, number: int, health: SensorStats, mount: 
     sensor, base_R_sensor = settings.sensors[number], np.eye(3) if mount is None else mount[:3, :3]
     if health.samples:
         yield from check_covariance(sensor, health.samples[-1], base_R_sensor)
-    if sensor.kind == "imu" and settings.motion == "planar":
+    if sensor.traits.inertial and settings.motion == "planar":
         yield from check_upright(sensor, health.samples, base_R_sensor)

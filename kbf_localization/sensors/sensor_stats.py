@@ -5,6 +5,7 @@ from collections import deque
 from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.base import NO_POSE
 from kbf_localization.sensors.landmarks.slam import UNPLACED
 
 RECENT = 100  # messages
@@ -56,7 +57,7 @@ class SensorStats:
             self.dropped[reason] = self.dropped.get(reason, 0) + 1
             self.last_reason = reason
             self.dropped_at[reason] = self.last_heard
-        wasted = reason is not None and reason != UNPLACED  # such a reading does serve to place its landmark
+        wasted = reason is not None and reason not in (UNPLACED, NO_POSE)  # neither is the sensor's fault
         self.recent_drops += (wasted - self.recent_drops) / min(self.received, RECENT)
 
     def rate(self) -> float | None:

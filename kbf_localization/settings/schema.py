@@ -3,38 +3,25 @@
 from dataclasses import MISSING, dataclass, field, replace
 from typing import Any
 
-from kbf_localization.registry import Kind, kind_named
+from kbf_localization.registry import ACCELERATION_AXES, KINDS, POSE_AXES, TWIST_AXES, Kind
+from kbf_localization.settings.plug_ins import kind_named
 
 
 def parameter(default: Any, help: str, **about: Any) -> Any:
-    """A field with its help and, optionally, its `unit`, inclusive `range`, `choices`, `lengths`, the sensor
-    `kinds` it applies to, `kind_choices`, the keys it `excludes`, whether it is a file `path` (True, or the suffix
-    that makes it one) or that of a file to be `written`, and whether it is `live` (can change in a running node).
+    """A field with its help and, optionally, its `unit`, inclusive `range`, `choices`, `lengths`, the keys it
+    `excludes`, whether it is a file `path` (True, or the suffix that makes it one) or that of a file to be `written`,
+    and whether it is `live` (can change in a running node).
     """
     return field(default=default, metadata={"help": help, **about})
 
 
-RANGE_ONLY = ("range",)
-POSE_AXES = ("x", "y", "z", "roll", "pitch", "yaw")
-TWIST_AXES = tuple(f"v{axis}" for axis in POSE_AXES)
-ACCELERATION_AXES = ("ax", "ay", "az")
-OFFERED_AXES = {
-    "imu": POSE_AXES[3:] + TWIST_AXES[3:] + ACCELERATION_AXES,
-    "odometry": TWIST_AXES,
-    "twist": TWIST_AXES,
-    "command": TWIST_AXES,
-    "pose": POSE_AXES,
-    "gnss": POSE_AXES[:3],
-}
-DEFAULT_AXES = OFFERED_AXES | {"imu": ("vyaw",), "odometry": ("vx", "vy", "vyaw"), "command": ("vx", "vy", "vyaw")}
-SPATIAL_AXES = {"imu": TWIST_AXES[3:] + ACCELERATION_AXES, "odometry": ("vx", "vy", "vz", "vyaw")}
 PARTICLE_COUNTS = (100, 1_000_000)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SensorSettings:
     name: str
-    kind: str = parameter(MISSING, "What the sensor measures.", choices=(*OFFERED_AXES, "range"))
+    kind: str = parameter(MISSING, "What the sensor measures. Other packages can add kinds.", choices=tuple(KINDS))
     topic: str = parameter(MISSING, "The topic it publishes on.")
     type: str | None = parameter(
         None, "Message type, or the path of a `.msg` file. Default: the kind's own.", path=".msg"
@@ -58,23 +45,16 @@ class SensorSettings:
         "Axes to fuse. Default: `vx vy vyaw` for odometry and commands, `vyaw` for an IMU, else all that it has. "
         "With `motion: spatial`, odometry adds `vz`, and an IMU gives all its rates and accelerations.",
         choices=POSE_AXES + TWIST_AXES + ACCELERATION_AXES,
-        kind_choices=OFFERED_AXES,
-        kinds=tuple(OFFERED_AXES),
     )
-    differential: bool = parameter(
-        False, "Fuse the steps between poses, which then need not be in the map frame.", kinds=("pose",)
-    )
+    differential: bool = parameter(False, "Fuse the steps between poses, which then need not be in the map frame.")
     yaw_offset: float | None = parameter(
         None,
         "Makes the `yaw` a compass's: this is added to give the heading from east, so it includes the declination. "
         "Default: the offset is learned, or 0 with `learn: false`.",
         unit="rad",
         range=(-7.0, 7.0),
-        kinds=("imu",),
     )
-    timeout: float = parameter(
-        0.5, "How long a command holds if no other follows.", unit="s", range=(0.01, 3600.0), kinds=("command",)
-    )
+    timeout: float = parameter(0.5, "How long a command holds if no other follows.", unit="s", range=(0.01, 3600.0))
     learn: bool = parameter(True, "Learn the sensor's noise and calibration. False freezes both.")
     stddev: float | None = parameter(
         None,
@@ -88,14 +68,13 @@ class SensorSettings:
         "Starting noise of one yaw rate.",
         unit="rad/s",
         range=(1e-6, 10.0),
-        kinds=("odometry", "twist", "command", "pose"),
         live=True,
     )
     angle_stddev: float | None = parameter(
-        None, "Starting noise of one roll, pitch or yaw.", unit="rad", range=(1e-6, 3.0), kinds=("pose",), live=True
+        None, "Starting noise of one roll, pitch or yaw.", unit="rad", range=(1e-6, 3.0), live=True
     )
     bearing_stddev: float | None = parameter(
-        None, "Starting noise of one bearing.", unit="rad", range=(1e-6, 3.0), kinds=RANGE_ONLY, live=True
+        None, "Starting noise of one bearing.", unit="rad", range=(1e-6, 3.0), live=True
     )
     noise: tuple[tuple[str, float], ...] = parameter(
         (), "Further starting noise levels, named as in the diagnostics.", range=(0.0, 1e3)
@@ -103,21 +82,23 @@ class SensorSettings:
     calibration: tuple[tuple[str, float], ...] = parameter(
         (), "Starting calibration, named as in the diagnostics. Constant with `learn: false`.", range=(-100.0, 100.0)
     )
-    items: str | None = parameter(None, "Path of the list of ranges. Default: one a message.", kinds=RANGE_ONLY)
-    id: str | None = parameter(
-        None, "Path of the landmark's id in an item, `index`, `header.frame_id` or `none`.", kinds=RANGE_ONLY
+    fields: tuple[tuple[str, str], ...] = parameter(
+        (),
+        "Where a message of any type has each value, as in `{vx: speed}`. Default: the standard type's own.",
+        excludes=("range", "bearing", "position"),
     )
-    landmark: str | None = parameter(
-        None, "The one landmark that this topic ranges to.", kinds=RANGE_ONLY, excludes=("id",)
-    )
-    range: str | None = parameter(None, "Path of the range in an item; `.` is the item.", kinds=RANGE_ONLY)
-    bearing: str | None = parameter(None, "Path of the bearing in an item, in radians.", kinds=RANGE_ONLY)
+    items: str | None = parameter(None, "Path of the list of ranges. Default: one a message.")
+    id: str | None = parameter(None, "Path of the landmark's id in an item, `index`, `header.frame_id` or `none`.")
+    landmark: str | None = parameter(None, "The one landmark that this topic ranges to.", excludes=("id",))
+    range: str | None = parameter(None, "Path of the range in an item; `.` is the item.")
+    bearing: str | None = parameter(None, "Path of the bearing in an item, in radians.")
     position: str | None = parameter(
-        None, "Path of a point that gives range and bearing.", kinds=RANGE_ONLY, excludes=("range", "bearing")
+        None, "Path of a point that gives range and bearing.", excludes=("range", "bearing")
     )
     scale: float = parameter(
-        1.0, "Turns the message's lengths into metres.", range=(1e-9, 1e9), kinds=("range", "pose")
+        1.0, "Turns the message's lengths into metres, in speeds and accelerations too.", range=(1e-9, 1e9)
     )
+    options: tuple[tuple[str, Any], ...] = ()  # the keys that are its model's own
 
     @property
     def traits(self) -> Kind:
@@ -126,23 +107,28 @@ class SensorSettings:
 
     @property
     def has_bearings(self) -> bool:
-        return bool(self.bearing or self.position)
+        return self.traits.sees_landmarks and bool(
+            self.bearing or self.position or {"bearing", "x"} & dict(self.fields).keys()
+        )
 
     @property
     def axes(self) -> tuple[str, ...]:
         """The axes of the base that the sensor is fused on."""
-        axes = self.use or DEFAULT_AXES.get(self.kind, ())
+        axes = self.use or self.default_axes(self.traits.planar_axes)
         return tuple(f"v{axis}" for axis in axes) if self.differential else axes
+
+    def default_axes(self, usual: tuple[str, ...]) -> tuple[str, ...]:
+        return self.traits.axes_from(dict(self.fields)) if self.fields else usual or self.traits.axes
 
     @property
     def reads_heading(self) -> bool:
         """Whether it gives the heading itself, and not just its changes."""
-        return "yaw" in self.axes and (self.kind == "pose" or self.yaw_offset is not None or not self.learn)
+        return "yaw" in self.axes and (self.traits.gives_pose or self.yaw_offset is not None or not self.learn)
 
     @property
     def ties_to_map(self) -> bool:
         """Whether it fixes the position in the map frame."""
-        return self.kind == "range" or not set(self.axes).isdisjoint(("x", "y"))
+        return self.traits.ties_to_map or not set(self.axes).isdisjoint(("x", "y"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,7 +197,12 @@ class Settings:
         """The same, with the default axes of a spatial base spelt out."""
         if self.motion != "spatial":
             return self
-        sensors = (replace(each, use=each.use or SPATIAL_AXES.get(each.kind)) for each in self.sensors)
+        sensors = (
+            replace(each, use=each.use or each.default_axes(each.traits.spatial_axes))
+            if each.traits.spatial_axes
+            else each
+            for each in self.sensors
+        )
         return replace(self, sensors=tuple(sensors))
 
     @property
@@ -226,11 +217,15 @@ class Settings:
         return any(sensor.ties_to_map for sensor in self.sensors)
 
     @property
+    def sees_landmarks(self) -> bool:
+        return any(sensor.traits.sees_landmarks for sensor in self.sensors)
+
+    @property
     def is_inertial(self) -> bool:
         """Whether only an IMU's accelerations say which way the base is turned in the map, and which way is up."""
-        sensors = self.with_axes().sensors
-        inertial = [each for each in sensors if each.kind == "imu" and set(each.axes).isdisjoint(POSE_AXES)]
-        ranging = [each for each in sensors if each.kind == "range" and not each.has_bearings]
+        sensors = [each for each in self.with_axes().sensors if each.axes or each.ties_to_map]
+        inertial = [each for each in sensors if each.traits.inertial and set(each.axes).isdisjoint(POSE_AXES)]
+        ranging = [each for each in sensors if each.traits.sees_landmarks and not each.has_bearings]
         driven = self.motion == "spatial" and any(set(ACCELERATION_AXES) <= set(each.axes) for each in inertial)
         return driven and 0 < len(ranging) == len(sensors) - len(inertial) and not self.map_landmarks
 
@@ -241,10 +236,10 @@ class Settings:
     @property
     def could_be_mirrored(self) -> bool:
         """Whether listed landmarks are all that ties odometry to the map."""
-        tying = {each.kind for each in self.sensors if each.ties_to_map}
-        return tying == {"range"} and any("vx" in each.axes for each in self.sensors) and not self.map_landmarks
+        tying = {each.traits.sees_landmarks for each in self.sensors if each.ties_to_map}
+        return tying == {True} and any("vx" in each.axes for each in self.sensors) and not self.map_landmarks
 
     @property
     def lacks_landmarks(self) -> bool:
         """Whether there are ranges, with no landmarks to range to and none to be mapped."""
-        return not (self.landmarks or self.map_landmarks) and any(sensor.kind == "range" for sensor in self.sensors)
+        return not (self.landmarks or self.map_landmarks) and self.sees_landmarks

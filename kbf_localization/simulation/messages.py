@@ -16,14 +16,13 @@ ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 RANGE_TYPE = "sensor_msgs/msg/Range"
 IMU_TYPE = "sensor_msgs/msg/Imu"
 TRUTH_TYPE = "geometry_msgs/msg/PoseStamped"
-TYPES = {"odometry": ODOMETRY_TYPE, "imu": IMU_TYPE, "range": RANGE_TYPE}
 TRUTH = -1  # its place in the list of topics
 
 
 def topic_types(recording: Recording) -> dict[str, str]:
     """The sensors' topics in order, and then the truth's."""
     settings = recording.settings
-    sensors = {sensor.topic: sensor.type or TYPES[sensor.kind] for sensor in settings.sensors}
+    sensors = {sensor.topic: sensor.type or str(sensor.traits.default_type) for sensor in settings.sensors}
     return sensors | {settings.ground_truth or "ground_truth": TRUTH_TYPE}
 
 
@@ -35,8 +34,8 @@ def messages(recording: Recording, blank: Callable[[str], Any], shift: float = 0
     settings = recording.settings
     outlets = [(topic, blank(name), FILLERS[name]) for topic, name in topic_types(recording).items()]
     for sensor, (_, message, _) in zip(settings.sensors, outlets, strict=False):
-        message.header.frame_id = settings.odom_frame if sensor.kind == "odometry" else f"{sensor.name}_link"
-        if sensor.kind == "odometry":
+        message.header.frame_id = settings.odom_frame if sensor.traits.wheeled else f"{sensor.name}_link"
+        if sensor.traits.wheeled:
             message.child_frame_id = f"{sensor.name}_link" if any(sensor.mount or ()) else settings.base_frame
     outlets[TRUTH][1].header.frame_id = settings.map_frame
 

@@ -124,7 +124,7 @@ def _stream(
     rate, delay, latency = (getattr(scenario, f"{sensor.kind}_{name}") for name in ("rate", "delay", "latency"))
     ticks = np.arange(1, max(2, int(scenario.duration * rate)))
     times = (ticks + rng.uniform(-scenario.jitter, scenario.jitter, len(ticks))) / rate
-    if sensor.kind == "range" and scenario.scans:
+    if sensor.traits.sees_landmarks and scenario.scans:
         ticks = ticks[: max(1, len(ticks) // len(landmarks)) * len(landmarks)]
         times = np.ceil(ticks / len(landmarks)) * len(landmarks) / rate
     stamps = START + times + delay
@@ -136,7 +136,7 @@ def _stream(
             arrives &= (times < begin) | (times >= end)
 
     seen = None
-    if sensor.kind == "range":
+    if sensor.traits.sees_landmarks:
         anchors = (ticks - 1) % len(landmarks)
         places = landmarks.positions[anchors]
         if isinstance(tour, Flight):
@@ -151,7 +151,7 @@ def _stream(
     elif isinstance(tour, Flight):
         values, variances = tour.read_imu(scenario, times, errors, rng)
     else:
-        read = sensors.read_imu if sensor.kind == "imu" else sensors.read_odometry
+        read = sensors.read_imu if sensor.traits.inertial else sensors.read_odometry
         values, variances = read(scenario, tour, times, errors, rng)
     stated = (variances * scenario.covariances).tolist()
     return to_measurements(index, stamps[arrives], received[arrives], values[arrives], stated, seen)

@@ -21,12 +21,19 @@ if not cython.compiled:
 BUFFER = 1 << 15  # bytes; sorting by stamp moves a measurement only a little way, so most reads stay within it
 
 
+def no_room(error: OSError) -> InputError:
+    cure = "Free some space there, or set TMPDIR to another folder."
+    return InputError(f"the run cannot be kept in {tempfile.gettempdir()}: {error.strerror}. {cure}")
+
+
 class Spool:
     """A list of one `kind`, Measurement or Estimate, in a nameless temporary file. Each item read is a new object."""
 
     length: int
     position: int
+    array_bytes: int
     file: Any
+    arrays: Any
 
     def __init__(self, kind: Any) -> None:
         self.kind, self.snapshot = kind, Snapshot()
@@ -34,9 +41,13 @@ class Spool:
         self.by_number: list[str | None] = []
         self.save_or_restore(kind.__new__(kind))
         self.row = self.snapshot.array[: self.snapshot.length].data
-        self.file = tempfile.TemporaryFile(buffering=BUFFER)
+        self.file = self.new_file()
         self.read, self.write = self.file.readinto, self.file.write
-        weakref.finalize(self, lambda file: file.raw.close(), self.file)  # unflushed, since the disk may be full
+
+    def new_file(self) -> Any:
+        file: Any = tempfile.TemporaryFile(buffering=BUFFER)
+        weakref.finalize(self, lambda file: file.raw.close(), file)  # unflushed, since the disk may be full
+        return file
 
     def __len__(self) -> int:
         return self.length
@@ -65,8 +76,7 @@ class Spool:
                 self.file.seek(index * self.row.nbytes)
             move(self.row)
         except OSError as error:
-            cure = "Free some space there, or set TMPDIR to another folder."
-            raise InputError(f"the run cannot be kept in {tempfile.gettempdir()}: {error.strerror}. {cure}") from None
+            raise no_room(error) from None
         self.position = index + 1
 
     def save_or_restore(self, item: Any) -> None:
@@ -81,6 +91,23 @@ class Spool:
         m.landmark = self.text(m.landmark)
         snapshot.numbers(m.values, ENTRIES)
         snapshot.numbers(m.variances, ENTRIES)
+        size = snapshot.count(-1 if m.packed is None else len(m.packed))
+        start = snapshot.count(self.array_bytes)
+        if size >= 0:
+            m.packed = self.transfer_array(m.packed, start, size)
+
+    def transfer_array(self, packed: bytes | None, start: int, size: int) -> bytes:
+        """Arrays have a file of their own, so that rows keep one length."""
+        if self.arrays is None:
+            self.arrays = self.new_file()
+        try:
+            self.arrays.seek(start)
+            if packed is None:
+                return self.arrays.read(size)
+            self.array_bytes += self.arrays.write(packed)
+        except OSError as error:
+            raise no_room(error) from None
+        return packed
 
     def remember_estimate(self, estimate: Estimate) -> None:
         snapshot = self.snapshot

@@ -28,14 +28,14 @@ def commented_settings(
     settings: Settings, remarks: Mapping[str, Sequence[str]], command: str = "check", prompts: Sequence[Prompt] = ()
 ) -> str:
     """`remarks` are by source. Without landmarks the ranges are commented out, if that leaves more than IMUs."""
-    waiting = {sensor.name for sensor in settings.sensors if sensor.kind == "range" and settings.lacks_landmarks}
+    waiting = {sensor.name for sensor in settings.sensors if sensor.traits.sees_landmarks and settings.lacks_landmarks}
     values = yaml.safe_load(dump_settings(settings))["/**"][MARKER]
     sensors = values.pop("sensors")
     for prompt in prompts:
         (sensors[prompt.sensor] if prompt.sensor else values).pop(prompt.key, None)
     general = [remark for source in remarks if source not in sensors for remark in remarks[source]]
     text = comments([HEADING.format(command), *general], 0) + f"/**:\n  {MARKER}:\n"
-    if waiting and all(each.kind in ("range", "imu") for each in settings.sensors):
+    if waiting and all(each.traits.sees_landmarks or each.traits.inertial for each in settings.sensors):
         text += comments([f"Write {LANDMARKS} beside this file, with the columns id,x,y,z."], 4)
         values["landmarks"], waiting = LANDMARKS, set()
     elif waiting:

@@ -56,6 +56,8 @@ cdef class Reader:
     @cython.locals(element=Py_ssize_t, at=Py_ssize_t)
     cdef Py_ssize_t locate(self, int row, Field* field) noexcept
     cdef double number(self, int row, int field) noexcept
+    @cython.locals(element=Py_ssize_t, store=bytearray)
+    cdef bytes numbers(self, int row, int field, double scale)
     @cython.locals(bits=uint64_t, short_bits=uint32_t, wide=double, narrow=float)
     cdef double number_at(self, Py_ssize_t at, Field* field) noexcept
     @cython.locals(shift=int)

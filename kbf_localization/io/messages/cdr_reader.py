@@ -159,6 +159,16 @@ class Reader:
         at = self.locate(row, cython.address(self.fields[field]))
         return self.number_at(at, cython.address(self.fields[field])) if at >= 0 else NAN
 
+    def numbers(self, row: int, field: int, scale: float) -> bytes:
+        """A whole array, as doubles."""
+        chosen = cython.address(self.fields[field])
+        span = self.span(row, chosen)
+        store = bytearray(span.count * cython.sizeof(cython.double))
+        numbers = cython.cast(cython.p_double, cython.cast(cython.p_char, store))
+        for element in range(span.count):
+            numbers[element] = self.number_at(span.start + element * chosen.size, chosen) * scale
+        return bytes(store)
+
     def number_at(self, at: int, field: Any) -> float:
         if field.kind == SIGNED:
             return self.signed_at(at, field.size)

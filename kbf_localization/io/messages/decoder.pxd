@@ -1,7 +1,10 @@
 cimport cython
 
+from kbf_localization.core.so3 cimport exponential, to_quaternion, turn
 from kbf_localization.io.messages.cdr_reader cimport Reader
-from kbf_localization.records.measurement cimport ENTRIES, RANGE, Measurement
+from kbf_localization.records.measurement cimport ENTRIES, ORIENTATION, RANGE, Measurement
+
+cdef void from_angles(double* orientation) noexcept
 
 
 @cython.final
@@ -10,10 +13,12 @@ cdef class Decoder:
     cdef Py_ssize_t sensor
     cdef object add, drop, see_frame
     cdef int[ENTRIES] values, variances, block_ends
-    cdef double[ENTRIES] scales
-    cdef int seconds, nanoseconds, lowest, highest, frame_field, parent_frame_field, id_field
+    cdef double[ENTRIES] scales, spread_scales
+    cdef double array_scale
+    cdef bint has_angles
+    cdef int seconds, nanoseconds, lowest, highest, frame_field, parent_frame_field, id_field, array_field
     cdef str landmark
-    cdef list where
+    cdef list where, deviations, implied
     cdef dict aliases
     cdef readonly str frame, parent_frame, unwanted
     cdef readonly Measurement newest

@@ -6,11 +6,24 @@ from typing import Any
 import cython
 from cython.cimports.libc.math import NAN
 
+from kbf_localization.core.arrays import Doubles
 from kbf_localization.io.messages.layouts import Layout
 from kbf_localization.records.measurement import Measurement
 
 if not cython.compiled:  # cimported by the .pxd
-    from kbf_localization.records.measurement import ENTRIES, RANGE
+    from kbf_localization.core.so3 import exponential, to_quaternion, turn
+    from kbf_localization.records.measurement import ENTRIES, ORIENTATION, RANGE
+
+IMPLIED_VARIANCE = 1e6  # as drivers mark what they do not measure
+
+
+def from_angles(orientation: Doubles) -> None:
+    """Replace roll, pitch and yaw by their quaternion."""
+    matrix = cython.declare(cython.double[9])
+    exponential(orientation[0], 0.0, 0.0, matrix)
+    turn(0.0, orientation[1], 0.0, matrix)
+    turn(0.0, 0.0, orientation[2], matrix)
+    to_quaternion(matrix, orientation)
 
 
 class Decoder:
@@ -25,6 +38,7 @@ class Decoder:
     variances: list[int]
     block_ends: list[int]
     scales: list[float]
+    spread_scales: list[float]
 
     def __init__(
         self,
@@ -39,6 +53,8 @@ class Decoder:
         self.sensor = sensor
         self.add, self.drop, self.see_frame = add, drop, see_frame
         self.values, self.variances, self.scales = layout.values, layout.variances, layout.scales
+        self.spread_scales, (self.array_field, self.array_scale) = layout.spread_scales, layout.array
+        self.deviations, self.implied, self.has_angles = layout.deviations, layout.implied, layout.has_angles
         for first, end in layout.optional_blocks:
             self.block_ends[first] = end
         self.seconds, self.nanoseconds = layout.stamp
@@ -97,9 +113,17 @@ class Decoder:
             landmark = self.reader.text(row, self.id_field)
             measurement.landmark = None if landmark == "-1" or not landmark else self.aliases.get(landmark, landmark)
         for entry in range(ENTRIES):
-            scale = self.scales[entry]
-            measurement.values[entry] = self.reader.number(row, self.values[entry]) * scale
+            scale = self.spread_scales[entry]
+            measurement.values[entry] = self.reader.number(row, self.values[entry]) * self.scales[entry]
             measurement.variances[entry] = self.reader.number(row, self.variances[entry]) * scale * scale
+        for entry in self.deviations:
+            measurement.variances[entry] *= abs(self.reader.number(row, self.variances[entry]))
+        for entry in self.implied:
+            measurement.values[entry], measurement.variances[entry] = 0.0, IMPLIED_VARIANCE
+        if self.has_angles:
+            from_angles(cython.address(measurement.values[ORIENTATION]))
+        if self.array_field >= 0:
+            measurement.packed = self.reader.numbers(row, self.array_field, self.array_scale)
         for entry in range(ENTRIES):
             if self.block_ends[entry] and measurement.variances[entry] == -1:
                 for other in range(entry, self.block_ends[entry]):

@@ -1,101 +1,18 @@
 """Which field of which message fills which entry of a `Measurement`."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from kbf_localization.errors import InputError
 from kbf_localization.io.messages.definitions import Definitions
 from kbf_localization.io.messages.plan import Plan
-from kbf_localization.records.measurement import (
-    ANGULAR,
-    BEARING,
-    ENTRIES,
-    FIX_STATUS,
-    LINEAR,
-    ORIENTATION,
-    POSITION,
-    RANGE,
-)
+from kbf_localization.records.measurement import ANGULAR, ENTRIES, LINEAR, ORIENTATION
+from kbf_localization.registry import ANGLES, IMU, QUATERNION, RANGE_MESSAGE, TWIST_AXES, Paths, point
+from kbf_localization.settings.keys import check_fields, split_factor
 from kbf_localization.settings.schema import SensorSettings
 
-IMU = "sensor_msgs/msg/Imu"
-ODOMETRY = "nav_msgs/msg/Odometry"
-RANGE_MESSAGE = "sensor_msgs/msg/Range"
-FIX = "sensor_msgs/msg/NavSatFix"
-TRUTH = "truth"
-
-
-class Block(NamedTuple):
-    """The vector or quaternion at `path` fills the entries from `first` on.
-
-    Its variances are on the diagonal of `covariance`, a square of `width`, from row `row` on.
-    """
-
-    first: int
-    path: str
-    covariance: str | None = None
-    width: int = 3
-    row: int = 0
-
-
-def _pose(path: str, covariance: str | None = None) -> list[Block]:
-    return [
-        Block(POSITION, f"{path}.position", covariance, 6),
-        Block(ORIENTATION, f"{path}.orientation", covariance, 6, 3),
-    ]
-
-
-def _twist(path: str, covariance: str | None = None) -> list[Block]:
-    return [Block(LINEAR, f"{path}.linear", covariance, 6), Block(ANGULAR, f"{path}.angular", covariance, 6, 3)]
-
-
-POSES = {
-    "geometry_msgs/msg/PoseWithCovarianceStamped": _pose("pose.pose", "pose.covariance"),
-    "geometry_msgs/msg/PoseStamped": _pose("pose"),
-    ODOMETRY: _pose("pose.pose", "pose.covariance"),
-    "geometry_msgs/msg/TransformStamped": [
-        Block(POSITION, "transform.translation"),
-        Block(ORIENTATION, "transform.rotation"),
-    ],
-}
-POINT = "geometry_msgs/msg/PointStamped"
-POINTS = {
-    POINT: [Block(POSITION, "point")],
-    "geometry_msgs/msg/Vector3Stamped": [Block(POSITION, "vector")],
-    **{f"geometry_msgs/msg/{name}": [Block(POSITION, "")] for name in ("Point", "Point32", "Vector3")},
-}
-BARE_POSES = {"geometry_msgs/msg/Pose": _pose(""), "geometry_msgs/msg/PoseWithCovariance": _pose("pose", "covariance")}
-STAMPED_TWIST = {"geometry_msgs/msg/TwistStamped": _twist("twist")}
-BARE_TWIST = {"geometry_msgs/msg/Twist": [Block(LINEAR, "linear"), Block(ANGULAR, "angular")]}
-
-# A kind's first type is its default. Ranges come in any type, by the sensor's own field mapping.
-BLOCKS: dict[str, dict[str, list[Block]]] = {
-    "imu": {
-        IMU: [
-            Block(LINEAR, "linear_acceleration", "linear_acceleration_covariance"),
-            Block(ANGULAR, "angular_velocity", "angular_velocity_covariance"),
-            Block(ORIENTATION, "orientation", "orientation_covariance"),
-        ]
-    },
-    "odometry": {ODOMETRY: _twist("twist.twist", "twist.covariance") + _pose("pose.pose", "pose.covariance")},
-    "range": {RANGE_MESSAGE: []},
-    "pose": POSES | BARE_POSES | POINTS,
-    "twist": {
-        "geometry_msgs/msg/TwistWithCovarianceStamped": _twist("twist.twist", "twist.covariance"),
-        **STAMPED_TWIST,
-        **BARE_TWIST,
-        ODOMETRY: _twist("twist.twist", "twist.covariance"),
-    },
-    "command": BARE_TWIST | STAMPED_TWIST,
-    "gnss": {FIX: []},
-    TRUTH: {ODOMETRY: []} | POSES,
-}
-
-
-def default_type(kind: str) -> str:
-    return next(iter(BLOCKS[kind]))
+NOT_LENGTHS = (*TWIST_AXES[3:], *QUATERNION, "latitude", "longitude", "status")  # nor are a kind's `angles`
 
 
 @dataclass
@@ -106,6 +23,11 @@ class Layout:
     values: list[int] = field(default_factory=lambda: [-1] * ENTRIES)
     variances: list[int] = field(default_factory=lambda: [-1] * ENTRIES)
     scales: list[float] = field(default_factory=lambda: [1.0] * ENTRIES)
+    spread_scales: list[float] = field(default_factory=lambda: [1.0] * ENTRIES)  # of standard deviations
+    deviations: list[int] = field(default_factory=list)  # entries with a standard deviation in place of a variance
+    implied: list[int] = field(default_factory=list)  # entries that are zero, and not measured
+    has_angles: bool = False  # in place of a quaternion
+    array: tuple[int, float] = (-1, 1.0)  # and its scale
     optional_blocks: list[tuple[int, int]] = field(default_factory=list)  # left out by a first variance of -1
     stamp: tuple[int, int] = (-1, -1)
     limits: tuple[int, int] = (-1, -1)
@@ -120,60 +42,59 @@ class Layout:
 def lay_out(sensor: SensorSettings, type_name: str, definitions: Definitions, ros1: bool = False) -> Layout:
     plan = Plan(type_name, definitions, ros1, sensor.items)
     layout = Layout(plan, where=[_condition(plan, path, value) for path, value in sensor.where])
-    layout.scales[POSITION : POSITION + 3] = [sensor.scale] * 3
+    kind = sensor.traits
     if plan.type_of("header.stamp.nanosec"):
         layout.stamp = (plan.number("header.stamp.sec", False), plan.number("header.stamp.nanosec", False))
         layout.frame = plan.text("header.frame_id", False)
     if plan.type_of("child_frame_id"):
         layout.parent_frame, layout.frame = layout.frame, plan.text("child_frame_id")
-    elif sensor.kind in ("pose", "command"):  # a pose's header names the frame that it is in, not the sensor's
+    elif kind.gives_pose or kind.commanded:  # a pose's header names the frame that it is in, not the sensor's
         layout.frame = -1
-    if sensor.kind == "range":
-        _map_range(layout, sensor)
-        _map_id(layout, sensor)
-    elif (sensor.kind, type_name) == ("gnss", FIX):
-        _map_fix(layout)
-    elif type_name in BLOCKS[sensor.kind]:
-        for block in BLOCKS[sensor.kind][type_name]:
-            _map_block(layout, block, optional=type_name == IMU)
+    if sensor.fields:
+        _map_values(layout, sensor, dict(sensor.fields))
+    elif kind.sees_landmarks:
+        _map_values(layout, sensor, point(sensor.position) if sensor.position else _range_paths(layout, sensor))
+    elif type_name in kind.messages:
+        _map_values(layout, sensor, kind.messages[type_name])
+        if type_name == IMU and kind.inertial:
+            layout.optional_blocks = [(LINEAR, LINEAR + 3), (ANGULAR, ANGULAR + 3), (ORIENTATION, ENTRIES)]
     else:
-        raise InputError(f"it carries {type_name}, but {sensor.kind} is read from {' or '.join(BLOCKS[sensor.kind])}.")
+        known = f", but {sensor.kind} is read from {' or '.join(kind.messages)}" if kind.messages else ""
+        raise InputError(f"it carries {type_name}{known}. Set `fields` to say where it has {', '.join(kind.entries)}.")
+    if kind.sees_landmarks:
+        _map_id(layout, sensor)
     return layout
 
 
-def _map_block(layout: Layout, block: Block, optional: bool = False) -> None:
-    axes = "xyzw" if block.first == ORIENTATION else "xyz"
-    for offset, axis in enumerate(axes):
-        layout.values[block.first + offset] = layout.plan.number(f"{block.path}.{axis}")
-    for offset in range(3 if block.covariance else 0):
-        diagonal = (block.row + offset) * (block.width + 1)
-        layout.variances[block.first + offset] = layout.plan.number(f"{block.covariance}[{diagonal}]")
-    if optional:
-        layout.optional_blocks.append((block.first, block.first + len(axes)))
+def _map_values(layout: Layout, sensor: SensorSettings, paths: Paths) -> None:
+    kind, plan = sensor.traits, layout.plan
+    check_fields(kind, paths)
+    for name, text in paths.items():
+        path, factor = split_factor(text)
+        value, _, spread = (name, "", "") if name in (*kind.entries, kind.array) else name.rpartition("_")
+        scale = 1.0 if value in NOT_LENGTHS + kind.angles else sensor.scale
+        if name == kind.array:
+            layout.array = plan.numbers(path), scale * factor
+        elif spread:
+            entry = kind.variance_entries[value]
+            layout.variances[entry] = plan.number(path)
+            layout.spread_scales[entry] = scale * (factor if spread == "stddev" else factor**0.5)
+            layout.deviations += [entry] * (spread == "stddev")
+        else:
+            layout.values[kind.entries[name]], layout.scales[kind.entries[name]] = plan.number(path), scale * factor
+    layout.implied = kind.implied_by(paths)
+    layout.has_angles = kind.is_oriented and not paths.keys().isdisjoint(ANGLES)
 
 
-def _map_fix(layout: Layout) -> None:
-    for offset, name in enumerate(("latitude", "longitude", "altitude")):
-        layout.values[POSITION + offset] = layout.plan.number(name)
-        layout.variances[POSITION + offset] = layout.plan.number(f"position_covariance[{4 * offset}]")
-    layout.values[FIX_STATUS] = layout.plan.number("status.status")
-
-
-def _map_range(layout: Layout, sensor: SensorSettings) -> None:
+def _range_paths(layout: Layout, sensor: SensorSettings) -> Paths:
     plan = layout.plan
-    if sensor.position:
-        _map_block(layout, Block(POSITION, sensor.position))
-        return
     item = plan.type_of(".")
     is_number = item is not None and "/" not in item.base
-    layout.values[RANGE] = plan.number(sensor.range or ("." if is_number else "range"))
-    layout.scales[RANGE] = sensor.scale
-    if sensor.bearing:
-        layout.values[BEARING] = plan.number(sensor.bearing)
+    paths = {"range": sensor.range or ("." if is_number else "range"), "bearing": sensor.bearing}
     if item and item.base == RANGE_MESSAGE and sensor.range in (None, "range"):
         layout.limits = (plan.number("min_range"), plan.number("max_range"))
-        if plan.type_of("variance"):
-            layout.variances[RANGE] = plan.number("variance")
+        paths["range_variance"] = "variance" if plan.type_of("variance") else None
+    return {name: path for name, path in paths.items() if path}
 
 
 def _map_id(layout: Layout, sensor: SensorSettings) -> None:

@@ -64,6 +64,13 @@ class Plan:
             raise InputError(f"`{path}` in {self.type_name} is a list. Name it as `items`, or pick one: `{path}[0]`.")
         return field
 
+    def numbers(self, path: str) -> int:
+        """Ask for a whole array of numbers."""
+        field = self.text(path)
+        if self._fields[field]["element"] != reader.WHOLE:
+            raise InputError(f"`{path}` in {self.type_name} is not a list of numbers. Name a field that is.")
+        return field
+
     def text(self, path: str, item_first: bool = True) -> int:
         """Ask for a string, a number or an array of numbers, to be read as text."""
         names, found, element = self._resolve(path, item_first)

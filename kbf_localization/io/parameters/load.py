@@ -1,4 +1,4 @@
-"""Parameter files to `Settings` and back. What is allowed comes from the fields of `models.settings` alone."""
+"""Parameter files to `Settings` and back. What is allowed comes from the fields of `settings` alone."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,8 +11,11 @@ import yaml
 from kbf_localization.errors import InputError
 from kbf_localization.io.files.text import located, nearest, parse_yaml, read_text, shown
 from kbf_localization.io.parameters.ros_sections import MARKER, dotted, plain_values_for, values_for
-from kbf_localization.io.parameters.values import convert, is_mapping
+from kbf_localization.io.parameters.values import convert, is_mapping, scalar
 from kbf_localization.maps.geodetic import check_on_earth
+from kbf_localization.registry import KINDS
+from kbf_localization.settings.keys import SENSOR_FIELDS, check_fields, keys_of, kinds_with
+from kbf_localization.settings.plug_ins import kind_names
 from kbf_localization.settings.schema import SensorSettings, Settings
 
 Plain = TypeVar("Plain")
@@ -20,7 +23,6 @@ Plain = TypeVar("Plain")
 MAX_MEGABYTES = 1
 ROS_KEYS = ("use_sim_time", "qos_overrides", "start_type_description_service")
 TOP_FIELDS = {field.name: field for field in fields(Settings) if field.name != "sensors"}
-SENSOR_FIELDS = {field.name: field for field in fields(SensorSettings) if field.metadata}
 
 
 class _BadKey(InputError):
@@ -121,9 +123,8 @@ def parameters_of(settings: Settings) -> Iterator[tuple[str, Field, Any]]:
     for name, field in TOP_FIELDS.items():
         yield name, field, getattr(settings, name)
     for sensor in settings.sensors:
-        for name, field in SENSOR_FIELDS.items():
-            if _applies(field, sensor.kind):
-                yield f"sensors.{sensor.name}.{name}", field, getattr(sensor, name)
+        for name, field in keys_of(sensor.kind).items():
+            yield f"sensors.{sensor.name}.{name}", field, _value(sensor, field)
 
 
 def flatten(settings: Settings) -> dict[str, Any]:
@@ -136,14 +137,20 @@ def flatten(settings: Settings) -> dict[str, Any]:
 def dump_settings(settings: Settings) -> str:
     """A parameter file that loads back equal, with only what differs from the defaults."""
     values = _changed(settings, TOP_FIELDS)
-    values["sensors"] = {sensor.name: _changed(sensor, SENSOR_FIELDS) for sensor in settings.sensors}
+    values["sensors"] = {sensor.name: _changed(sensor, keys_of(sensor.kind)) for sensor in settings.sensors}
     document = {"/**": {MARKER: values}}
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 
 def _changed(owner: Any, known: Mapping[str, Field]) -> dict[str, Any]:
-    values = ((field, getattr(owner, name)) for name, field in known.items())
+    values = ((field, _value(owner, field)) for field in known.values())
     return {field.name: _plain(field, value) for field, value in values if value != field.default}
+
+
+def _value(owner: Any, field: Field) -> Any:
+    if field.name in owner.__dataclass_fields__:
+        return getattr(owner, field.name)
+    return dict(owner.options).get(field.name, field.default)
 
 
 def _plain(field: Field, value: Any) -> Any:
@@ -171,11 +178,36 @@ def _settings(
         if node_name and not any(origins.values()):
             cure += " A node takes its file as `--ros-args --params-file FILE`."
         raise InputError(f"no sensors{node}. {cure}")
-    sensors = tuple(
-        SensorSettings(name=name, **_arguments(keys, SENSOR_FIELDS, f"sensors.{name}.", origins))
-        for name, keys in by_sensor.items()
-    )
+    sensors = tuple(_sensor(name, keys, origins) for name, keys in by_sensor.items())
     return _consistent(Settings(sensors=sensors, **arguments))
+
+
+def _sensor(name: str, values: Mapping[str, Any], origins: Mapping[str, Path | None]) -> SensorSettings:
+    prefix, kind = f"sensors.{name}.", values.get("kind")
+    known = SENSOR_FIELDS  # with no kind, these show what is missing or misspelt
+    if kind is not None:
+        with _about(prefix + "kind"):
+            kind = scalar(str, kind, {"choices": KINDS if str(kind).lower() in KINDS else kind_names()})
+            known = keys_of(kind)
+    for key in (key.partition(".")[0] for key, value in values.items() if value is not None):
+        if key not in known and (kinds := kinds_with(key)):
+            with _about(prefix + key):
+                raise InputError(f"is for {' and '.join(kinds)} sensors, not {kind}. Remove it.")
+    arguments = _arguments(values, SENSOR_FIELDS | known, prefix, origins)
+    options = tuple((key, arguments.pop(key)) for key in list(arguments) if key not in SENSOR_FIELDS)
+    sensor = SensorSettings(name=name, options=options, **arguments)
+    if sensor.fields:
+        with _about(prefix + "fields"):
+            check_fields(sensor.traits, dict(sensor.fields))
+    return sensor
+
+
+@contextmanager
+def _about(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise _BadKey(key, f"{key}: {error}") from None
 
 
 def _arguments(
@@ -183,19 +215,15 @@ def _arguments(
 ) -> dict[str, Any]:
     given = _by_field(values, known, prefix)
     arguments: dict[str, Any] = {}
-    for name, field in known.items():  # in the fields' order, so that the kind is known first
-        about, kind = field.metadata, arguments.get("kind")
-        try:
+    for name, field in known.items():
+        about = field.metadata
+        with _about(prefix + name):
             if name in given:
-                if not _applies(field, kind):
-                    raise InputError(f"is for {' and '.join(about['kinds'])} sensors, not {kind}. Remove it.")
                 if rivals := given.keys() & about.get("excludes", ()):
                     raise InputError(f"cannot go with `{min(rivals)}`. Keep one of the two.")
-                arguments[name] = convert(field, given[name], origins.get(prefix + name), kind)
+                arguments[name] = convert(field, given[name], origins.get(prefix + name))
             elif field.default is MISSING:
                 raise InputError(f"is missing. Give {' or '.join(about.get('choices', ['one']))}.")
-        except InputError as error:
-            raise _BadKey(prefix + name, f"{prefix}{name}: {error}") from None
     return arguments
 
 
@@ -213,7 +241,7 @@ def _by_field(values: Mapping[str, Any], known: Mapping[str, Field], prefix: str
 
 
 def _advice(name: str, known: Mapping[str, Field], prefix: str) -> str:
-    localizer = known is TOP_FIELDS or known is SENSOR_FIELDS
+    localizer = known is TOP_FIELDS or bool(prefix)
     keys = known if prefix else [*known, *["sensors"] * localizer, *ROS_KEYS]
     if localizer and name in TOP_FIELDS.keys() | SENSOR_FIELDS.keys():
         elsewhere = f"belongs {'beside `sensors`' if prefix else 'under a sensor'}: check its indent."
@@ -223,17 +251,16 @@ def _advice(name: str, known: Mapping[str, Field], prefix: str) -> str:
     return f"Did you mean {guess}?" if guess else f"The keys are {', '.join(known)}."
 
 
-def _applies(field: Field, kind: str | None) -> bool:
-    return kind in field.metadata.get("kinds", (kind,))
-
-
 def _consistent(settings: Settings) -> Settings:
     for sensor in settings.sensors:
-        if sensor.kind == "range" and not settings.landmarks and not settings.map_landmarks:
+        if sensor.traits.sees_landmarks and settings.lacks_landmarks:
             raise InputError(
                 f"sensors.{sensor.name} needs landmarks to range to. "
                 "Set `landmarks` to a CSV of id,x,y, or `map_landmarks: true`."
             )
+    tying = [sensor for sensor in settings.sensors if sensor.ties_to_map]
+    if tying and all(sensor.traits.model for sensor in tying) and settings.initial_pose is None:
+        raise InputError(f"sensors.{tying[0].name} can follow the pose, but cannot find it. Set `initial_pose`.")
     if settings.filter == "particle" and settings.map_landmarks:
         raise InputError("the particle filter cannot map landmarks. Use the ekf or the ukf, or unset `map_landmarks`.")
     if settings.filter == "particle" and settings.motion != "planar":

@@ -28,16 +28,14 @@ def is_mapping(field: Field) -> bool:
     return get_origin(value_type(field)[0]) is tuple
 
 
-def convert(field: Field, value: Any, origin: Path | None, kind: str | None = None) -> Any:
-    """`origin` is the file that the value came from, and `kind` that of the sensor it belongs to."""
+def convert(field: Field, value: Any, origin: Path | None) -> Any:
+    """`origin` is the file that the value came from."""
     if found := SUBSTITUTION.search(str(value)):
         raise InputError(
             f"{shown(found[0])} is a launch substitution that nothing has filled in. Write its value in its place, or "
             "have a launch file fill it in: `$(var name)` needs `allow_substs` on the parameter file."
         )
-    about = dict(field.metadata)
-    if "kind_choices" in about:
-        about["choices"] = about["kind_choices"].get(kind, about["choices"])
+    about = field.metadata
     member_type, is_list = value_type(field)
     if is_mapping(field):
         if not isinstance(value, Mapping):

@@ -42,7 +42,7 @@ class Mounts(StaticTree):
         sensor = self._sensors[index]
         if sensor.mount is not None:
             return
-        if sensor.kind == "range" and (frame in self._landmark_ids or sensor.id == "header.frame_id"):
+        if sensor.traits.sees_landmarks and (frame in self._landmark_ids or sensor.id == "header.frame_id"):
             frame = None
         frame = sensor.frame or frame
         known = self._frames.get(index)

@@ -19,7 +19,7 @@ def body_root(settings: Settings, tree: StaticTree) -> str:
 def awaited_wheels(settings: Settings) -> list[int]:
     """The sensors whose driver, once it starts, may take odom→base over from this node."""
     gives_way = settings.publish_tf == "auto" and settings.motion == "planar"
-    return [k for k, sensor in enumerate(settings.sensors) if gives_way and sensor.kind in ("odometry", "twist")]
+    return [k for k, sensor in enumerate(settings.sensors) if gives_way and sensor.traits.measures_speed]
 
 
 def owned(settings: Settings, base: str, parents: Mapping[str, str]) -> tuple[bool, bool]:

@@ -35,7 +35,7 @@ def choose_scale(problem: Problem, settings: Settings) -> Scale:
     sensor = settings.sensors[readings.owners[busiest]]
     span = np.ptp(np.percentile(readings.range[readings.sensor == busiest], [5, 95]))
     ranges = OPTICS if sensor.has_bearings else float(np.hypot(RADIO, FADING / max(span, 1.0)))
-    measured = any(each.kind in ("odometry", "twist") or each.differential for each in settings.sensors)
+    measured = any(each.traits.measures_speed or each.differential for each in settings.sensors)
     if not measured or not sensor.learn or "range_scale" in dict(sensor.calibration):
         return Scale(1.0, ranges)
     gauge, (odometry, wheels) = problem.values[problem.gauge], _odometry_scale(problem)

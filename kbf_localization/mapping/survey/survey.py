@@ -99,7 +99,7 @@ class Survey(Surveyor):
         for each in measurements:
             if each.sensor in self.movers:
                 continue
-            if settings.sensors[each.sensor].kind != "range":
+            if not settings.sensors[each.sensor].traits.sees_landmarks:
                 self.dropped[each.sensor][UNUSED] += 1
             elif each.landmark and first <= each.stamp <= last:
                 sightings.append(each)
@@ -158,7 +158,7 @@ class Survey(Surveyor):
 def _check(settings: Settings, speedometers: list[int]) -> None:
     if settings.motion != "planar":
         raise InputError("a survey needs a robot on level ground. Set `motion: planar`, if it is one.")
-    if not any(sensor.kind == "range" for sensor in settings.sensors):
+    if not settings.sees_landmarks:
         raise InputError("a survey needs sightings of landmarks. Add a sensor of `kind: range` to the parameters.")
     if not speedometers:
         raise InputError("a survey needs odometry. Add a sensor of kind odometry, twist or command to the parameters.")

@@ -20,7 +20,7 @@ class GpsAndAccel:
     def __init__(self, outlets: Outlets, localizer: OnlineLocalizer) -> None:
         self._localizer = localizer
         settings = localizer.settings
-        on_earth = localizer.estimator.earth.datum or any(sensor.kind == "gnss" for sensor in settings.sensors)
+        on_earth = localizer.estimator.earth.datum or any(sensor.traits.geodetic for sensor in settings.sensors)
         self._fix = self._acceleration = None
         if on_earth and settings.tied_to_map:
             self._fix = outlets.open(NavSatFix, "gps/filtered", QUEUE)

@@ -13,8 +13,8 @@ from transforms3d.euler import quat2euler
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.axes import PLANAR_AXES
+from kbf_localization.registry import POSE_AXES
 from kbf_localization.runtime.pipeline import Pipeline
-from kbf_localization.settings.schema import POSE_AXES
 
 POSE_TOPICS = ("initialpose", "set_pose")
 

@@ -8,8 +8,9 @@ from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.models.measurement.pose import PoseModel
 from kbf_localization.process.base import ProcessModel
+from kbf_localization.registry import POSE_AXES
 from kbf_localization.sensors.base import Sensor
-from kbf_localization.settings.schema import POSE_AXES, SensorSettings
+from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
     from kbf_localization.core.angles import wrap

@@ -36,7 +36,7 @@ class RateSensor(Sensor):
 
     def __init__(self, settings: SensorSettings, motion: ProcessModel, rank: int, defined: set[str]) -> None:
         super().__init__(settings, motion)
-        self.gyro, self.wheeled = settings.kind == "imu", settings.kind == "odometry"
+        self.gyro, self.wheeled = settings.traits.inertial, settings.traits.wheeled
         self.rate_axes = [
             RateAxis(self, axis, rank, self.gyro, name not in defined)
             for axis, name in enumerate(AXIS_NAMES)

@@ -7,8 +7,9 @@ from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.measurement import Measurement
+from kbf_localization.registry import TWIST_AXES
 from kbf_localization.sensors.base import IMPOSSIBLE, Sensor
-from kbf_localization.settings.schema import TWIST_AXES, SensorSettings
+from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
     from kbf_localization.core.model import FIXED

@@ -20,7 +20,7 @@ from kbf_localization.settings.schema import SensorSettings, Settings
 
 LEVEL = 0.02  # m; wheels report no height at all
 DRIVEN = 0.5  # m
-CLIMB = {"odometry": 0.5, "pose": 1.0, "gnss": 15.0, "range": 0.5}  # m; more than the height's own wander
+RANGED_CLIMB = 0.5  # m
 BLOCKED = 15.0  # % of the time for which blocked paths may throw the height off, each way
 TILTING = math.radians(1.5)  # in a second; more than a floor's bumps
 
@@ -46,7 +46,7 @@ def gather_evidence(bag: Bag, settings: Settings, landmarks: Landmarks) -> Evide
 
     def take(measurement: Measurement) -> None:
         sensor, values = settings.sensors[measurement.sensor], measurement.values
-        if sensor.kind == "range" or (sensor.kind == "gnss" and (values[0] < 0 or not values[POSITION])):
+        if sensor.traits.sees_landmarks or (sensor.traits.geodetic and (values[0] < 0 or not values[POSITION])):
             return
         if measurement.received >= began.setdefault(sensor.name, measurement.received) + 1:
             with np.errstate(all="ignore"):
@@ -66,15 +66,15 @@ def gather_evidence(bag: Bag, settings: Settings, landmarks: Landmarks) -> Evide
 
 def motion_of(bag: Bag, settings: Settings, landmarks: Landmarks, evidence: Evidence) -> tuple[str, str]:
     """The `motion`, and the reason for it."""
-    for sensor in (each for each in settings.sensors if each.kind == "odometry" and _rolls(each, evidence)):
+    for sensor in (each for each in settings.sensors if each.traits.wheeled and _rolls(each, evidence)):
         return "planar", f"{sensor.topic} drives with no change of height. Set spatial if slopes matter."
     for sensor in settings.sensors:
-        if sensor.kind == "imu" and (tilt := _tilt(sensor, evidence)) > TILTING:
+        if sensor.traits.inertial and (tilt := _tilt(sensor, evidence)) > TILTING:
             return "spatial", f"{sensor.topic} tilts by {math.degrees(tilt):.0f}° in a second."
-        if sensor.kind in CLIMB and (climb := _climb(sensor, evidence)) > CLIMB[sensor.kind]:
+        if (climb := _climb(sensor, evidence)) > sensor.traits.height_wander:
             return "spatial", f"The height on {sensor.topic} changes by {climb:.1f} m."
-    has_odometry = any(each.kind == "odometry" for each in settings.sensors)
-    if not has_odometry and (climb := _ranged_climb(bag, settings, landmarks)) > CLIMB["range"]:
+    has_odometry = any(each.traits.wheeled for each in settings.sensors)
+    if not has_odometry and (climb := _ranged_climb(bag, settings, landmarks)) > RANGED_CLIMB:
         return "spatial", f"By the ranges the height changes by at least {climb:.1f} m."
     return "planar", "Fill in: the bag shows no wheels turning, tilt or climb. Set spatial if it flies or is carried."
 
@@ -87,7 +87,7 @@ def _rolls(odometry: SensorSettings, evidence: Evidence) -> bool:
 
 def _climb(sensor: SensorSettings, evidence: Evidence) -> float:
     heights = [evidence.block(sensor, POSITION)[:, 2] * sensor.scale]
-    if sensor.kind == "odometry":  # it may give only a twist
+    if sensor.traits.wheeled:  # it may give only a twist
         heights.append(evidence.block(sensor, LINEAR)[:, 2].cumsum())
     return max((_spread(each, each) for each in heights), default=0.0)
 
@@ -103,7 +103,7 @@ def _tilt(imu: SensorSettings, evidence: Evidence) -> float:
 
 def _ranged_climb(bag: Bag, settings: Settings, landmarks: Landmarks) -> float:
     """The change of height that a spatial filter on the ranges alone is sure of."""
-    ranging = tuple(each for each in settings.sensors if each.kind == "range")
+    ranging = tuple(each for each in settings.sensors if each.traits.sees_landmarks)
     trial = replace(settings, sensors=ranging, motion="spatial", ground_truth=None)
     if not (ranging and len(landmarks)) or np.isnan(landmarks.positions).any():
         return 0.0

@@ -16,20 +16,20 @@ from kbf_localization.io.bags.reader import Bag
 from kbf_localization.io.bags.types import definitions_of
 from kbf_localization.io.files.commented import Prompt
 from kbf_localization.io.messages.definitions import Definitions
-from kbf_localization.io.messages.layouts import BLOCKS, RANGE_MESSAGE
 from kbf_localization.io.messages.plan import Plan
 from kbf_localization.io.tf.static_tree import frame_aliases
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.measurement import POSITION
+from kbf_localization.registry import KINDS, POSES, RANGE_MESSAGE, TWIST_AXES
 from kbf_localization.runtime.find_sensors import (
     NOT_A_FIX,
-    RIVALS,
     no_sensor_found,
     other_robots,
+    rivalry,
     sensor_name,
     standard_sensors,
 )
-from kbf_localization.settings.schema import TWIST_AXES, SensorSettings, Settings
+from kbf_localization.settings.schema import SensorSettings, Settings
 from kbf_localization.tools.check.evidence import Evidence, gather_evidence, motion_of
 from kbf_localization.tools.check.field_mapping import Guess, guess_mapping
 
@@ -59,7 +59,7 @@ def propose(bag: Bag, landmark_file: Path | None, landmarks: Landmarks) -> Propo
     sensors = {name: SensorSettings(name=name, **keys) for name, keys in standard.items()}
     remarks, others = {}, other_robots(bag.topics)
     for name, topic in sorted(bag.topics.items()):
-        if topic.count >= LEAST_STREAM and topic.type in BLOCKS["pose"] and not NOT_A_FIX.search(name):
+        if topic.count >= LEAST_STREAM and topic.type in POSES and not NOT_A_FIX.search(name):
             notes.setdefault(name, f"{name}: not used. If it is the robot's place in the map, add it as `kind: pose`.")
         if not topic.count or (topic.type.startswith(UNRELATED) and topic.type != RANGE_MESSAGE):
             continue
@@ -77,9 +77,9 @@ def propose(bag: Bag, landmark_file: Path | None, landmarks: Landmarks) -> Propo
             sensors[sensor] = SensorSettings(name=sensor, kind="range", topic=name, **keys)
     if not sensors:
         raise no_sensor_found(bag, notes.values())
-    if any(each.kind == "range" and (landmark_file or each.id) for each in sensors.values()):
-        for tag in [each for each in sensors.values() if each.kind == "pose"]:
-            notes[tag.topic] = f"{sensors.pop(tag.name).topic}: not used; {RIVALS['range']}"
+    if any(each.traits.sees_landmarks and (landmark_file or each.id) for each in sensors.values()):
+        for tag in [each for each in sensors.values() if each.traits.gives_pose]:
+            notes[tag.topic] = f"{sensors.pop(tag.name).topic}: not used; {rivalry(KINDS['range'])}"
     used = {truth, *(sensor.topic for sensor in sensors.values())}
     path = None if landmark_file is None else str(landmark_file.resolve())
     settings = Settings(sensors=tuple(sensors.values()), ground_truth=truth, landmarks=path)
@@ -88,9 +88,9 @@ def propose(bag: Bag, landmark_file: Path | None, landmarks: Landmarks) -> Propo
     settings = _answered(settings, prompts)
     motion, why = motion_of(bag, settings, landmarks, evidence)
     prompts.append(Prompt("motion", motion, why))
-    if motion == "spatial" and all(each.kind != "imu" for each in settings.sensors):
+    if motion == "spatial" and all(not each.traits.inertial for each in settings.sensors):
         why = "There is no IMU to give the rates of roll and pitch."
-        prompts += [Prompt("use", TWIST_AXES, why, each.name) for each in settings.sensors if each.kind == "odometry"]
+        prompts += [Prompt("use", TWIST_AXES, why, each.name) for each in settings.sensors if each.traits.wheeled]
     unused = [note for topic, note in notes.items() if topic not in used]
     return Proposal(_answered(settings, prompts), remarks, unused, prompts)
 
@@ -113,7 +113,7 @@ def _frames(settings: Settings, evidence: Evidence) -> Iterator[Prompt]:
 
 
 def _tag_units(settings: Settings, evidence: Evidence) -> Iterator[Prompt]:
-    for sensor in (each for each in settings.sensors if each.kind == "pose"):
+    for sensor in (each for each in settings.sensors if each.traits.gives_pose):
         places = evidence.block(sensor, POSITION)
         size = float(np.median(np.linalg.norm(places, axis=1))) if len(places) else 0.0
         speed = np.percentile(np.linalg.norm(np.diff(places, axis=0), axis=1), 75) if len(places) > 1 else 0.0

@@ -68,10 +68,10 @@ def inspect(settings: Settings, landmarks: Landmarks, bag: Bag | None = None) ->
 
 def _run(pipeline: Pipeline, bag: Bag, inspection: Inspection, parents: dict[str, set[str]]) -> None:
     localizer, sensors = pipeline.localizer, pipeline.settings.sensors
-    inspection.ids = {sensor.name: Counter() for sensor in sensors if sensor.kind == "range"}
+    inspection.ids = {sensor.name: Counter() for sensor in sensors if sensor.traits.sees_landmarks}
     unjudged = {"filter", *inspection.ids} if pipeline.settings.lacks_landmarks else set()
     spatial = pipeline.settings.motion == "spatial"
-    free_imus = [number for number, sensor in enumerate(sensors) if spatial and sensor.kind == "imu"]
+    free_imus = [number for number, sensor in enumerate(sensors) if spatial and sensor.traits.inertial]
 
     def take(measurement: Measurement) -> None:
         if measurement.landmark is not None and len(ids := inspection.ids[sensors[measurement.sensor].name]) < MOST_IDS:

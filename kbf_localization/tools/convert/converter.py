@@ -147,7 +147,7 @@ def _start(filters: list[_Filter], settings: Settings, notes: list[str]) -> dict
     main, local = filters[0], filters[-1]
     if main is not local and any(local.start):
         notes.append(f"The initial_state of {local.name} is left out: odom starts where the robot does.")
-    floats = any(sensor.kind == "gnss" for sensor in settings.sensors) and not settings.datum
+    floats = any(sensor.traits.geodetic for sensor in settings.sensors) and not settings.datum
     if floats or not any(main.start):
         reason = "the first fix is the origin" if floats else "a pose of zeros states nothing"
         notes += [f"initial_state is left out, as {reason}."] * bool(main.start)

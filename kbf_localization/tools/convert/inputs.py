@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from kbf_localization.settings.schema import ACCELERATION_AXES, OFFERED_AXES, POSE_AXES, TWIST_AXES
+from kbf_localization.registry import ACCELERATION_AXES, KINDS, POSE_AXES, TWIST_AXES
 from kbf_localization.tools.convert.section import Section
 
 STATE = POSE_AXES + TWIST_AXES + ACCELERATION_AXES  # the order of the 15 booleans
 OFF_THE_PLANE = {"z", "roll", "pitch", "vz", "vroll", "vpitch", "az"}
 PLACE = {"x", "y"}
-OFFERED = {"odom": POSE_AXES + TWIST_AXES, "pose": POSE_AXES, "twist": TWIST_AXES, "imu": OFFERED_AXES["imu"]}
+OFFERED = {"odom": POSE_AXES + TWIST_AXES, "pose": POSE_AXES, "twist": TWIST_AXES, "imu": KINDS["imu"].axes}
 
 # The file does not say what frame a pose is in, so where its axes leave that open, the topic's name decides.
 SATELLITES = "gps|gnss|navsat|rtk|utm"

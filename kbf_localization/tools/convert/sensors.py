@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kbf_localization.settings.schema import POSE_AXES, TWIST_AXES
+from kbf_localization.registry import POSE_AXES, TWIST_AXES
 from kbf_localization.tools.convert.inputs import OUTPUTS, STATE, Input
 
 Sensors = dict[str, dict[str, Any]]

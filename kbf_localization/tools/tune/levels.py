@@ -9,13 +9,6 @@ from kbf_localization.estimator.saved_state import PER_RUN
 from kbf_localization.settings.schema import SensorSettings
 from kbf_localization.tools.tune.passes import Glimpse, Pass
 
-# The noise levels that have a key of their own.
-WHITE_NOISE = {
-    "imu": {"vyaw": "stddev"},
-    "odometry": {"vx": "stddev", "vyaw": "yaw_rate_stddev"},
-    "twist": {"vx": "stddev", "vyaw": "yaw_rate_stddev"},
-    "range": {"range": "stddev", "bearing": "bearing_stddev"},
-}
 LEAST_TRAVEL = 2.0  # m; sensors are quieter at rest
 LEAST_RESIDUALS = 100
 LEAST_CHANGE = 0.01  # of a noise level; one that moved less was never put to the test
@@ -40,7 +33,7 @@ class LearnedLevels:
 def lesson_of(result: Pass, number: int, start: Glimpse, further: list[str]) -> LearnedLevels:
     """`start` is the filter before any measurement, and `further` names the levels that `noise` takes."""
     lesson, glimpses = LearnedLevels(), result.glimpses
-    keys = WHITE_NOISE.get(result.settings.sensors[number].kind, {})
+    keys = result.settings.sensors[number].traits.noise_keys
     travel = np.diff([each.distance for each in glimpses], prepend=0.0) * [each.pose is not None for each in glimpses]
     informed = travel.sum() >= LEAST_TRAVEL and result.fused[:, number].sum() >= LEAST_RESIDUALS
     for name, first in start.noise[number].items():

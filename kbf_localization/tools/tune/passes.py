@@ -55,7 +55,9 @@ class Pass:
         sensor's readings come too early and foretell them.
         """
         average = baseline.log_likelihood.sum(axis=0) / np.maximum(baseline.fused.sum(axis=0), 1)
-        costs = [BLOCKED_COST if each.kind == "range" else self.settings.gate**2 / 2 for each in self.settings.sensors]
+        costs = [
+            BLOCKED_COST if each.traits.sees_landmarks else self.settings.gate**2 / 2 for each in self.settings.sensors
+        ]
         merits = self.log_likelihood - self.fused * average - self.rejected * costs
         leader = np.argmin(np.where(baseline.fused.any(axis=0), ranks(self.settings), np.inf))
         return np.delete(merits, leader, axis=1).sum(axis=1)

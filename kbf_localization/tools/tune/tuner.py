@@ -82,11 +82,13 @@ def _free_to_learn(settings: Settings) -> Settings:
 
 def _pivot(settings: Settings, first: Pass) -> int:
     """The sensor that the filter times the others against: the odometry that leads, where there is one."""
-    heard, kinds = first.fused.sum(axis=0) > 0, ("odometry", "twist", "pose", "imu", "command", "gnss", "range")
-    sensors = settings.sensors
-    return min(
-        range(len(sensors)), key=lambda k: (not heard[k], "vx" not in sensors[k].axes, kinds.index(sensors[k].kind))
-    )
+    heard = first.fused.sum(axis=0) > 0
+
+    def demerits(number: int) -> tuple[int, ...]:
+        sensor, kind = settings.sensors[number], settings.sensors[number].traits
+        return not heard[number], "vx" not in sensor.axes, not (kind.measures_speed or kind.gives_pose), kind.order
+
+    return min(range(len(heard)), key=demerits)
 
 
 def _lessons(drive: Drive, free: Settings, result: Pass) -> list[LearnedLevels]:

@@ -6,9 +6,10 @@ from typing import Any
 
 import yaml
 
-from kbf_localization.io.parameters.load import SENSOR_FIELDS, dump_settings
+from kbf_localization.io.parameters.load import dump_settings
 from kbf_localization.io.parameters.ros_sections import MARKER
 from kbf_localization.report.console import plain
+from kbf_localization.settings.keys import keys_of
 from kbf_localization.tools.tune.tuner import Tuning
 
 MARK = "# Written by kbf tune.\n"
@@ -31,8 +32,8 @@ def parameter_file(tuning: Tuning, ros_values: Mapping[str, Any]) -> str:
         fitted = lesson.values | {"noise": lesson.noise, "calibration": lesson.calibration}
         for key, value in keys.items():
             if fitted.get(key):
-                about = SENSOR_FIELDS[key].metadata
-                unit = f" ({about['unit']})" if "unit" in about else ""
+                about = keys_of(keys["kind"])[key].metadata
+                unit = f" ({about['unit']})" if about.get("unit") else ""
                 lines.append(_comment(f"Fitted. {about['help'].partition('.')[0]}{unit}.", 8))
             lines.append(_entry(key, value, 8))
         if lesson.hidden:
