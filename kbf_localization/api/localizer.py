@@ -16,10 +16,10 @@ from kbf_localization.api.readings import SensorInput, finite, unknown
 from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
-from kbf_localization.estimator.presets import check_presets
 from kbf_localization.estimator.smoothing.backward_pass import Smoother
 from kbf_localization.records.diagnostics import Diagnostics
 from kbf_localization.records.measurement import Measurement
+from kbf_localization.runtime.presets import check_presets
 from kbf_localization.runtime.ticker import MAX_SILENCE
 from kbf_localization.slam.map import MapEstimate
 

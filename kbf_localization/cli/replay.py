@@ -14,13 +14,13 @@ from kbf_localization.errors import InputError
 from kbf_localization.io.bags.reader import Bag
 from kbf_localization.io.files.landmarks import dump_landmarks, load_landmarks
 from kbf_localization.io.files.outputs import is_same_file, is_unedited, output_folder
-from kbf_localization.io.files.results import row_files, summarize, write_summary
 from kbf_localization.io.parameters.load import dump_settings, load_settings
 from kbf_localization.report.console import plain, print_comparison, print_section, print_summary
 from kbf_localization.report.history import History
 from kbf_localization.runtime.find_sensors import discover
 from kbf_localization.runtime.pipeline import Pipeline
 from kbf_localization.runtime.replay import replay
+from kbf_localization.runtime.results import row_files, summarize, write_summary
 from kbf_localization.runtime.smoothed_replay import RememberingPipeline
 from kbf_localization.settings.schema import Settings
 

@@ -11,7 +11,6 @@ from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.io.bags.reader import Bag
 from kbf_localization.io.files.landmarks import dump_landmarks, load_landmarks
 from kbf_localization.io.files.outputs import check_not_inputs, output_folder
-from kbf_localization.io.files.results import row_files, summarize, write_summary
 from kbf_localization.io.files.text import located
 from kbf_localization.io.parameters.load import dump_settings, load_settings
 from kbf_localization.mapping.survey.path import estimates
@@ -22,6 +21,7 @@ from kbf_localization.report.page import write_report
 from kbf_localization.report.tables import landmark_entries
 from kbf_localization.runtime.recording import Drive, on_one_clock, read_drive
 from kbf_localization.runtime.replay import Replay
+from kbf_localization.runtime.results import row_files, summarize, write_summary
 
 MAP, PARAMETERS = "landmarks.csv", "params.yaml"
 HEADING = "# Localizes on the map that kbf survey wrote beside it.\n"

@@ -63,15 +63,15 @@ def _comparison(tuning: Tuning) -> Table:
 def _remarks(tuning: Tuning) -> Iterator[str]:
     if tuning.before.rmse is not None:
         yield f"RMSE against the ground truth, which is not fitted: {_change(tuning.before.rmse, tuning.after.rmse)} m"
-    for old, new, lesson in zip(tuning.before.sensors, tuning.after.sensors, tuning.lessons, strict=True):
-        if lesson.values:
-            yield f"{old.name}: " + ", ".join(f"{key} {value:g}" for key, value in lesson.values.items())
-        if lesson.hidden:
-            yield f"{old.name}: the bag could not reveal {', '.join(lesson.hidden)}."
+    for old, new, found in zip(tuning.before.sensors, tuning.after.sensors, tuning.learned, strict=True):
+        if found.values:
+            yield f"{old.name}: " + ", ".join(f"{key} {value:g}" for key, value in found.values.items())
+        if found.hidden:
+            yield f"{old.name}: the bag could not reveal {', '.join(found.hidden)}."
         scores = ((old.log_likelihood, new.log_likelihood), (_share_fused(old), _share_fused(new)))
         if any((after or 0.0) < (before or 0.0) - WORSE for before, after in scores):
             yield f"Warning: {old.name} fits the last part worse than before. Try the file on another bag first."
-    if any(lesson.hidden for lesson in tuning.lessons):
+    if any(found.hidden for found in tuning.learned):
         yield "What was not revealed is left as it was. Starts, stops and turns both ways among landmarks show most."
     if tuning.unused:
         yield f"{tuning.unused} measurements were not used: they were too late, or beyond a jump in time."

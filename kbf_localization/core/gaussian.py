@@ -107,9 +107,9 @@ class Gaussian:
         return self.projected
 
     def correct(self, rows: SparseJacobian, innovation: float, variance: float, evidence: bool) -> None:
-        """Fuse the row last projected, given the residual's whole variance S: x += K ν, P −= K S Kᵀ.
+        """Fuse the row last projected, given the innovation's whole variance S: x += K ν, P −= K S Kᵀ.
 
-        `evidence` says whether noise levels should be learned from this residual.
+        `evidence` says whether noise levels should be learned from this innovation.
         """
         n, P, root = self.size, self.covariance, self.scratch
         variance = max(variance, self.projected * (1.0 + LEAST_REMAINDER))

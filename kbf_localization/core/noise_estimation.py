@@ -20,9 +20,9 @@ if not cython.compiled:
 
 PRIOR_WEIGHT = 0.35  # degrees of freedom that a level is worth before any evidence
 MEMORY = 0.9  # share of the evidence that is kept from one block to the next
-LEAST_INFORMATION = 0.05  # as a share of the degrees of freedom, since three lanes estimate it poorly
+LEAST_INFORMATION = 0.05  # as a share of the degrees of freedom, since three probes estimate it poorly
 SURPRISE = 3.0
-CLIPPED_SQUARE = 0.9  # mean square of a standard normal residual, once robust updates have discounted its tails
+CLIPPED_SQUARE = 0.9  # mean square of a standard normal innovation, once robust updates have discounted its tails
 
 
 class Noise:
@@ -43,7 +43,7 @@ class Noise:
         self.level = min(max(level, self.lowest), self.highest)
 
     def step(self, may_fall: bool) -> None:
-        """A step of Fisher scoring. `seen` is the smoothed noise in the real lane, and its expectation in the rest."""
+        """A step of Fisher scoring. `seen` is the smoothed noise in the real probe, and its expectation in the rest."""
         expected = scatter = 0.0
         for probe in range(1, PROBES):
             expected += self.seen[probe] / (PROBES - 1)
@@ -66,11 +66,11 @@ class Noise:
 
 
 class NoiseEstimator:
-    """Adds noise to a filter, and reads its journal backwards now and then to see how much there really was.
+    """Adds noise to a filter, and reads its step log backwards now and then to see how much there really was.
 
     The adjoint λ of the Bryson-Frazier smoother gives the slope of the log-likelihood in a noise of variance v that
     enters along g, as Σ v (gᵀλ)² less its expectation. The expectation would take a matrix recursion. Instead, spare
-    lanes carry λ for residuals of the right size and random sign, so a pass costs O(n) a step, not O(n²).
+    probes carry λ for innovations of the right size and random sign, so a pass costs O(n) a step, not O(n²).
     """
 
     block_start: int
@@ -175,7 +175,7 @@ def add_row(row: Doubles, probes: Doubles, adjoint: Doubles, width: int) -> None
 
 
 def undo_transition(record: Doubles, adjoint: Doubles, held: Doubles, width: int) -> None:
-    """λ = Fᵀλ, for `width` lanes of λ side by side."""
+    """λ = Fᵀλ, for `width` probes of λ side by side."""
     at = 1
     for row in range(whole(record[0])):
         for probe in range(width):

@@ -30,7 +30,7 @@ class BrysonFrazierSmoother:
         self.rows, self.scratch = doubles(self.table), doubles(self.work)
 
     def undo(self, step_log: StepLog, length: int) -> None:
-        """Take in the journal's last steps, and remove them, until it has this length."""
+        """Take in the step log's last steps, and remove them, until it has this length."""
         data = step_log.data
         while step_log.length > length:
             kind = whole(data[step_log.length - 1])
@@ -78,7 +78,7 @@ class BrysonFrazierSmoother:
             self.rows[i * n + state] *= factor
 
     def smooth(self, state: Gaussian, wanted: list[int]) -> None:
-        """x += P λ and P −= P Λ P, for the filter's state as it was where the journal now ends.
+        """x += P λ and P −= P Λ P, for the filter's state as it was where the step log now ends.
 
         Of P, only the entries among the `wanted` states are revised, which takes O(n²) for each and not O(n³) in all.
         """

@@ -9,9 +9,9 @@ from kbf_localization.core.arrays import Buffer, Doubles
 
 
 class Snapshot(Buffer):
-    """Whatever changes over time lists itself once, as `self.x = tape.number(self.x)`.
+    """Whatever changes over time lists itself once, as `self.x = snapshot.number(self.x)`.
 
-    The same line saves while the tape records and restores while it plays, so the two cannot drift apart.
+    The same line saves while the snapshot records and restores while it plays, so the two cannot drift apart.
     """
 
     playing: bool

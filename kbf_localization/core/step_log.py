@@ -15,7 +15,7 @@ class StepLog(Buffer):
 
     TRANSITION          number of rows, then each row's target and the row
     SCALING             state, factor
-    UPDATE              residual, its variance, whether it is evidence on noise, size, P Hᵀ, the row H
+    UPDATE              innovation, its variance, whether it is evidence on noise, size, P Hᵀ, the row H
     STATE_NOISE         source, variance, state
     MEASUREMENT_NOISE   source, variance: a part of the noise of the UPDATE that follows
 

@@ -33,7 +33,7 @@ if not cython.compiled:
     from kbf_localization.process.base import FIX_LIFE, YAW_AXIS
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 2.0, 10.0  # s between steps of noise learning, at first and later
-WINDOW_FIXES = 30  # readings of the pose that a lesson waits for
+WINDOW_FIXES = 30  # readings of the pose that a step of noise estimation waits for
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
 ON_THE_FLOOR = 0.2**2  # m² about z = 0, where wheels start unless the ranges refute it
 GUESSED_HEADING = 0.45**2  # rad²
@@ -42,11 +42,11 @@ VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 WINDOW_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
 NOWHERE = np.diag([1e4, 1e4, UNKNOWN_ANGLE])  # the covariance shown while a search has no result
-LONGEST_LOG = 1 << 20  # numbers, at which a lesson is taken whether due or not
+LONGEST_LOG = 1 << 20  # numbers, at which a step of noise estimation is taken whether due or not
 
 
 class Estimator:
-    """Noise levels are learned in lessons, a few seconds apart. The last was at the time `learned_at` and the distance
+    """Noise levels are learned in windows, a few seconds apart. The last was at the time `learned_at` and the distance
     `learned_from`, and `fixes` counts the readings of the pose since then.
     """
 
@@ -182,7 +182,7 @@ class Estimator:
         return sum([sensor.evidence for sensor in self.sensors])
 
     def copy(self, other: "Estimator") -> None:
-        """Take the whole state of an engine with the same sensors."""
+        """Take the whole state of an estimator with the same sensors."""
         snapshot = Snapshot()
         other.save_or_restore(snapshot)
         snapshot.play()

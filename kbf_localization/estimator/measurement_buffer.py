@@ -1,4 +1,4 @@
-"""Puts measurements in time order, rewinding the engine for those that come late."""
+"""Puts measurements in time order, rewinding the estimator for those that come late."""
 
 from cython.cimports.libc.math import INFINITY
 
@@ -29,7 +29,7 @@ class Checkpoint:
 class MeasurementBuffer:
     """Measurements wait in `history` until `process`, so that a batch of late ones costs one rewind.
 
-    The engine has fused the first `done`, unless one has since been slipped in at `earliest_new`.
+    The estimator has fused the first `done`, unless one has since been slipped in at `earliest_new`.
     """
 
     done: int
@@ -86,7 +86,7 @@ class MeasurementBuffer:
             last = self.checkpoints[len(self.checkpoints) - 1]
             self.in_order += 1
             spacing = SPACING if self.in_order < CALM else CALM_SPACING
-            # A search or a lesson is not to be repeated for every late message.
+            # A search or a step of noise estimation is not to be repeated for every late message.
             costly = estimator.relocalizer.rounds != rounds or estimator.learned_at != learned_at
             if costly or self.done - last.position >= max(spacing, last.snapshot.length // NUMBERS_PER_MEASUREMENT):
                 self.save(measurement.stamp)
@@ -134,7 +134,7 @@ class MeasurementBuffer:
         return set(self.bank.estimators).union(*[checkpoint.estimators for checkpoint in self.checkpoints])
 
     def forget(self) -> None:
-        """Start the history here: the engine has been changed from outside, and a rewind would undo that."""
+        """Start the history here: the estimator has been changed from outside, and a rewind would undo that."""
         self.spares += self.checkpoints
         self.checkpoints, self.history = [], []
         self.done = self.earliest_new = 0

@@ -18,7 +18,7 @@ LONGEST = 600.0  # s
 
 
 class MirrorTest(NamedTuple):
-    """Two new engines fuse the measurements, one among the landmarks and one among their mirror image."""
+    """Two new estimators fuse the measurements, one among the landmarks and one among their mirror image."""
 
     estimators: tuple[Estimator, ...]
     began_at: float
@@ -30,7 +30,7 @@ class MirrorTest(NamedTuple):
         return cls((new_estimator(landmarks), new_estimator(mirrored)), now)
 
     def weighed(self, now: float) -> "MirrorTest":
-        """One that has reached its verdict has no engines."""
+        """One that has reached its verdict has no estimators."""
         straight, mirrored = self.estimators
         lead = mirrored.evidence - straight.evidence
         if lead > CONVICTED and straight.relocalizer.doubts >= LEAST_DOUBTS and not mirrored.relocalizer.doubts:

@@ -56,7 +56,7 @@ def keep(estimator: Estimator, settings: Settings, estimate: Estimate) -> SavedS
 
 
 def resume(estimator: Estimator, settings: Settings, kept: SavedState) -> None:
-    """For an engine that has fused nothing yet. The pose must still stand up to the first sightings."""
+    """For an estimator that has fused nothing yet. The pose must still stand up to the first sightings."""
     for own, sensor in zip(settings.sensors, estimator.sensors, strict=True):
         calibration = kept.sensors.get(own.name)
         if calibration and calibration.kind == own.kind and own.learn:
@@ -67,7 +67,7 @@ def resume(estimator: Estimator, settings: Settings, kept: SavedState) -> None:
 
 
 def preset(estimator: Estimator) -> None:
-    """Start a new engine from its sensors' `calibration` and `noise`."""
+    """Start a new estimator from its sensors' `calibration` and `noise`."""
     for sensor in estimator.sensors:
         terms = {name: (value, 0.0) for name, value in sensor.settings.calibration}
         _recalibrate(estimator, sensor, terms, GIVEN_DOUBT * sensor.learn)

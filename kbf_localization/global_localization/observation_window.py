@@ -14,12 +14,12 @@ from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
 from kbf_localization.maps.geometry import ground_range, sighted_point
 from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE
+from kbf_localization.models.priors import USUAL_HEIGHT
 
 UNIDENTIFIED = -1
 RECENT, OLDER = 24, 24  # observations that a search weighs: the latest, and some from further back
 LOOK_BACK = 12.0  # m of travel
 ODOMETRY_ERROR = 0.04  # of the distance or the turn since an observation
-USUAL_HEIGHT = 0.5  # m
 ROUGH_ODDS = 3.0  # that a path is blocked, where its ranges scatter far more than they should
 BURST = 3.0  # s for which a path tends to stay blocked
 UNKNOWN_SPEED = 1.0  # m/s, where nothing measures it

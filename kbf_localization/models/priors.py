@@ -31,3 +31,4 @@ RANGE_PRIORS = {
     "bearing_bias": Prior(0.0, 0.007),
 }
 PRIORS = MOTION_PRIORS | RANGE_PRIORS
+USUAL_HEIGHT = 0.5  # m above the floor, of a spatial base that has yet to find its own

@@ -32,8 +32,8 @@ FIX_LIFE = 3.0  # s after a reading of the pose, from which on the base is dead 
 class ProcessModel(Arena):
     """Carries the state through time. Each velocity is a random walk of strength `process_noise_density`.
 
-    A sensor that reports a mean rate asks for a travel state, which adds up the motion between its readings. Of
-    the sensors on one axis, the best ranked that is alive leads it: it is believed, and the others are checked
+    A sensor that reports a mean rate asks for a preintegrated state, which adds up the motion between its readings.
+    Of the sensors on one axis, the best ranked that is alive leads it: it is believed, and the others are checked
     against it.
 
     `pose_index` and `velocity_index` give each axis's state, or FIXED where the model has none. Only a `spatial` model
@@ -125,7 +125,7 @@ class ProcessModel(Arena):
                 self.noise_estimator.add_process_noise(velocity, self.free_speed if axis < 3 else self.free_turn, free)
 
     def add_up(self, travel: int, velocity: int, dt: float) -> None:
-        """Add the row by which a travel state grows."""
+        """Add the row by which a delta (preintegrated) state grows."""
         self.rows.begin(travel, self.state.mean[travel] + self.state.mean[velocity] * dt)
         self.rows.put(travel, 1.0)
         self.rows.put(velocity, dt)

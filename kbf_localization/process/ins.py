@@ -13,9 +13,9 @@ from kbf_localization.core.axes import PLANAR_BLOCK
 from kbf_localization.core.ekf import Ekf
 from kbf_localization.core.noise_estimation import NoiseEstimator
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.global_localization.observation_window import USUAL_HEIGHT
 from kbf_localization.maps.geodetic import GRAVITY
 from kbf_localization.models.motion.strapdown import Strapdown
+from kbf_localization.models.priors import USUAL_HEIGHT
 from kbf_localization.process.alignment import InMotionAlignment
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.estimate import Estimate

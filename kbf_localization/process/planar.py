@@ -39,7 +39,7 @@ if not cython.compiled:
     from kbf_localization.process.base import AXES, YAW_AXIS
 
 RECENT = 0.08  # s over which `rates` is smoothed
-ROLLING_INTERVAL = 0.019  # s; the odometer need not keep up with a fast gyro
+ROLLING_INTERVAL = 0.019  # s; dead reckoning need not keep up with a fast gyro
 
 
 class PlanarProcess(ProcessModel):

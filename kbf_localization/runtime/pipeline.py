@@ -1,4 +1,4 @@
-"""The one engine behind the nodes and `kbf replay`: serialized messages in, estimates out."""
+"""The one estimator behind the nodes and `kbf replay`: serialized messages in, estimates out."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.diagnostics.ground_truth import GroundTruthEvaluator
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
-from kbf_localization.estimator.presets import check_presets
 from kbf_localization.io.files.text import shown
 from kbf_localization.io.messages.decoder import Decoder
 from kbf_localization.io.messages.definitions import Definitions, type_name_of
@@ -19,6 +18,7 @@ from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostic, Diagnostics
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import ORIENTATION, POSITION, Measurement
+from kbf_localization.runtime.presets import check_presets
 from kbf_localization.settings.schema import SensorSettings, Settings
 
 Feed = Callable[[bytes, float], None]

@@ -34,7 +34,7 @@ class Drive:
     datum: Datum | None = None
 
     def localizer(self, settings: Settings, start: Pose | None = None) -> OnlineLocalizer:
-        gc.collect(1)  # the last pass's engine is a cycle of few objects and many megabytes
+        gc.collect(1)  # the last pass's estimator is a cycle of few objects and many megabytes
         if start is not None:
             settings = replace(settings, initial_pose=start, initial_pose_stddev=HANDED_OVER)
         localizer = OnlineLocalizer(settings, self.landmarks)

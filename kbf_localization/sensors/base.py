@@ -25,14 +25,14 @@ NO_POSE = "no pose yet"
 WRONG_UNITS = "wrong units"
 
 
-HUBER_THRESHOLD = 3.0  # squared standard deviations; a larger residual counts for less the larger it is
+HUBER_THRESHOLD = 3.0  # squared standard deviations; a larger innovation counts for less the larger it is
 LARGEST_SQUARE = 16.0  # that counts towards the recent mean, so that a few outliers raise no alarm
 UNMEASURED = 1e3  # drivers mark an axis that they do not measure with a variance of at least this
 LOG_TWO_PI = log(2.0 * M_PI)
 
 
 class InnovationStats:
-    """Running sums over a sensor's residuals. Each is counted once, however often it is fused again.
+    """Running sums over a sensor's innovations. Each is counted once, however often it is fused again.
 
     `log_likelihood` is of those that were fused.
     """
@@ -60,7 +60,7 @@ class InnovationStats:
 class Sensor:
     """Fuses one sensor's measurements, in time order. It sits at `offset` on the base, turned by `base_R_sensor`.
 
-    `misfit_factor` is the recent mean of its squared, normalised residuals. `evidence` is the log-likelihood of all
+    `misfit_factor` is the recent mean of its squared, normalised innovations. `evidence` is the log-likelihood of all
     its ranges, beyond that of ranges taken at random.
     """
 
@@ -106,7 +106,7 @@ class Sensor:
         return self.heard_at + (max(0.25, 4.0 * self.period) if self.period else 1.5)
 
     def huber_variance(self, innovation: float, variance: float) -> float:
-        """The variance to fuse a residual with, so that its tails are heavy; 0 if it is beyond the gate."""
+        """The variance to fuse an innovation with, so that its tails are heavy; 0 if it is beyond the gate."""
         square = innovation * innovation / variance
         fused = square <= self.gate * self.gate
         self.innovations.add(square, variance, fused)
@@ -147,7 +147,7 @@ class Sensor:
         return {}
 
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
-        """Those of `noise` that only the learner sets, each with the variance that its level is a multiple of."""
+        """Those of `noise` that are only ever learned, each with the variance that its level is a multiple of."""
         return {}
 
     def calibration(self) -> dict[str, Term]:

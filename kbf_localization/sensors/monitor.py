@@ -1,4 +1,4 @@
-"""Turns a sensor's counts and residuals into diagnostics and findings."""
+"""Turns a sensor's counts and innovations into diagnostics and findings."""
 
 from collections.abc import Iterator
 from math import inf
@@ -16,7 +16,7 @@ from kbf_localization.settings.schema import Settings
 LATELY = 10.0  # s
 PATIENCE = 3.0  # s
 OVERCONFIDENT_NIS = 2.5
-ENOUGH = 30  # messages or residuals to judge by
+ENOUGH = 30  # messages or innovations to judge by
 
 
 def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> SensorDiagnostics:

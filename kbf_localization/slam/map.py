@@ -42,7 +42,7 @@ class Pivot(NamedTuple):
     variance: float
 
 
-class Entry(NamedTuple):
+class MappedLandmark(NamedTuple):
     """A landmark whose x is state `first`. It is settling until both the time and the distance are reached.
 
     `tilt` is an error that its unknown height may cause, and that no state shows.
@@ -66,7 +66,7 @@ class LandmarkIndex(NamedTuple):
 
     ids: tuple[str, ...]
     numbers: dict[str | None, int]
-    entries: Mapping[int, Entry]
+    entries: Mapping[int, MappedLandmark]
 
 
 class SlamMap(Landmarks):
@@ -105,7 +105,7 @@ class SlamMap(Landmarks):
         near = np.flatnonzero(np.hypot(*(self.positions[:, :2] - (x, y)).T) <= radius).tolist()
         return [number for number in near if self.ids[number] in self.index.numbers]
 
-    def entry(self, name: str) -> Entry | None:
+    def entry(self, name: str) -> MappedLandmark | None:
         return next((entry for number, entry in self.index.entries.items() if self.ids[number] == name), None)
 
     def fresh_id(self) -> str:
@@ -116,7 +116,7 @@ class SlamMap(Landmarks):
         ids, numbers, entries = self.index
         ids = ids if name in ids else (*ids, name)
         number, height = ids.index(name), self.heights.get(name, np.nan)
-        entry = Entry(self.state.size, now + SETTLING_TIME, distance + SETTLING_TRAVEL * by_ranges, tilt)
+        entry = MappedLandmark(self.state.size, now + SETTLING_TIME, distance + SETTLING_TRAVEL * by_ranges, tilt)
         if number in entries:
             entry = entry._replace(first=entries[number].first, withdrawals=entries[number].withdrawals)
         else:

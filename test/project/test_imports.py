@@ -1,6 +1,7 @@
 """Imports point one way, as docs/architecture.md says."""
 
 import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -8,12 +9,17 @@ import pytest
 
 PACKAGE = Path(__file__).parents[2] / "kbf_localization"
 LAYERS = [
-    {"errors"},
-    {"filters"},
-    {"models"},
-    {"fusion", "mapping", "tracking"},
-    {"io", "report", "simulation", "tuning"},
-    {"nodes", "cli"},
+    {"errors", "registry"},
+    {"core", "records", "settings"},
+    {"filters", "maps", "models", "diagnostics"},
+    {"process", "global_localization", "slam"},
+    {"sensors"},
+    {"estimator"},
+    {"mapping", "tracking", "simulation"},
+    {"io", "report"},
+    {"runtime"},
+    {"tools", "api"},
+    {"nodes", "cli", "__init__"},
 ]
 LAYER = {name: height for height, names in enumerate(LAYERS) for name in names}
 IMPORT = re.compile(r"^\s*(?:from\s+(\S+)\s+c?import\s+(\([^)]*\)|.*)|c?import\s+(.*))", re.MULTILINE)
@@ -63,3 +69,10 @@ def test_imports_are_absolute(imports):
 
 def test_only_nodes_import_rclpy(imports):
     assert {part for _, part, name in imports if name.split(".")[0] == "rclpy"} == {"nodes"}
+
+
+def test_folders_are_small_and_class_names_are_defined_once():
+    files = [path for path in PACKAGE.rglob("*.py") if path.stem != "__init__"]
+    assert max(Counter(path.parent for path in files).values()) <= 20
+    classes = Counter(name for path in files for name in re.findall(r"^class (\w+)", path.read_text(), re.MULTILINE))
+    assert [name for name, count in classes.items() if count > 1] == []

@@ -63,17 +63,17 @@ def test_the_reference_can_be_chosen():
 
 def test_a_parked_drive_reveals_no_delay_scale_or_noise():
     tuning = tuned(simulate(replace(SHORT, imu_rate=40.0, speed=0.0, range_delay=0.2, imu_delay=0.1)))
-    lessons = {sensor.name: lesson for sensor, lesson in zip(tuning.settings.sensors, tuning.lessons, strict=True)}
-    assert {"stddev", "speed_scale"} <= set(lessons["wheels"].hidden)
-    assert "delay" in lessons["imu"].hidden and "delay" in lessons["uwb"].hidden
-    assert "gyro_bias" in lessons["imu"].calibration
+    learned = {sensor.name: found for sensor, found in zip(tuning.settings.sensors, tuning.learned, strict=True)}
+    assert {"stddev", "speed_scale"} <= set(learned["wheels"].hidden)
+    assert "delay" in learned["imu"].hidden and "delay" in learned["uwb"].hidden
+    assert "gyro_bias" in learned["imu"].calibration
     assert all(sensor.delay == 0.0 and sensor.stddev is None for sensor in tuning.settings.sensors)
 
 
 def test_a_straight_drive_does_not_reveal_the_gyros_delay():
     recording = simulate(replace(SHORT, imu_rate=40.0, circling=1e-6, speed=0.2, imu_delay=0.2))
     tuning = tuned(recording)
-    assert "delay" in tuning.lessons[[sensor.kind for sensor in recording.settings.sensors].index("imu")].hidden
+    assert "delay" in tuning.learned[[sensor.kind for sensor in recording.settings.sensors].index("imu")].hidden
 
 
 def test_the_last_part_is_not_fitted():
@@ -102,7 +102,7 @@ def test_rejecting_a_residual_earns_nothing(square, log_density):
     two_sensors = simulate(replace(SHORT, duration=1.0)).settings
     others = 99 * (log_density - 0.5)
     kept = outcome(others + log_density - square / 2, 100)
-    assert outcome(others, 99).merit(kept) <= kept.merit(kept) + 1e-9
+    assert outcome(others, 99).score(kept) <= kept.score(kept) + 1e-9
 
 
 def test_the_command_writes_a_commented_file_that_works_from_elsewhere(folder, tmp_path):

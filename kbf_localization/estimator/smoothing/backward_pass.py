@@ -136,7 +136,7 @@ def _sweep(
     """The smoothed estimates, last first. A stretch has the events `between` one of the `edges` and the next.
 
     Only the start of each stretch is saved on the way forward. A stretch is run again just before it is walked back,
-    so the saved states and the journal take memory as the square root of the number of events.
+    so the saved states and the step log take memory as the square root of the number of events.
     """
     estimator, starts = offline.estimator, []
     for span in pairwise(edges):
@@ -155,7 +155,7 @@ def _sweep(
 
 
 def _run(offline: BatchRunner, events: list[Event], keep: bool) -> list[tuple[Tick, int, Snapshot]]:
-    """Run a stretch on an empty journal. Can `keep` each tick's place in the journal, and the engine as it was."""
+    """Run a stretch on an empty step log. Can `keep` each tick's place in the step log, and the estimator as it was."""
     estimator, kept = offline.estimator, []
     estimator.clear_log()
     for event in events:

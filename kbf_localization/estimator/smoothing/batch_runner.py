@@ -1,4 +1,4 @@
-"""The controls of an engine that is run over sorted measurements, and so needs no rewinder."""
+"""The controls of an estimator that is run over sorted measurements, and so needs no measurement buffer."""
 
 import cython
 import numpy as np
@@ -42,7 +42,7 @@ class BatchRunner:
         return self.estimator.relocalizer.phase == SEARCHING
 
     def fuse(self, measurement: Measurement) -> str | None:
-        """In a pass that is never walked back, so the journal need not grow with it."""
+        """In a pass that is never walked back, so the step log need not grow with it."""
         self.trim_log()
         return self.estimator.fuse(measurement)
 
@@ -56,7 +56,7 @@ class BatchRunner:
             self.estimator.motion.advance(time)
 
     def estimate(self, time: float) -> Estimate | None:
-        """The filter's own pose, even with no map. Live, the odometer's is shown then, since it never jumps."""
+        """The filter's own pose, even with no map. Live, the dead-reckoned pose is shown then, since it never jumps."""
         estimate, motion = self.estimator.estimate(time), self.estimator.motion
         if estimate is not None and not motion.tied_to_map:
             pose, covariance = motion.guess()

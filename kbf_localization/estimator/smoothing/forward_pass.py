@@ -65,7 +65,7 @@ class ForwardPass:
         self.stamps, self.levels = stamps[1:], _looking_ahead(np.array(levels))
 
     def pass_on_nlos_share(self, offline: BatchRunner) -> None:
-        """Tell a fresh engine how often each sensor's paths were blocked."""
+        """Tell a fresh estimator how often each sensor's paths were blocked."""
         for fresh, seasoned in zip(offline.estimator.sensors, self.offline.estimator.sensors, strict=True):
             if isinstance(fresh, LandmarkSensor) and isinstance(seasoned, LandmarkSensor):
                 fresh.nlos.share = seasoned.nlos.share

@@ -13,7 +13,7 @@ cdef double[603] TENS
 
 
 @cython.final
-cdef class Line:
+cdef class LineBuffer:
     cdef char[LINE_SIZE] text
     cdef Py_ssize_t length
     cdef char separator
@@ -32,7 +32,7 @@ cdef class Line:
 @cython.final
 cdef class RowWriter:
     cdef object write_csv, write_tum
-    cdef Line csv, tum
+    cdef LineBuffer csv, tum
     cdef bint spatial
 
     @cython.locals(axis=int)

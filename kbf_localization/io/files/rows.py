@@ -19,7 +19,7 @@ WIDEST = 301  # the largest exponent that is looked up
 TENS = [pow(10.0, power) for power in range(-WIDEST, WIDEST + 1)]
 
 
-class Line:
+class LineBuffer:
     """Each value is followed by the separator. None takes more than 32 of the line's 2048 bytes."""
 
     text: Any
@@ -93,7 +93,7 @@ class RowWriter:
     def __init__(self, csv: BinaryIO, tum: BinaryIO, spatial: bool = False) -> None:
         self.spatial = spatial
         self.write_csv, self.write_tum = csv.write, tum.write
-        self.csv, self.tum = Line(","), Line(" ")
+        self.csv, self.tum = LineBuffer(","), LineBuffer(" ")
         self.write_csv(f"{COLUMNS}{SPATIAL_COLUMNS * spatial}\n".encode())
 
     def write(self, estimate: Estimate) -> None:

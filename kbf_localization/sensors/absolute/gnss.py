@@ -30,7 +30,7 @@ LEAST_STATED_DRIFT = 0.3  # of a stated variance; the receiver knows of errors t
 
 class Gnss(Pose):
     """Each axis has white noise, a fast drift and a slow one. The drifts are states, so reading the same error again
-    does not shrink the covariance. They share one learned level, as only the fast one shows in the residuals, and are
+    does not shrink the covariance. They share one learned level, as only the fast one shows in the innovations, and are
     in units of the stated deviation, so that they shrink at once when an RTK receiver gets its fix.
     It is `alone` if nothing else ties the base to the map.
     """

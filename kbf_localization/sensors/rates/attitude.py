@@ -20,7 +20,7 @@ class Attitude(AbsolutePoseSensor):
     def __init__(self, imu: Sensor, heading_offset: int) -> None:
         super().__init__(imu.settings, imu.motion)
         self.innovations = imu.innovations
-        self.angle_noise.learn = False  # its errors are too slow to show in the residuals
+        self.angle_noise.learn = False  # its errors are too slow to show in the innovations
         self.usual[1] = 0.02**2
         self.model.index[HEADING_OFFSET] = heading_offset
 

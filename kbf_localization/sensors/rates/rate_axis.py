@@ -169,7 +169,7 @@ class RateAxis:
         sensor.kalman.update(innovation, variance, not self.primary and not at_rest)
         if averaged:
             doubt = noise * interval * interval if self.primary and not at_rest else 0.0
-            # The filter spreads a residual over earlier steps too, which the smooth pose cannot go back to.
+            # The filter spreads an innovation over earlier steps too, which the smooth pose cannot go back to.
             whole = self.primary and self.scale == FIXED and self.is_alone()
             self.motion.correct_increment(
                 self.axis, innovation * interval if whole else state.mean[self.travel] - travel, doubt

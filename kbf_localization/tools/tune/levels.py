@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.estimator.saved_state import PER_RUN
 from kbf_localization.settings.schema import SensorSettings
-from kbf_localization.tools.tune.passes import Glimpse, Pass
+from kbf_localization.tools.tune.passes import PathSample, Pass
 
 LEAST_TRAVEL = 2.0  # m; sensors are quieter at rest
 LEAST_RESIDUALS = 100
@@ -30,31 +30,33 @@ class LearnedLevels:
         return replace(sensor, **self.values, noise=tuple(noise.items()), calibration=tuple(calibration.items()))
 
 
-def lesson_of(result: Pass, number: int, start: Glimpse, further: list[str]) -> LearnedLevels:
+def learned_levels(result: Pass, number: int, start: PathSample, further: list[str]) -> LearnedLevels:
     """`start` is the filter before any measurement, and `further` names the levels that `noise` takes."""
-    lesson, glimpses = LearnedLevels(), result.glimpses
+    found, checkpoints = LearnedLevels(), result.checkpoints
     keys = result.settings.sensors[number].traits.noise_keys
-    travel = np.diff([each.distance for each in glimpses], prepend=0.0) * [each.pose is not None for each in glimpses]
+    travel = np.diff([each.distance for each in checkpoints], prepend=0.0) * [
+        each.pose is not None for each in checkpoints
+    ]
     informed = travel.sum() >= LEAST_TRAVEL and result.fused[:, number].sum() >= LEAST_RESIDUALS
     for name, first in start.noise[number].items():
-        levels = np.array([each.noise[number][name] for each in glimpses])
+        levels = np.array([each.noise[number][name] for each in checkpoints])
         if name not in keys and name not in further:
             continue
         if not informed or np.allclose(levels, first, rtol=LEAST_CHANGE, atol=0.0):
-            lesson.hidden.append(keys.get(name, name))
+            found.hidden.append(keys.get(name, name))
         elif name in keys:
-            lesson.values[keys[name]] = rounded(_median(levels, travel), 3)
+            found.values[keys[name]] = rounded(_median(levels, travel), 3)
         else:
-            lesson.noise[name] = rounded(_median(levels, travel), 2)
-    for name, term in glimpses[-1].calibration[number].items():
+            found.noise[name] = rounded(_median(levels, travel), 2)
+    for name, term in checkpoints[-1].calibration[number].items():
         prior = start.calibration[number].get(name)
         if name == "lag" or name in PER_RUN:
             continue
         if term.learned and (prior is None or term.stddev < REVEALED_SHARE * prior.stddev):
-            lesson.calibration[name] = round(term.value, 5)
+            found.calibration[name] = round(term.value, 5)
         else:
-            lesson.hidden.append(name)
-    return lesson
+            found.hidden.append(name)
+    return found
 
 
 def rounded(value: float, digits: int) -> float:

@@ -23,10 +23,10 @@ from kbf_localization.settings.schema import Settings
 
 BLOCKS = 60
 EXACT = 1e-5  # a noise so low that the filter smooths nothing, since smoothing would pass for delay
-BLOCKED_COST = 6.0  # half the square of the residual at which a range is taken for blocked
+NLOS_COST = 6.0  # half the square of the innovation at which a range is taken for NLOS
 
 
-class Glimpse(NamedTuple):
+class PathSample(NamedTuple):
     """The filter at the end of a block. `pose` is None while it is not known. The lists go by sensor."""
 
     time: float
@@ -38,29 +38,29 @@ class Glimpse(NamedTuple):
 
 @dataclass
 class Pass:
-    """The arrays have a row for each block of time and a column for each sensor, and sum over its residuals."""
+    """The arrays have a row for each block of time and a column for each sensor, and sum over its innovations."""
 
     settings: Settings
-    glimpses: list[Glimpse]
+    checkpoints: list[PathSample]
     log_likelihood: Array
     fused: Array
     rejected: Array
     mapped: Landmarks | None = None  # with `map_landmarks`, the map at the end
 
-    def merit(self, baseline: "Pass") -> Array:
-        """Each block's log-likelihood, beyond that of as many of the baseline's average residuals.
+    def score(self, baseline: "Pass") -> Array:
+        """Each block's log-likelihood, beyond that of as many of the baseline's average innovations.
 
-        A rejected residual counts as one on the edge of rejection, so nothing is gained by rejecting more.
-        The leading sensor is left out. Its residuals tell only how smooth the motion was, and shrink when another
+        A rejected innovation counts as one on the edge of rejection, so nothing is gained by rejecting more.
+        The leading sensor is left out. Its innovations tell only how smooth the motion was, and shrink when another
         sensor's readings come too early and foretell them.
         """
         average = baseline.log_likelihood.sum(axis=0) / np.maximum(baseline.fused.sum(axis=0), 1)
         costs = [
-            BLOCKED_COST if each.traits.sees_landmarks else self.settings.gate**2 / 2 for each in self.settings.sensors
+            NLOS_COST if each.traits.sees_landmarks else self.settings.gate**2 / 2 for each in self.settings.sensors
         ]
-        merits = self.log_likelihood - self.fused * average - self.rejected * costs
+        scores = self.log_likelihood - self.fused * average - self.rejected * costs
         leader = np.argmin(np.where(baseline.fused.any(axis=0), ranks(self.settings), np.inf))
-        return np.delete(merits, leader, axis=1).sum(axis=1)
+        return np.delete(scores, leader, axis=1).sum(axis=1)
 
 
 class Stretch:
@@ -80,12 +80,12 @@ class Stretch:
         """The stamps of one sensor, and the heading that it alone adds up to at each."""
         believed: dict[str, Any] = {"learn": False, "stddev": EXACT, "yaw_rate_stddev": EXACT}
         sensors = tuple(replace(each, calibration=(), **believed) for each in self.settings.sensors)
-        offline = BatchRunner(self.drive.localizer(replace(self.settings, sensors=sensors, filter="ekf")).estimator)
+        runner = BatchRunner(self.drive.localizer(replace(self.settings, sensors=sensors, filter="ekf")).estimator)
         own = np.flatnonzero(self.sensors == number)
         ordered, headings = self.measurements.take(own[np.argsort(self.stamps[own], kind="stable")]), np.empty(len(own))
         for k, measurement in enumerate(ordered):
-            offline.fuse(measurement)
-            headings[k] = offline.estimator.motion.local_pose()[2]
+            runner.fuse(measurement)
+            headings[k] = runner.estimator.motion.local_pose()[2]
         return ordered.stamps, np.unwrap(headings)
 
     def run(self, settings: Settings) -> Pass:
@@ -95,26 +95,26 @@ class Stretch:
         stamps = self.stamps - shifts[self.sensors]
         order = fusion_order(settings, self.sensors, stamps)
         shifted = Selection(self.measurements.source, self.measurements.rows, stamps)
-        fuse, sums, glimpses = BatchRunner(estimator).fuse, [], []
+        fuse, sums, checkpoints = BatchRunner(estimator).fuse, [], []
         for block in np.split(order, np.searchsorted(stamps[order], self.edges)):
             for measurement in shifted.take(block):
                 fuse(measurement)
-            residuals = [sensor.innovations for sensor in estimator.sensors]
-            sums.append([(each.log_likelihood, each.count, each.judged - each.count) for each in residuals])
-            glimpses.append(glimpse(estimator))
+            innovations = [sensor.innovations for sensor in estimator.sensors]
+            sums.append([(each.log_likelihood, each.count, each.judged - each.count) for each in innovations])
+            checkpoints.append(checkpoint(estimator))
         log_likelihood, fused, rejected = np.diff(sums, axis=0, prepend=0.0).transpose(2, 0, 1)
         mapped = localizer.map_estimate().landmarks if settings.map_landmarks else None
-        return Pass(settings, glimpses, log_likelihood, fused, rejected, mapped)
+        return Pass(settings, checkpoints, log_likelihood, fused, rejected, mapped)
 
 
-def glimpse(estimator: Estimator) -> Glimpse:
+def checkpoint(estimator: Estimator) -> PathSample:
     motion = estimator.motion
     known = estimator.status(motion.time) not in (INITIALIZING, LOST)
     estimate = estimator.estimate(motion.time) if known else None
     pose: Pose | None = None
     if estimate:
         pose = (*estimate.pose[:3], *estimate.angles) if isinstance(motion, ErrorStateIns) else planar_pose(estimate)
-    return Glimpse(
+    return PathSample(
         motion.time,
         pose,
         motion.distance,

@@ -9,8 +9,8 @@ from kbf_localization.runtime.recording import Drive, on_one_clock
 from kbf_localization.settings.schema import Settings
 from kbf_localization.tools.tune.delays import choose_reference, find_delays, with_delays
 from kbf_localization.tools.tune.holdout import Holdout, try_out
-from kbf_localization.tools.tune.levels import LearnedLevels, lesson_of
-from kbf_localization.tools.tune.passes import Pass, Stretch, glimpse
+from kbf_localization.tools.tune.levels import LearnedLevels, learned_levels
+from kbf_localization.tools.tune.passes import Pass, Stretch, checkpoint
 
 FITTED_SHARE = 0.7  # of the measurements
 SHORTEST = 20.0  # s
@@ -19,10 +19,10 @@ FEWEST = 100  # measurements
 
 @dataclass
 class Tuning:
-    """`lessons` go by sensor. `fitted` and `held_out` are in seconds, and `unused` counts measurements."""
+    """`learned` go by sensor. `fitted` and `held_out` are in seconds, and `unused` counts measurements."""
 
     settings: Settings
-    lessons: list[LearnedLevels]
+    learned: list[LearnedLevels]
     reference: str
     fitted: float
     held_out: float
@@ -46,32 +46,32 @@ def tune(drive: Drive, given: Settings, reference: str | None = None) -> Tuning:
 
     free = _free_to_learn(given)
     first = stretch.run(free)
-    if not any(each.pose for each in first.glimpses):
+    if not any(each.pose for each in first.checkpoints):
         raise InputError("the pose was never found, so there is nothing to fit. `kbf replay` shows why.")
     pivot = _pivot(given, first)
-    delays = find_delays(stretch, first, _taught(free, _lessons(drive, free, first)), pivot)
+    delays = find_delays(stretch, first, _with_noise(free, _learned(drive, free, first)), pivot)
     timed = with_delays(free, delays)
     # The second pass starts from the first's noise. Calibration starts afresh, or it would count the drive twice.
-    last = stretch.run(_taught(timed, _lessons(drive, free, stretch.run(timed))))
-    lessons = _lessons(drive, free, last)
+    last = stretch.run(_with_noise(timed, _learned(drive, free, stretch.run(timed))))
+    learned = _learned(drive, free, last)
 
     chosen = choose_reference(given, delays, pivot) if reference is None else names.index(reference)
     if chosen != pivot and chosen not in delays:
         raise InputError(f"the delay of {reference} does not show in this bag. Choose another --reference.")
     delays[pivot] = given.sensors[pivot].delay
     shift = given.sensors[chosen].delay - delays[chosen]
-    for number, lesson in enumerate(lessons):
+    for number, found in enumerate(learned):
         if number not in delays:
-            lesson.hidden.insert(0, "delay")
+            found.hidden.insert(0, "delay")
         elif number != chosen:
-            lesson.values["delay"] = round(delays[number] + shift, 3) + 0.0
-    tuned = replace(given, sensors=tuple(map(LearnedLevels.applied_to, lessons, given.sensors)))
+            found.values["delay"] = round(delays[number] + shift, 3) + 0.0
+    tuned = replace(given, sensors=tuple(map(LearnedLevels.applied_to, learned, given.sensors)))
     site = replace(drive, landmarks=last.mapped or drive.landmarks)  # or the trial would be spent on mapping
     cold = (replace(each, initial_pose=None) for each in (given, tuned))  # the base has long left it
-    before, after = (try_out(site, each, held_out, last.glimpses[-1].pose) for each in cold)
+    before, after = (try_out(site, each, held_out, last.checkpoints[-1].pose) for each in cold)
     start, middle, end = (aligned[index].received for index in (0, split, -1))
     unused = len(drive.measurements) - len(aligned)
-    return Tuning(tuned, lessons, names[chosen], middle - start, end - middle, unused, before, after)
+    return Tuning(tuned, learned, names[chosen], middle - start, end - middle, unused, before, after)
 
 
 def _free_to_learn(settings: Settings) -> Settings:
@@ -91,13 +91,15 @@ def _pivot(settings: Settings, first: Pass) -> int:
     return min(range(len(heard)), key=demerits)
 
 
-def _lessons(drive: Drive, free: Settings, result: Pass) -> list[LearnedLevels]:
+def _learned(drive: Drive, free: Settings, result: Pass) -> list[LearnedLevels]:
     estimator = drive.localizer(free).estimator
-    start = glimpse(estimator)
-    return [lesson_of(result, number, start, noise_names(sensor)) for number, sensor in enumerate(estimator.sensors)]
+    start = checkpoint(estimator)
+    return [
+        learned_levels(result, number, start, noise_names(sensor)) for number, sensor in enumerate(estimator.sensors)
+    ]
 
 
-def _taught(settings: Settings, lessons: list[LearnedLevels]) -> Settings:
-    """With the lessons' noise alone."""
-    noise_only = (replace(lesson, calibration={}) for lesson in lessons)
+def _with_noise(settings: Settings, learned: list[LearnedLevels]) -> Settings:
+    """With the learned noise alone."""
+    noise_only = (replace(found, calibration={}) for found in learned)
     return replace(settings, sensors=tuple(map(LearnedLevels.applied_to, noise_only, settings.sensors)))

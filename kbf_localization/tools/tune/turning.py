@@ -20,7 +20,7 @@ FREEDOM = 8.0  # of the Student-t distribution, whose tails allow for slipping w
 LEAST_VARIANCE = 1e-12  # rad²
 
 
-def turn_merit(stretch: Stretch, pivot: int, number: int) -> Callable[[float], Array]:
+def turn_score(stretch: Stretch, pivot: int, number: int) -> Callable[[float], Array]:
     """For a delay of sensor `number`, each block's log-likelihood that its turns are the pivot's, scaled and biased."""
     own, other = stretch.headings(number), stretch.headings(pivot)
     times = np.arange(max(own[0][0], other[0][0]) + MARGIN, min(own[0][-1], other[0][-1]) - MARGIN, WINDOW / OVERLAP)
@@ -35,11 +35,11 @@ def turn_merit(stretch: Stretch, pivot: int, number: int) -> Callable[[float], A
     variance = max(float(misfits(given).mean()), LEAST_VARIANCE)
     starts = np.arange(BLOCKS) * len(times) // BLOCKS
 
-    def merit(delay: float) -> Array:
+    def score(delay: float) -> Array:
         densities = -0.5 * (FREEDOM + 1.0) * np.log1p(misfits(delay) / (FREEDOM * variance))
         return np.add.reduceat(densities, starts) / OVERLAP
 
-    return merit
+    return score
 
 
 def _turns(headings: tuple[Array, Array], times: Array) -> Array:

@@ -27,17 +27,17 @@ def parameter_file(tuning: Tuning, ros_values: Mapping[str, Any]) -> str:
         *(_entry(key, value, 4) for key, value in (values | dict(ros_values)).items()),
         "    sensors:\n",
     ]
-    for (name, keys), lesson in zip(sensors.items(), tuning.lessons, strict=True):
+    for (name, keys), found in zip(sensors.items(), tuning.learned, strict=True):
         lines.append(_entry(name, None, 6).removesuffix(" null\n") + "\n")
-        fitted = lesson.values | {"noise": lesson.noise, "calibration": lesson.calibration}
+        fitted = found.values | {"noise": found.noise, "calibration": found.calibration}
         for key, value in keys.items():
             if fitted.get(key):
                 about = keys_of(keys["kind"])[key].metadata
                 unit = f" ({about['unit']})" if about.get("unit") else ""
                 lines.append(_comment(f"Fitted. {about['help'].partition('.')[0]}{unit}.", 8))
             lines.append(_entry(key, value, 8))
-        if lesson.hidden:
-            lines.append(_comment(f"The bag could not reveal: {', '.join(lesson.hidden)}.", 8))
+        if found.hidden:
+            lines.append(_comment(f"The bag could not reveal: {', '.join(found.hidden)}.", 8))
     return MARK + "".join(lines)
 
 
