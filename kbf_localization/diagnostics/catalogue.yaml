@@ -680,6 +680,9 @@
     no reading:
       meaning: A range is exactly 0, as in the unused places of an array.
       cure: Nothing.
+    its model gave no number:
+      meaning: The model of a kind from another package returned NaN or infinity.
+      cure: Check that package's model at this pose.
     not a number:
       meaning: A value is NaN or infinite.
       cure: Check the driver.
