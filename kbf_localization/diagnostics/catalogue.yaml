@@ -263,9 +263,6 @@
           The yaw on {topic} turns the wrong way, and is held out. Its driver must count anticlockwise (ENU, not NED).
         degrees: >-
           The yaw on {topic} turns far too fast, and is held out. Its driver must use radians, not degrees.
-        undecided: >-
-          The yaw on {topic} and the yaw rate on {other} disagree, and no third sensor settles it. The covariance
-          covers both. Check for steel near the IMU, and for slip.
     unmeasured_axis:
       level: warning
       meaning: >-
@@ -584,6 +581,17 @@
       cure: Drive a little.
       message: >-
         The sightings contradict the pose, so the robot is lost. It is searching; driving a little helps.
+    uncertain:
+      level: error
+      meaning: The pose's standard deviation is beyond `max_position_stddev` or `max_heading_stddev`.
+      cure: Stop the robot, and see which sensor is silent or held out. Raise the limit if the task allows it.
+      cases:
+        position: >-
+          The position's standard deviation is {stddev:.2f} m, beyond `max_position_stddev` ({limit:g} m). See which
+          sensor is silent or held out, or raise the limit.
+        heading: >-
+          The heading's standard deviation is {stddev:.2f} rad, beyond `max_heading_stddev` ({limit:g} rad). See which
+          sensor is silent or held out, or raise the limit.
     ambiguous_position:
       level: warning
       meaning: More than one place fits the landmarks in view.
@@ -721,6 +729,9 @@
     its model gave no number:
       meaning: The model of a kind from another package returned NaN or infinity.
       cure: Check that package's model at this pose.
+    no pose yet:
+      meaning: The reading can be judged only against a pose, and there is none yet.
+      cure: Wait until the pose has been found.
     not a number:
       meaning: A value is NaN or infinite.
       cure: Check the driver.

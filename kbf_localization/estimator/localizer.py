@@ -13,10 +13,11 @@ from kbf_localization.estimator.bank import Bank
 from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.estimator.measurement_buffer import MeasurementBuffer
 from kbf_localization.estimator.saved_state import SavedState, keep, preset, resume
+from kbf_localization.estimator.stddev_limits import StddevLimits
 from kbf_localization.estimator.time_sync.sync import TimeSync
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, SensorDiagnostics
-from kbf_localization.records.estimate import Estimate
+from kbf_localization.records.estimate import DEAD_RECKONING, TRACKING, UNCERTAIN, Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.monitor import check, check_contents, describe
 from kbf_localization.sensors.sensor_stats import SensorStats
@@ -57,6 +58,7 @@ class OnlineLocalizer:
         """Forget the pose and all that was learned. Mounts, counts and the datum stay."""
         self.bank = Bank(self.new_estimator, self.settings, self.landmarks)
         self.buffer = MeasurementBuffer(self.bank, self.health, self.settings.rewind_window)
+        self.limits = StddevLimits(self.settings, self.estimator.relocalizer.needs_heading)
         self.latest = -INFINITY
         self.seeds: dict[float, float] = {}
         self.resets += 1
@@ -124,6 +126,8 @@ class OnlineLocalizer:
         estimate = self.bank.estimator.estimate(self.latest)
         if self.bank.gaussian_sum is not None and estimate is not None:
             self.bank.gaussian_sum.blend(estimate)
+        if estimate is not None:
+            self.limits.apply(estimate)
         return estimate
 
     def local_estimate(self) -> Estimate | None:
@@ -133,7 +137,8 @@ class OnlineLocalizer:
     @property
     def status(self) -> str:
         self.buffer.process()
-        return self.estimator.status(max(self.latest, self.buffer.newest))
+        status = self.estimator.status(max(self.latest, self.buffer.newest))
+        return UNCERTAIN if self.limits.exceeded and status in (TRACKING, DEAD_RECKONING) else status
 
     @property
     def z_axis(self) -> str:
@@ -194,6 +199,7 @@ class OnlineLocalizer:
             if new != old:
                 sensor.configure(new)
         self.settings = self.bank.settings = settings
+        self.limits = StddevLimits(settings, self.estimator.relocalizer.needs_heading)
         self.commit()
 
     def diagnostics(self, now: float) -> Diagnostics:
@@ -210,6 +216,7 @@ class OnlineLocalizer:
         self.started_at = min(self.started_at, now, *[h.first_heard for h in self.health if h.heard])
         trial = self.bank.trial
         findings = self.geometry + self.clock.findings() + self.estimator.relocalizer.findings()
+        findings += self.limits.findings()
         findings += [*z_axis_findings(self.settings, self.z_axis), *(trial.findings if trial else ())]
         for sensor, health in zip(self.estimator.sensors, self.health, strict=True):
             findings += check(sensor, health, now, now - self.started_at)

@@ -54,14 +54,6 @@ def test_the_yaw_of_an_imu_that_restarts_is_taken_afresh():
     assert result.yaw_rmse() < 0.15
 
 
-@pytest.mark.parametrize("fault", ["clockwise", "disturbed"])
-def test_against_one_witness_both_are_named_and_the_covariance_covers_both(fault):
-    recording = with_sensor(with_yaw(FAULTS[fault][0]), "imu", use=("yaw",))
-    result = run(recording)
-    assert "imu and the yaw rate on odom" in said(result, "compass_disagrees")
-    assert (result.errors[:, 2] ** 2 / result.covariances[:, 2, 2] > 25.0).mean() < 0.03
-
-
 def test_a_healthy_yaw_raises_nothing_even_across_a_gap():
     recording = with_yaw(lambda turn, _: turn + 0.04 * np.sin(turn), dropouts=(("imu", 10.0, 20.0),))
     result = run(recording)

@@ -1,18 +1,14 @@
 """The fault model of an IMU's yaw, which the gyro and the wheels bear witness to."""
 
-from functools import partial
-from typing import Any
-
 import cython
 from cython.cimports.libc.math import INFINITY, M_PI, copysign, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.diagnostics.catalogue import diagnose
-from kbf_localization.process.alternative import Alternative
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.sensors.faults import FaultMode, FaultModel
-from kbf_localization.sensors.rates.rate_check import RateCheck
+from kbf_localization.sensors.rates.rate_check import FROM_THE_START, RateCheck
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -24,16 +20,13 @@ DEVIATION = 0.04  # rad by which a healthy compass errs with its heading, and by
 LEAST_OFFSET = 5.0  # standard deviations of a healthy reading; less cannot be told from the others' drift
 ONSET, DWELL = 1e-3, 30.0  # of a disturbance: per s, and s
 WALK = 0.3**2  # rad² per s, of its offset
-LEANING = 1.0  # log odds for the likelier of two sensors that only have each other
-LIFETIME = 60.0  # s for which both stories are kept then
 
 
 class CompassCheck:
     """The yaw may be `disturbed` by an offset, stick, or turn the wrong way or in degrees (`turns`).
 
-    Two `witnesses` of the yaw rate outvote it, and it is `excluded` while the fault lasts. Against one, that is only an
-    alternative for the bank. `turned` is the witnesses' whole turn, and the window that began at `since` has their
-    `turn` and the compass's `surplus`.
+    Two `witnesses` of the yaw rate outvote it, and it is `excluded` while the fault lasts. One cannot. `turned` is the
+    witnesses' whole turn, and the window that began at `since` has their `turn` and the compass's `surplus`.
     """
 
     excluded: bool
@@ -53,11 +46,11 @@ class CompassCheck:
 
     def admits(self, reading: float, innovation: float, variance: float) -> bool:
         """`reading` is any number that changes with the yaw, and `variance` is the innovation's."""
-        if not self.witnesses:
+        if len(self.witnesses) < 2:
             return True
         rates = cython.declare(cython.double[6])
         self.motion.rates(rates)
-        now, was_faulty = self.motion.time, self.is_faulty()
+        now = self.motion.time
         if self.heard_at == -INFINITY:
             self.since, self.turn, self.surplus = now, 0.0, 0.0
         else:
@@ -73,12 +66,7 @@ class CompassCheck:
         offset = innovation + wrap(self.disturbed.mean - innovation)
         self.disturbed.mean = copysign(max(abs(offset), LEAST_OFFSET * sqrt(variance)), offset)
         self.offsets.weigh(innovation, variance)
-        if not self.is_faulty():
-            self.excluded = False
-        elif len(self.witnesses) > 1:
-            self.excluded = True
-        elif not self.excluded and (not was_faulty or self.is_broken()):
-            self.motion.alternatives.append(self.alternative())
+        self.excluded = self.is_faulty()
         return not self.excluded
 
     def compare_turns(self, span: float) -> None:
@@ -87,6 +75,10 @@ class CompassCheck:
         reported[2], reference[2] = (self.turn + self.surplus) / span, self.turn / span
         self.turns.compare(reported, reference, reference, span, DEVIATION / span, False)
         self.since, self.turn, self.surplus = self.motion.time, 0.0, 0.0
+
+    def doubt(self) -> float:
+        """The variance of a yaw that has yet to show which way it turns. A small turn would bend the gyro's bias."""
+        return min(self.turns.chance / FROM_THE_START, 1.0) * (2.0 * self.turned) ** 2
 
     def is_broken(self) -> bool:
         return self.offsets.stuck or self.turns.fault != SOUND
@@ -97,13 +89,6 @@ class CompassCheck:
     def is_lasting(self) -> bool:
         """Whether an offset has outlasted a disturbance, as it does when the IMU has restarted."""
         return self.excluded and not self.is_broken() and self.disturbed.age > DWELL
-
-    def alternative(self) -> Alternative:
-        """Wheels slip more often than a field is disturbed, and that more often than a gyro jumps."""
-        name, witness = self.settings.name, self.witnesses[0]
-        log_odds = LEANING if self.is_broken() or witness.traits.inertial else -LEANING
-        doubt = diagnose("compass_disagrees.undecided", name, topic=self.settings.topic, other=witness.topic)
-        return Alternative(f"{name} has the wrong yaw", log_odds, partial(exclude, name), LIFETIME, doubt)
 
     def findings(self) -> list[Diagnostic]:
         if not self.excluded:
@@ -123,7 +108,3 @@ class CompassCheck:
         self.surplus = snapshot.number(self.surplus)
         self.innovation = snapshot.number(self.innovation)
         self.excluded = snapshot.flag(self.excluded)
-
-
-def exclude(name: str, estimator: Any) -> None:
-    next(each for each in estimator.sensors if each.settings.name == name).compass.excluded = True
