@@ -4,7 +4,7 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.maps.multilateration import Loss
-from kbf_localization.models.measurement.nlos import USUAL_SHARE, densities
+from kbf_localization.models.measurement.nlos_density import USUAL_SHARE, densities
 
 BLOCKED_SPREAD = 3.0  # m by which a blocked range counts as off, allowing that its neighbours are off alike
 FREEDOM = 7.0  # of the Student-t noise in `core.robust`
