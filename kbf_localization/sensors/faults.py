@@ -1,4 +1,4 @@
-"""One fault model for every source: it is healthy or in one of a few fault modes, and Bayes' rule says which.
+"""A fault model that sources share: a source is healthy or in one of a few fault modes, by Bayes' rule.
 
 In a fault mode the source's error is θ × signature. The signature is 1 for an offset, the expected reading for a wrong
 sign or scale, and the reading's rate of change for a late stamp. Each mode has a scalar Kalman filter of its own for θ,

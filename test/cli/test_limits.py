@@ -24,7 +24,7 @@ UNTRIMMED = """import resource, sys
 from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.simulation import Scenario, simulate
 drive = simulate(Scenario(duration=120.0)).with_settings(filter=sys.argv[1])
-engine, moves = Engine(drive.settings, drive.landmarks), drive.measurements
+engine, moves = Estimator(drive.settings, drive.landmarks), drive.measurements
 for each in moves[:1000]:
     engine.fuse(each)
 size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

@@ -60,14 +60,21 @@ def test_a_driver_that_starts_at_its_origin_finds_the_base_there(probe, node, fr
 def test_wheels_that_send_no_transform_carry_on_from_the_origin(probe):
     robot = Robot(probe)
     local = probe.listen(Odometry, "odometry/local")
-    stand_without_wheels(robot, 2)
+    sense_ranges = stand_without_wheels(robot, 2)
+    before = len(robot.sent("base_link"))
+
+    def sense(at):  # until both ends of the topic have met, any message may be lost
+        sense_ranges(at)
+        robot.wheels.publish(Odometry(header=Header(stamp=stamp(at), frame_id="odom"), child_frame_id="base_link"))
+
+    robot.stand(sense, lambda: int(probe.report("wheels").get("fused", 0)))
     robot.drive(40)
     lower = newest(robot, "base_link")
     assert np.allclose(chain(newest(robot, "odom", 0.1), lower), estimate(robot), atol=1e-9)
     path = np.array([planar(each.transform.translation, each.transform.rotation) for each in robot.sent("base_link")])
     path[:, 2] = np.angle(np.exp(1j * path[:, 2]))  # q and -q are one rotation
-    assert np.allclose(path[-41], 0.0) and np.abs(np.diff(path, axis=0)).max() < 1.5 * STEP
-    assert path[-1, 2] == pytest.approx(1.0, abs=0.02)
+    assert np.allclose(path[:before], 0.0) and np.abs(np.diff(path, axis=0)).max() < 1.5 * STEP
+    assert path[-1, 2] - path[-41, 2] == pytest.approx(1.0, abs=0.02)
     pose = probe.until(lambda: local and seconds(local[-1]) == seconds(lower) and local[-1].pose.pose)
     assert np.allclose(matrix(*planar(pose.position, pose.orientation)), as_matrix(lower), atol=1e-9)
 

@@ -8,7 +8,7 @@ import pytest
 from drives import assert_sound, drive, edited, every_filter, run, with_sensor
 
 from benchmarks.finding import start, ticks
-from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, RANGE
+from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, ORIENTATION, POSITION, RANGE
 
 YAW_RATE = ANGULAR + 2
 
@@ -205,6 +205,9 @@ def with_x_and_y_swapped(recording):
 
 
 def turning_the_wrong_way(recording):
+    """The wheels' own pose too, or it would put their twist right."""
+    for entry in POSITION + 1, ORIENTATION + 2:
+        recording = changed(recording, "wheels", entry, np.negative)
     return changed(changed(recording, "wheels", YAW_RATE, np.negative), "imu", YAW_RATE, np.negative)
 
 
@@ -239,10 +242,21 @@ def test_swapped_ids_are_named_while_parked():
     assert "A1 fit the place of A2" in said(run(swapped(drive("ekf", seed=3, speed=0.0))), "swapped_landmarks")
 
 
+def with_half_the_wheel_radius(recording):
+    for entry in LINEAR, POSITION, POSITION + 1:
+        recording = changed(recording, "wheels", entry, lambda value: value / 2)
+    return recording
+
+
+def test_a_twist_that_is_half_of_what_its_own_pose_does_is_named():
+    result = run(changed(clean("ekf"), "wheels", LINEAR, lambda speed: speed / 2))
+    assert said(result, "wrong_units").startswith("wheels:") and result.rmse(after=20.0) <= 2.5 * clean_rmse("ekf")
+
+
 @pytest.mark.parametrize(
     ("spoil", "code", "words"),
     [
-        (lambda r: changed(r, "wheels", LINEAR, lambda v: v / 2), "odd_calibration", "wheels: Its speed_scale"),
+        (with_half_the_wheel_radius, "odd_calibration", "wheels: Its speed_scale"),
         (lambda r: edited(r, "uwb", lambda m: setattr(m, "stamp", m.stamp - 0.8)), "odd_calibration", "uwb: Its lag"),
         (lambda r: with_positions(r, lambda p: np.add.at(p.T, 2, 330.0)), "landmarks_too_high", "above the floor"),
         (lambda r: with_positions(r, lambda p: np.multiply(p, 100, out=p)), "wrong_units", "file is in centimetres"),

@@ -137,6 +137,9 @@ class RateSensor(Sensor):
         if self.gyro_check is not None:
             self.gyro_check.refuted()
 
+    def leads(self, axis: int) -> bool:
+        return any(each.primary and each.axis == axis for each in self.rate_axes)
+
     def findings(self) -> list[Diagnostic]:
         checked = self.gyro_check.findings(self.motion.tied_to_map) if self.gyro_check else []
         return (checked or self.clashes()) + Sensor.findings(self)

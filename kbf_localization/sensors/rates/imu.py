@@ -1,7 +1,5 @@
 """An IMU. It drives a spatial base; a planar one takes its yaw rate, and acceleration and heading if asked."""
 
-from collections.abc import Hashable
-
 import cython
 from cython.cimports.libc.math import atan2, isfinite, sqrt
 
@@ -214,9 +212,6 @@ class Imu(RateSensor):
             return OUTLIER
         self.motion.correct_increment(YAW_AXIS, mean[yaw] - before, 0.0)
         return None
-
-    def story(self) -> Hashable:
-        return RateSensor.story(self), self.compass.excluded
 
     def displaced(self) -> None:
         self.aligned = False

@@ -70,11 +70,19 @@ class Odometry(RateSensor):
             return False  # a part of the pose is left empty
         interval, refuted = measurement.stamp - self.heard_at if measurement.stamp <= self.overdue_at() else NAN, False
         for check in self.checks:
-            if check.add(measurement, interval):
-                for axis in [YAW_AXIS] if check.first == ANGULAR else [0, 1]:
-                    self.state.add_variance(self.motion.pose_index[axis], check.rates.gap**2)
+            if check.add(measurement, interval) and self.leads(YAW_AXIS if check.first == ANGULAR else 0):
+                self.allow_for(check)
             refuted = refuted or check.is_faulty()
         return refuted
+
+    def allow_for(self, check: TwistCheck) -> None:
+        """Impossible readings were never fused, so the pose has strayed no faster than the filter and the base went."""
+        rates = cython.declare(cython.double[6])
+        self.motion.rates(rates)
+        believed = length_squared(cython.address(rates[check.first]), 3) ** 0.5
+        gap = min(check.rates.gap, check.rates.travel + believed * check.rates.span)
+        for axis in [YAW_AXIS] if check.first == ANGULAR else [0, 1]:
+            self.state.add_variance(self.motion.pose_index[axis], gap * gap)
 
     def clock_has_stepped(self, measurement: Measurement) -> bool:
         """Whether the stamps show a gap across which the pose has gone just one ordinary step."""

@@ -19,7 +19,8 @@ cdef class RateAxis:
     cdef readonly Py_ssize_t axis
     cdef Py_ssize_t rank, travel, scale, veer, clashes
     cdef readonly double clashed_at
-    cdef bint gyro, heard, held, primary
+    cdef bint gyro, heard, held
+    cdef readonly bint primary
     cdef public GyroOdometryCheck gyro_check
     cdef Rate model
     cdef readonly RateStatistics statistics

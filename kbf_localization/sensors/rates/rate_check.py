@@ -24,7 +24,8 @@ class RateCheck(FaultModel):
     """Weighs the first `kinds` of fault, each by its signature, against a disagreement that is `UNEXPLAINED`.
 
     `fault` is the one that has been declared, or `SOUND`. `gap` is the travel by which the two have parted since the
-    fault began to look likely. A reference that is `unsteady`, as when it jumps, is a poor witness.
+    fault began to look likely, a `span` of time ago, in which the reference has made its own `travel`. A reference
+    that is `unsteady`, as when it jumps, is a poor witness.
     """
 
     before: list[float]
@@ -36,7 +37,8 @@ class RateCheck(FaultModel):
         for mode in modes:
             mode.chance = FROM_THE_START
         self.kinds, self.fault = kinds, SOUND
-        self.unsteady, self.gap, self.chance = 0.0, 0.0, kinds * FROM_THE_START
+        self.unsteady = self.gap = self.span = self.travel = 0.0
+        self.chance = kinds * FROM_THE_START
 
     def compare(
         self, reported: Doubles, reference: Doubles, outer: Doubles, span: float, floor: float, repeated: bool
@@ -71,16 +73,19 @@ class RateCheck(FaultModel):
                     mode.mean, mode.variance = mode.size, mode.spread**2  # if learned, it would shrink to no fault
                     mode.signature = signatures[k] if k < self.kinds else hypot(told, true)
                 self.weigh(told - true, floor * floor + SHARE * SHARE * size + self.unsteady)
-        return self.decide(gap**0.5 * span)
+        return self.decide(gap**0.5, min(size**0.5, FASTEST), span)
 
-    def decide(self, gap: float) -> bool:
+    def decide(self, gap: float, rate: float, span: float) -> bool:
         chance, most, likeliest, sound = 0.0, 0.0, SOUND, self.fault == SOUND
         for k in range(self.kinds):
             mode = self.modes[k]
             chance += mode.chance
             if mode.chance > most:
                 most, likeliest = mode.chance, k
-        self.gap, self.chance = gap + self.gap * (chance > self.chance), chance
+        if chance <= self.chance:
+            self.gap = self.span = self.travel = 0.0
+        self.gap, self.span, self.travel = self.gap + gap * span, self.span + span, self.travel + rate * span
+        self.chance = chance
         if chance > SURE:
             self.fault = likeliest
         elif chance < 1.0 - SURE:
@@ -92,5 +97,7 @@ class RateCheck(FaultModel):
         snapshot.numbers(self.before, 3)
         self.unsteady = snapshot.number(self.unsteady)
         self.gap = snapshot.number(self.gap)
+        self.span = snapshot.number(self.span)
+        self.travel = snapshot.number(self.travel)
         self.chance = snapshot.number(self.chance)
         self.fault = snapshot.count(self.fault)
