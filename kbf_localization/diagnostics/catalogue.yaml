@@ -609,6 +609,11 @@
         no_odometry:
           level: ok
           message: "{topic} gives no heading. Add odometry, or a sensor of yaw."
+    frozen_pose:
+      level: warning
+      meaning: A `pose` or `gnss` sensor repeats one reading exactly, while the odometry moves.
+      cure: Restart its driver. It is fused again as soon as it changes.
+      message: "{topic} repeats one reading while the base moves, and is ignored until it changes. Check its driver."
     pose_jumped:
       level: warning
       meaning: A `pose` or `gnss` sensor disagreed with the pose for 2 s, and the pose has moved to it.
@@ -700,8 +705,8 @@
       meaning: The reading is not in SI units.
       cure: See `wrong_units`.
     frozen:
-      meaning: The range repeats one value.
-      cure: See `frozen_landmark`.
+      meaning: A range or a position repeats one value.
+      cure: See `frozen_landmark` and `frozen_pose`.
     landmark not placed yet:
       meaning: With `map_landmarks`, the reading serves only to place its landmark.
       cure: See `unplaced_landmark`.

@@ -17,6 +17,7 @@ LATELY = 10.0  # s
 PATIENCE = 3.0  # s
 OVERCONFIDENT_NIS = 2.5
 ENOUGH = 30  # messages or innovations to judge by
+LEARNED = 400  # innovations, by which those from before the noise was learned have faded
 
 
 def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> SensorDiagnostics:
@@ -56,7 +57,8 @@ def check(sensor: Sensor, health: SensorStats, now: float, running_for: float) -
     if bad:
         counts = ", ".join([f"{health.dropped[reason]} × {reason}" for reason in bad])
         found.append(diagnose("bad_values", name, topic=topic, counts=counts))
-    if sensor.innovations.count >= ENOUGH and sensor.innovations.recent_square > OVERCONFIDENT_NIS:
+    enough = LEARNED if sensor.settings.learn else ENOUGH
+    if sensor.innovations.count >= enough and sensor.innovations.recent_square > OVERCONFIDENT_NIS:
         advice = "overconfident.learned" if sensor.settings.learn else "overconfident.fixed"
         found.append(diagnose(advice, name, topic=topic, nis=sensor.innovations.recent_square))
     return found + sensor.findings()

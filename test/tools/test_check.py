@@ -167,7 +167,6 @@ def test_husky(tmp_path):
         "gyro_disagrees",
         "dropping",
         "unknown_heading",
-        "overconfident",
     }
     assert "imu_data [" not in check(DATA / "husky/test1.bag", "--params", tmp_path / "new.yaml")
     # Its gyro's y axis follows the wheels' yaw rate, with a factor of +1.00.

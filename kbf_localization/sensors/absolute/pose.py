@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, M_PI
 
 from kbf_localization.core.angles import UNKNOWN_ANGLE
 from kbf_localization.core.arrays import Array
@@ -19,6 +19,7 @@ from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.absolute.base import AbsolutePoseSensor
 from kbf_localization.sensors.base import NOT_FINITE, OUTLIER
+from kbf_localization.sensors.faults import FaultModel
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -29,6 +30,7 @@ if not cython.compiled:
 
 Move = Callable[[Array, Array, None], None]
 
+FROZEN = "frozen"
 ANYWHERE = 1e4  # m²
 SETTLED = 10  # readings; a jump that comes sooner after the last shows that the noise is understated
 FUSING_ORDER = (5, 0, 1)  # yaw, x, y: the heading goes first, since it swings the sensor's arm
@@ -51,6 +53,7 @@ class Pose(AbsolutePoseSensor):
         self.waits_for_fit = self.relocalizer.odometry and not self.relocalizer.compass and self.motion.spatial
         self.vague = VAGUE_HEADING / (6.0 if self.waits_for_fit else 1.0)
         self.jumped_at, self.streak = -INFINITY, SETTLED
+        self.along_x, self.along_y = FaultModel([]), FaultModel([])
         if self.relocalizer.odometry:
             stddev, walk = (0.01, 0.0) if settings.delay else (0.1, 1e-3)
             self.model.index[LAG] = self.terms.add("lag", 0.0, stddev, walk)
@@ -78,12 +81,20 @@ class Pose(AbsolutePoseSensor):
         if not heard:
             return NOT_FINITE if used else None
         self.motion.advance(stamp)
+        if self.relocalizer.odometry and self.heard[0] and self.heard[1] and self.is_frozen():
+            return FROZEN
         self.age(self.hear(stamp))
         self.motion.rates(self.model.rates)
         fused = self.fuse_alone(3) & self.fuse_alone(4)
         if self.heard[0] or self.heard[1] or self.heard[YAW_AXIS]:
             fused = self.fuse_planar() and fused
         return None if self.fuse_alone(2) and fused else OUTLIER
+
+    def is_frozen(self) -> bool:
+        """Whether the position has stayed exactly the same, while the odometry has moved by more than its noise."""
+        reading, variance = self.reading[0] + M_PI * self.reading[1], self.unit[0]
+        x, y, _ = self.motion.local_pose()
+        return self.along_x.is_stuck(reading, x, variance) | self.along_y.is_stuck(reading, y, variance)
 
     def age(self, interval: float) -> None:
         """Carry any errors that last over the time since the last reading, or renew them if that is infinite."""
@@ -183,6 +194,8 @@ class Pose(AbsolutePoseSensor):
         name, topic, findings = self.settings.name, self.settings.topic, []
         if self.motion.time - self.jumped_at < 5.0:
             findings.append(diagnose("pose_jumped", name, topic=topic))
+        if self.along_x.stuck or self.along_y.stuck:
+            findings.append(diagnose("frozen_pose", name, topic=topic))
         if self.lever_arm_ignored:
             case = "unknown_heading.fixes" if self.relocalizer.odometry else "unknown_heading.no_odometry"
             findings.append(diagnose(case, name, topic=topic))
@@ -190,6 +203,8 @@ class Pose(AbsolutePoseSensor):
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         AbsolutePoseSensor.save_or_restore(self, snapshot)
+        self.along_x.save_or_restore(snapshot)
+        self.along_y.save_or_restore(snapshot)
         self.track_alignment = snapshot.constant(self.track_alignment)
         self.placed_from = snapshot.number(self.placed_from)
         self.heading_doubt = snapshot.number(self.heading_doubt)
