@@ -21,11 +21,7 @@ LOGS: dict[str, Callable[[], Recording]] = {
     **{f"wifibot{run}": partial(outdoors.wifibot, run) for run in (1, 2)},  # with no map, these need a start pose
     "comma2k19": outdoors.comma2k19,
 }
-# The constants were chosen on these. The rest are reported apart.
-CHOOSING = (
-    *("plaza1", "mrclam6-1", "woods", "isas", "hanyang-A1"),
-    *("iasl2", "starloc-2d", "hanyang-B4", "mrclam7-4", "wifibot1"),
-)
+CHOOSING = LOGS.keys() - rig_logs.LOGS.keys()  # the defaults were chosen with these at hand
 SETTLING = dict.fromkeys(("isas", "iasl", "iasl2", "starloc-3d", "starloc-2d", "comma2k19"), 10.0)  # s; else 60
 SETTLING |= {"wifibot1": 0.0, "wifibot2": 0.0}
 
@@ -54,7 +50,7 @@ def main(names: tuple[str, ...], filters: tuple[str, ...]) -> None:
         recording = LOGS[name]()
         scores = [scored(name, recording, online(recording.with_settings(filter=each), RATE)) for each in filters]
         rows[name] = ["yes" if name in CHOOSING else "no", *map(str, scores)]
-    click.echo(table(["Chose the constants", *filters], rows), nl=False)
+    click.echo(table(["Chose the defaults", *filters], rows), nl=False)
 
 
 if __name__ == "__main__":
