@@ -34,7 +34,7 @@ def plaza1() -> Recording:
     stamps, steps = log["DR"][:, 0], log["DR"][:, 1:]
     intervals = np.diff(stamps, prepend=log["GT"][0, 0])
     odometry = np.column_stack([stamps, steps / intervals[:, None]])
-    return _recording(odometry, log["TD"][:, [0, 2, 3]], log["TL"], log["GT"][:, :3], heading=log["DRp"][0, 3])
+    return recording(odometry, log["TD"][:, [0, 2, 3]], log["TL"], log["GT"][:, :3], heading=log["DRp"][0, 3])
 
 
 def labyrinth() -> Recording:
@@ -47,7 +47,7 @@ def labyrinth() -> Recording:
     stamps, left, right, _, half_track = wheels[:, :5].T
     odometry = np.column_stack([stamps, (left + right) / 2, (right - left) / (2 * half_track)])
     anchors = np.unique(ranges[:, [5, 3, 4]], axis=0)
-    return _recording(odometry, ranges[:, [0, 5, 1]], anchors, truth, heading=_start_heading(odometry, truth))
+    return recording(odometry, ranges[:, [0, 5, 1]], anchors, truth, heading=_start_heading(odometry, truth))
 
 
 def mrclam6(robot: int) -> Recording:
@@ -65,7 +65,7 @@ def mrclam6(robot: int) -> Recording:
     )
     barcode_of = dict(barcodes)
     landmarks[:, 0] = [barcode_of[subject] for subject in landmarks[:, 0]]
-    return _recording(odometry, sightings, landmarks[:, :3], truth[truth[:, 0] >= odometry[0, 0]])
+    return recording(odometry, sightings, landmarks[:, :3], truth[truth[:, 0] >= odometry[0, 0]])
 
 
 def woods() -> Recording:
@@ -76,7 +76,7 @@ def woods() -> Recording:
     sightings = np.column_stack([log["t"][steps], tubes, log["r"][steps, tubes], log["b"][steps, tubes]])
     landmarks = np.column_stack([np.arange(len(log["l"])), log["l"]])
     truth = np.column_stack([log[name] for name in ("t", "x_true", "y_true", "th_true")])[log["true_valid"] > 0]
-    return _recording(odometry, sightings, landmarks, truth, mount=(float(log["d"]), *AT_BASE[1:]))
+    return recording(odometry, sightings, landmarks, truth, mount=(float(log["d"]), *AT_BASE[1:]))
 
 
 LOGS: dict[str, Callable[[], Recording]] = {
@@ -95,7 +95,7 @@ def data_file(name: str) -> Path:
     return path
 
 
-def _recording(
+def recording(
     odometry: Array,
     sightings: Array,
     landmarks: Array,

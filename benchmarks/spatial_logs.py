@@ -31,7 +31,7 @@ def isas() -> Recording:
     ranges = [(_stamp(flare), t, each.id, each.range) for t, flare in flares for each in flare.ranges if each.ra]
     anchors = [(each.id, *_xyz(each.position)) for each in lists[0][1].anchor]
     truth = [(_stamp(each), *_xyz(each.transform.translation)) for _, each in tracker]
-    return _recording(
+    return recording(
         np.array(ranges), np.array(anchors), np.array(truth), (0.1, -0.025, 0.0, 0.0, 0.0, 0.0), _imu_rows(imu)
     )
 
@@ -45,7 +45,7 @@ def iasl() -> Recording:
     truth = truth[truth[:, 1:].any(axis=1)]
     truth[:, 0] += times[0] + truth_clock(times - times[0], scans, IASL_ANCHORS, truth)
     anchors = np.column_stack([np.arange(len(IASL_ANCHORS)), IASL_ANCHORS])
-    return _recording(ranges, anchors, truth, AT_BASE, _imu_rows(imu), imu_mount=(0.0, 0.0, 0.0, np.pi, 0.0, 0.0))
+    return recording(ranges, anchors, truth, AT_BASE, _imu_rows(imu), imu_mount=(0.0, 0.0, 0.0, np.pi, 0.0, 0.0))
 
 
 def truth_clock(times: Array, scans: Array, anchors: Array, truth: Array) -> float:
@@ -71,8 +71,8 @@ def hanyang(run: str, motion: str) -> Recording:
     truth = _hanyang_table(run, "trajectory")[:, :4] + [0.0, 0.0, 0.0, HANYANG_TAG_HEIGHT]
     end = min(each[:, 0].max() for each in (ranges, *hanyang_estimates(run).values()))
     mount = (0.0, 0.0, HANYANG_TAG_HEIGHT, 0.0, 0.0, 0.0) if motion == "planar" else AT_BASE
-    recording = _recording(ranges, np.unique(rows[:, 2:6], axis=0), truth[truth[:, 0] <= end], mount)
-    return recording.with_settings(motion=motion)
+    log = recording(ranges, np.unique(rows[:, 2:6], axis=0), truth[truth[:, 0] <= end], mount)
+    return log.with_settings(motion=motion)
 
 
 def hanyang_estimates(run: str) -> dict[str, Array]:
@@ -91,7 +91,7 @@ LOGS: dict[str, Callable[[], Recording]] = {
 }
 
 
-def _recording(
+def recording(
     ranges: Array,
     anchors: Array,
     truth: Array,

@@ -1,6 +1,6 @@
 cimport cython
 
-from kbf_localization.core.arrays cimport doubles
+from kbf_localization.core.arrays cimport doubles, indices
 from kbf_localization.core.step_log cimport StepLog
 from kbf_localization.core.model cimport SparseJacobian
 from kbf_localization.core.snapshot cimport Snapshot
@@ -17,7 +17,9 @@ cdef class Gaussian:
     cdef readonly Py_ssize_t size
     cdef readonly object x, P
     cdef public StepLog step_log
-    cdef object work
+    cdef object work, listed
+    cdef Py_ssize_t* considered
+    cdef Py_ssize_t considering
     cdef double* mean
     cdef double* covariance
     cdef double* cross
@@ -31,6 +33,7 @@ cdef class Gaussian:
     cpdef int reset(self, Py_ssize_t state, double mean, double variance) except -1
     cdef int propagate(self, SparseJacobian rows) except -1
     cdef double project(self, SparseJacobian rows) noexcept
+    cdef void consider(self, Py_ssize_t state) noexcept
     cdef int correct(self, SparseJacobian rows, double innovation, double variance, bint evidence) except -1
     cdef void multiply(self, SparseJacobian rows, Py_ssize_t row, double* product) noexcept
     cdef void save_or_restore(self, Snapshot snapshot)

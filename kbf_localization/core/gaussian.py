@@ -16,7 +16,7 @@ from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.core.step_log import StepLog
 
 if not cython.compiled:
-    from kbf_localization.core.arrays import doubles
+    from kbf_localization.core.arrays import doubles, indices
 
 # An update may leave no less than this share of a variance, which keeps P positive through rounding.
 LEAST_REMAINDER = 1e-12
@@ -34,6 +34,7 @@ class Gaussian:
     cross: Doubles
     scratch: Doubles
     projected: float
+    considered: Indices
 
     def __init__(self) -> None:
         self.step_log = None
@@ -48,6 +49,8 @@ class Gaussian:
             P[:kept, :kept] = self.P[:kept, :kept]
         self.size, self.x, self.P, self.work = size, x, P, work
         self.mean, self.covariance = doubles(x), doubles(P)
+        self.listed = np.zeros(size, np.intp)
+        self.considered, self.considering = indices(self.listed), 0
         self.cross, self.scratch = doubles(self.work), doubles(self.work[1:])
 
     def add(self, mean: float, variance: float) -> int:
@@ -106,6 +109,12 @@ class Gaussian:
         self.projected = max(dot(rows, 0, self.cross), 0.0)
         return self.projected
 
+    def consider(self, state: int) -> None:
+        """The next update leaves this state as it is, but its doubt still counts (Schmidt, 1966)."""
+        if state >= 0 and self.considering < self.size:
+            self.considered[self.considering] = state
+            self.considering += 1
+
     def correct(self, rows: SparseJacobian, innovation: float, variance: float, evidence: bool) -> None:
         """Fuse the row last projected, given the innovation's whole variance S: x += K ν, P −= K S Kᵀ.
 
@@ -120,6 +129,12 @@ class Gaussian:
             root[i] = self.cross[i] * inverse_root
             self.mean[i] += root[i] * (innovation * inverse_root)
         subtract_outer(P, root, n)
+        for k in range(self.considering):
+            i = self.considered[k]
+            self.mean[i] -= root[i] * (innovation * inverse_root)
+            for j in range(self.considering):
+                P[i * n + self.considered[j]] += root[i] * root[self.considered[j]]
+        self.considering = 0
 
     def multiply(self, rows: SparseJacobian, row: int, product: Doubles) -> None:
         first = rows.start[row]

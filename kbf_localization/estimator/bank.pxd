@@ -14,10 +14,9 @@ cdef class Bank:
     cdef readonly Estimator estimator
     cdef readonly tuple estimators
     cdef readonly object gaussian_sum, trial
-    cdef readonly dict seeds
     cdef bint inertial, could_be_mirrored
     cdef Py_ssize_t z_trials
-    cdef double weighed_at
+    cdef double weighed_at, oriented_at
     @cython.locals(other=Estimator)
     cdef str fuse(self, Measurement measurement)
     @cython.locals(estimator=Estimator)

@@ -25,6 +25,8 @@ cdef class Estimator:
     cdef readonly object earth, slam_map
     cdef bint only_landmarks, awaits_heading
     cdef Snapshot present
+    cdef double temper
+    cdef readonly bint doubts_z_axis
     cdef double started_at, learned_at, learned_from
     cdef Py_ssize_t fixes, proven_fixes
     cdef readonly SearchState relocalizer

@@ -41,6 +41,8 @@ VAGUEST_HEADING = 1.0  # rad²; a heading that is given with more doubt than thi
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 WINDOW_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
+# Readings that count as one between hypotheses, since no model is exact. An IMU's is the least so.
+TEMPER, INERTIAL_TEMPER = 2.0, 15.0
 NOWHERE = np.diag([1e4, 1e4, UNKNOWN_ANGLE])  # the covariance shown while a search has no result
 LONGEST_LOG = 1 << 20  # numbers, at which a step of noise estimation is taken whether due or not
 
@@ -74,6 +76,8 @@ class Estimator:
         self.ranks = ranks(settings)
         self.sensors = build_sensors(Site(settings, self.motion, landmarks, self.relocalizer, self.earth, self.move_to))
         self.present = Snapshot()
+        self.temper = INERTIAL_TEMPER if settings.is_inertial else TEMPER
+        self.doubts_z_axis = settings.doubts_z_axis
         self.learned_at = self.started_at = INFINITY
         if settings.initial_pose is not None:
             self.start_at(np.array(settings.initial_pose), np.diag(settings.initial_pose_variances))
@@ -102,6 +106,8 @@ class Estimator:
 
     def fuse(self, measurement: Measurement) -> str | None:
         """Returns the reason if the measurement was not fused."""
+        if self.motion.alternatives:
+            self.motion.alternatives.clear()
         sensor = self.sensors[measurement.sensor]
         sensor.innovations.counting = not measurement.judged
         reason = sensor.fuse(measurement)
@@ -178,8 +184,17 @@ class Estimator:
 
     @property
     def evidence(self) -> float:
-        """How well the ranges so far were foreseen, as a log-likelihood."""
-        return sum([sensor.evidence for sensor in self.sensors])
+        """How well the readings of the pose so far were foreseen, as a tempered log-likelihood."""
+        return sum([sensor.evidence for sensor in self.sensors]) / self.temper
+
+    def story(self) -> tuple:
+        """Two hypotheses with the same story differ only in their state."""
+        return self.motion.story(), *[sensor.story() for sensor in self.sensors]
+
+    def take_over(self, shown: "Estimator") -> None:
+        """Be shown in place of another hypothesis, with no jump in the odom frame."""
+        if self.motion.tied_to_map:
+            self.motion.carry_on(shown.motion)
 
     def copy(self, other: "Estimator") -> None:
         """Take the whole state of an estimator with the same sensors."""
@@ -188,6 +203,8 @@ class Estimator:
         snapshot.play()
         self.save_or_restore(snapshot)
         self.clear_log()
+        for sensor, theirs in zip(self.sensors, other.sensors):  # noqa: B905
+            sensor.inherit(theirs)
 
     def clear_log(self) -> None:
         self.step_log.length = self.step_log.discarded = self.noise_estimator.block_start = 0

@@ -1,108 +1,118 @@
-"""Finds the heading of a base that has only an IMU and ranges, and whether the landmarks' z axis points down.
+"""A Gaussian-sum filter: p(x) = Σ wᵢ N(x; xᵢ, Pᵢ), with a whole estimator for each hypothesis.
 
-Both show only in how the IMU's accelerations fit the path, and a linear filter that starts far off settles on whatever
-half fits. So once the base is shaken, copies of the engine try each answer, and the ranges choose.
+Each weight is its prior times the likelihood of the readings since it began. Alspach and Sorenson, Nonlinear Bayesian
+Estimation Using Gaussian Sum Approximations (1972).
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from kbf_localization.core.angles import UNKNOWN_ANGLE, wrapped
+from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
+from kbf_localization.core.axes import PLANAR_BLOCK
 from kbf_localization.estimator.estimator import Estimator
+from kbf_localization.process.alternative import Alternative, Choice
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
-from kbf_localization.sensors.landmarks.sensor import LandmarkSensor
 
-HEADINGS = 4
-LONGEST = 90.0  # s
-ALIKE, UNSETTLED = 0.15, 0.5**2  # rad, rad²
-# In log-likelihood. The model is not exact, so a lead counts for far less than it would in theory.
-TEMPER, CHALLENGE, UPSIDE_DOWN, HOPELESS = 15.0, 10.0, 110.0, 130.0
-USUAL_BLOCKED = 0.07  # share of the ranges; with more, luck in telling which are blocked gives larger leads
+CHALLENGE = math.log(2.0)  # log odds by which a rival must lead to be shown, so that the pose does not flicker
+HOPELESS = math.log(1e6)  # log odds against it at which it is dropped
+LIVE = 0.01  # probability from which a hypothesis is within three standard deviations of what is published
+ALIKE = 0.1  # Bhattacharyya distance within which two hypotheses with one story are merged
 
 
 class Hypothesis(NamedTuple):
-    """It started from the heading `seed`, or from where it was if that is None, and had the evidence `before`."""
+    """`choices` are the alternatives that it has assumed. Its log weight is its estimator's
+    evidence plus `offset`.
+    """
 
     estimator: Estimator
-    seed: float | None
-    penalty: float
-    before: float
+    choices: tuple[Choice, ...] = ()
+    offset: float = 0.0
+    ends_at: float = math.inf
 
-    def score(self) -> float:
-        return self.estimator.evidence - self.before
+    @property
+    def label(self) -> str:
+        return self.choices[-1].alternative.label if self.choices else ""
 
     def log_weight(self) -> float:
-        shares = [sensor.nlos.share for sensor in self.estimator.sensors if isinstance(sensor, LandmarkSensor)]
-        return self.score() - self.penalty * max(1.0, max(shares) / USUAL_BLOCKED)
-
-    def yaw(self) -> float:
-        return self.estimator.motion.guess()[0][2]
+        return self.offset + self.estimator.evidence
 
     def repeats(self, other: "Hypothesis") -> bool:
-        return self.penalty == other.penalty and abs(math.remainder(self.yaw() - other.yaw(), math.tau)) < ALIKE
+        if self.estimator.story() != other.estimator.story():
+            return False
+        (first, first_covariance), (second, second_covariance) = (
+            each.estimator.motion.guess() for each in (self, other)
+        )
+        gap, covariances = difference(first, second), np.array([first_covariance, second_covariance]) + 1e-9 * np.eye(3)
+        both = covariances.mean(axis=0)
+        sizes = np.linalg.slogdet([both, *covariances])[1]
+        return bool(gap @ np.linalg.solve(both, gap) / 8.0 + sizes @ [0.5, -0.25, -0.25] < ALIKE)
 
 
 class GaussianSum(NamedTuple):
-    """The first entrant is the one that is shown. `shift` leads from it to the entrants' mean position, and `spread`
-    has the variances of their positions and headings. It is never changed, only replaced, so a rewind brings it back.
+    """The first hypothesis is the leader, which is shown. `spread` is what the others add to its covariance.
 
-    It is over when no rival is left, and then `undecided` if time ran out with both z axes still in the running.
+    It is never changed, only replaced, so that a rewind can bring it back.
     """
 
     hypotheses: tuple[Hypothesis, ...]
-    began_at: float
-    shift: Array = np.zeros(3)
-    spread: Array = np.zeros(6)
-    undecided: bool = False
+    weights: Array = np.ones(1)
+    spread: Array | None = None
 
-    @classmethod
-    def begin(
-        cls, shown: Estimator, new_estimator: Callable[[], Estimator], doubts_z_axis: bool, now: float
-    ) -> "GaussianSum":
-        hypotheses = [Hypothesis(shown, None, 0.0, shown.evidence)]
-        for turned_over in range(1 + doubts_z_axis):
-            for k in range(HEADINGS if shown.motion.lacks_heading() else turned_over):
-                estimator, seed = new_estimator(), hypotheses[0].yaw() + math.tau * k / HEADINGS
-                estimator.copy(shown)
-                if turned_over:
-                    estimator.motion.turn_over()
-                estimator.face(seed)
-                hypotheses.append(Hypothesis(estimator, seed, UPSIDE_DOWN * turned_over, estimator.evidence))
-        return cls(tuple(hypotheses), now)
+    def with_rival(self, estimator: Estimator, alternative: Alternative, now: float) -> "GaussianSum":
+        leader = self.hypotheses[0]
+        estimator.copy(leader.estimator)
+        alternative.assume(estimator)
+        choices, offset = (*leader.choices, Choice(now, alternative)), leader.offset + alternative.log_odds
+        return self._replace(
+            hypotheses=(*self.hypotheses, Hypothesis(estimator, choices, offset, now + alternative.lifetime))
+        )
 
     def weighed(self, now: float) -> "GaussianSum":
-        """Choose the leader, and drop the rivals that have fallen behind or come round to a better one's heading."""
+        """Choose the leader, and drop the rivals that have fallen behind, run out of time or come round to another."""
         leader, *rivals = self.hypotheses
         best = max(rivals, key=Hypothesis.log_weight)
         if best.log_weight() > leader.log_weight() + CHALLENGE:
-            best.estimator.motion.carry_on(leader.estimator.motion)
-            leader, rivals = best, [leader if each is best else each for each in rivals]
+            best.estimator.take_over(leader.estimator)
+            rivals = [leader._replace(ends_at=best.ends_at) if each is best else each for each in rivals]
+            leader = best._replace(ends_at=math.inf)
         kept = [leader]
-        for hypothesis in sorted(rivals, key=Hypothesis.log_weight, reverse=True):
-            others = kept[leader.seed is None :]  # one with no seed has not really found its heading
-            if hypothesis.score() > leader.log_weight() - HOPELESS and not any(map(hypothesis.repeats, others)):
-                kept.append(hypothesis)
-        shift, spread = consensus(kept)
-        if now <= self.began_at + LONGEST:
-            return GaussianSum(tuple(kept), self.began_at, shift, spread)
-        if spread[5] > UNSETTLED:
-            leader.estimator.face(leader.yaw(), UNKNOWN_ANGLE)
-        return GaussianSum((leader,), self.began_at, undecided=len({each.penalty for each in kept}) > 1)
+        for rival in sorted(rivals, key=Hypothesis.log_weight, reverse=True):
+            alive = now < rival.ends_at and rival.log_weight() > leader.log_weight() - HOPELESS
+            if alive and not any(map(rival.repeats, kept)):
+                kept.append(rival)
+        weights = np.exp([each.log_weight() - leader.log_weight() for each in kept])
+        weights /= weights.sum()
+        return GaussianSum(tuple(kept), weights, spread(kept, weights) if len(kept) > 1 else None)
 
-    def blend(self, estimate: Estimate) -> None:
-        estimate.pose = [*np.add(estimate.pose[:3], self.shift), *estimate.pose[3:]]
-        estimate.covariance = np.add(estimate.covariance, np.diag(self.spread).ravel()).tolist()
+    def cover(self, estimate: Estimate) -> None:
+        if self.spread is not None:
+            estimate.covariance = (estimate.covariance + self.spread).tolist()
+
+    def doubts(self) -> list[Diagnostic]:
+        """Of the alternatives that some likely hypotheses have assumed, and others have not."""
+        likely = [each.choices for each, weight in zip(self.hypotheses, self.weights, strict=False) if weight > LIVE]
+        disputed = [choice for choices in likely for choice in choices if not all(choice in each for each in likely)]
+        return list(dict.fromkeys(alternative.doubt for _, alternative in disputed if alternative.doubt))
 
 
-def consensus(hypotheses: list[Hypothesis]) -> tuple[Array, Array]:
-    """A position is the same whichever way z points, so it can be had from an entrant that may not lead yet."""
-    scores = np.array([each.score() for each in hypotheses])
-    weights = np.exp((scores - scores.max()) / TEMPER)
-    weights /= weights.sum()
-    offsets = np.array([each.estimator.state.x[:3] for each in hypotheses]) - hypotheses[0].estimator.state.x[:3]
-    shift, turns = weights @ offsets, wrapped(np.array([each.yaw() for each in hypotheses]) - hypotheses[0].yaw())
-    return shift, np.array([*weights @ (offsets - shift) ** 2, 0.0, 0.0, weights @ turns**2])
+def difference(pose: Array, other: Array) -> Array:
+    gap = pose - other
+    gap[2] = wrapped(gap[2])
+    return gap
+
+
+def spread(hypotheses: list[Hypothesis], weights: Array) -> Array:
+    """The rivals' second moment about the leader. Like the solution separation of RAIM, it covers each live one."""
+    leader, total = hypotheses[0].estimator.motion, np.zeros((6, 6))
+    pose, covariance = leader.guess()
+    for rival, weight in zip(hypotheses[1:], weights[1:], strict=True):
+        motion, share = rival.estimator.motion, max(weight, min(weight / LIVE, 1.0) / 9.0)
+        other, other_covariance = motion.guess()
+        gap, (sizes, axes) = difference(other, pose), np.linalg.eigh(other_covariance - covariance)
+        total[PLANAR_BLOCK] += share * np.outer(gap, gap) + weight * (axes * sizes.clip(min=0.0)) @ axes.T
+        total[2, 2] += share * (motion.height()[0] - leader.height()[0]) ** 2
+    return total.ravel()

@@ -17,7 +17,6 @@ cdef class OnlineLocalizer:
     cdef readonly Bank bank
     cdef MeasurementBuffer buffer
     cdef readonly Py_ssize_t resets
-    cdef readonly dict seeds
     cdef readonly list health
     cdef list geometry
     cdef readonly dict mounts

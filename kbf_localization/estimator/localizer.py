@@ -34,8 +34,7 @@ MOST_WAITING = 4096  # measurements, for a caller that seldom asks for an estima
 class OnlineLocalizer:
     """`now` is always on the clock that measurements are received by. Each sensor starts at its `mount`.
 
-    `on_measurement` is given each measurement that is accepted, with its stamp on the common clock. `seeds` has the
-    heading that won each contest, by the stamp at which that began.
+    `on_measurement` is given each measurement that is accepted, with its stamp on the common clock.
     """
 
     latest: float
@@ -58,7 +57,6 @@ class OnlineLocalizer:
         self.bank = Bank(self.new_estimator, self.settings, self.landmarks)
         self.buffer = MeasurementBuffer(self.bank, self.health, self.settings.rewind_window)
         self.latest = -INFINITY
-        self.seeds: dict[float, float] = {}
         self.resets += 1
 
     @property
@@ -117,13 +115,10 @@ class OnlineLocalizer:
 
     def estimate(self, now: float) -> Estimate | None:
         self.buffer.process()
-        if self.bank.seeds != self.seeds:
-            self.seeds.clear()
-            self.seeds.update(self.bank.seeds)
         self.latest = max(self.clock.stamp(now), self.buffer.newest)
         estimate = self.bank.estimator.estimate(self.latest)
-        if self.bank.gaussian_sum is not None and estimate is not None:
-            self.bank.gaussian_sum.blend(estimate)
+        if len(self.bank.estimators) > 1 and estimate is not None:
+            self.bank.gaussian_sum.cover(estimate)
         return estimate
 
     def local_estimate(self) -> Estimate | None:
@@ -141,7 +136,7 @@ class OnlineLocalizer:
 
     def commit(self) -> None:
         """The engine has been changed from outside. Neither a rewind nor a rival may undo that."""
-        self.bank.end_gaussian_sum()
+        self.bank.drop_rivals()
         self.buffer.forget()
 
     def set_mount(self, sensor: int, base_T_sensor: Array) -> None:
@@ -211,6 +206,7 @@ class OnlineLocalizer:
         trial = self.bank.trial
         findings = self.geometry + self.clock.findings() + self.estimator.relocalizer.findings()
         findings += [*z_axis_findings(self.settings, self.z_axis), *(trial.findings if trial else ())]
+        findings += self.bank.gaussian_sum.doubts() if len(self.bank.estimators) > 1 else ()
         for sensor, health in zip(self.estimator.sensors, self.health, strict=True):
             findings += check(sensor, health, now, now - self.started_at)
         return findings

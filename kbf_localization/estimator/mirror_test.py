@@ -12,7 +12,7 @@ from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostic
 
-CLEARED, CONVICTED = -100.0, 400.0  # log-likelihood by which the mirror image leads
+CLEARED, CONVICTED = -50.0, 200.0  # tempered log-likelihood by which the mirror image leads
 LEAST_DOUBTS = 3  # about the pose among the real landmarks, since one bad start can cost as much
 LONGEST = 600.0  # s
 

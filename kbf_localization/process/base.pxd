@@ -22,6 +22,7 @@ cdef class ProcessModel(Arena):
     cdef readonly Gaussian state
     cdef readonly NoiseEstimator noise_estimator
     cdef public Follower follower
+    cdef readonly list alternatives
     cdef SparseJacobian rows
     cdef Noise free_speed, free_turn
     cdef readonly double time, fixed_at, still_until, distance, up

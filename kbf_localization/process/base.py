@@ -13,6 +13,7 @@ from kbf_localization.core.ekf import Ekf
 from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.noise_estimation import NoiseEstimator
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.process.alternative import Alternative
 from kbf_localization.process.calibration import CalibrationStates
 from kbf_localization.process.follower import Follower
 from kbf_localization.records.estimate import Estimate
@@ -38,7 +39,7 @@ class ProcessModel(Arena):
 
     `pose_index` and `velocity_index` give each axis's state, or FIXED where the model has none. Only a `spatial` model
     has all six of the pose. `fixed_at` is when the pose was last read against the map. `up` is -1 in a map whose z
-    points down, else 1.
+    points down, else 1. A sensor that meets a conflict adds to the `alternatives`, which the bank of hypotheses tries.
     """
 
     pose_index: list[int]
@@ -60,6 +61,7 @@ class ProcessModel(Arena):
         self.state = kalman.state
         self.noise_estimator = noise_estimator
         self.follower = Follower()
+        self.alternatives: list[Alternative] = []
         self.up = 1.0
         self.time = self.fixed_at = self.still_until = -INFINITY
         self.travel_index = self.new_indices(RATES * sensor_count)
@@ -73,6 +75,10 @@ class ProcessModel(Arena):
         for axis in range(RATES):
             self.velocity_index[axis] = FIXED
             self.led_until[axis] = self.measured_until[axis] = -INFINITY
+
+    def story(self) -> tuple:
+        """What it assumes that another hypothesis may not."""
+        return (self.up,)
 
     def add_travel(self, axis: int) -> int:
         self.travel_axis[self.travels] = axis

@@ -27,7 +27,7 @@ cdef class Sensor:
     cdef readonly object terms
     cdef readonly InnovationStats innovations
     cdef public double gate
-    cdef readonly double heard_at, period, misfit_factor, evidence
+    cdef readonly double heard_at, period, evidence
     cdef readonly bint learn
     cdef readonly ProcessModel motion
     cdef Gaussian state

@@ -1,5 +1,8 @@
 """What the sensor kinds have in common."""
 
+from collections.abc import Hashable
+from copy import copy
+
 import cython
 from cython.cimports.libc.math import INFINITY, M_PI, log, sqrt
 
@@ -45,6 +48,12 @@ class InnovationStats:
     recent_square: float
     log_likelihood: float
 
+    def __copy__(self) -> "InnovationStats":
+        twin = InnovationStats()
+        twin.judged, twin.count, twin.within_3_sigma = self.judged, self.count, self.within_3_sigma
+        twin.squares, twin.recent_square, twin.log_likelihood = self.squares, self.recent_square, self.log_likelihood
+        return twin
+
     def add(self, square: float, variance: float, fused: bool) -> None:
         if not self.counting:
             return
@@ -60,8 +69,7 @@ class InnovationStats:
 class Sensor:
     """Fuses one sensor's measurements, in time order. It sits at `offset` on the base, turned by `base_R_sensor`.
 
-    `misfit_factor` is the recent mean of its squared, normalised innovations. `evidence` is the log-likelihood of all
-    its ranges, beyond that of ranges taken at random.
+    `evidence` is the log-likelihood of all its readings of the pose, beyond that of readings taken at random.
     """
 
     offset: list[float]
@@ -80,7 +88,6 @@ class Sensor:
         self.terms = CalibrationStates(self.state, self.learn, dict(settings.calibration))
         self.innovations = InnovationStats()
         self.heard_at = -INFINITY
-        self.misfit_factor = 1.0
         exponential(0.0, 0.0, 0.0, self.base_R_sensor)
 
     def set_mount(self, base_T_sensor: Array) -> None:
@@ -110,7 +117,6 @@ class Sensor:
         square = innovation * innovation / variance
         fused = square <= self.gate * self.gate
         self.innovations.add(square, variance, fused)
-        self.misfit_factor += (min(square, 25.0) - self.misfit_factor) * 0.002 * fused
         return variance * sqrt(max(1.0, square / HUBER_THRESHOLD)) if fused else 0.0
 
     def fuse_scalar(self, model: Model, reading: float, noise: Noise, amount: float) -> bool:
@@ -129,6 +135,14 @@ class Sensor:
 
     def add_consider_covariance(self, estimate: Estimate) -> None:
         """Add to the covariance what the filter cannot know of this sensor's errors."""
+
+    def story(self) -> Hashable:
+        """What it assumes of its own health that another hypothesis may not."""
+        return None
+
+    def inherit(self, other: "Sensor") -> None:
+        """Take from the same sensor of another hypothesis what no snapshot holds."""
+        self.innovations = copy(other.innovations)
 
     def displaced(self) -> None:
         """The pose has been replaced."""
@@ -158,7 +172,6 @@ class Sensor:
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         self.heard_at = snapshot.number(self.heard_at)
-        self.misfit_factor = snapshot.number(self.misfit_factor)
         self.period = snapshot.number(self.period)
         self.evidence = snapshot.number(self.evidence)
 

@@ -17,6 +17,7 @@ from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.smoothing.batch_runner import BatchRunner, fusion_order
 from kbf_localization.estimator.smoothing.forward_pass import ForwardPass, Restart
 from kbf_localization.estimator.smoothing.spool import Selection, Spool
+from kbf_localization.process.alternative import Choice
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 
@@ -31,22 +32,22 @@ class Tick(NamedTuple):
     number: int
 
 
-Event = Restart | Levels | Measurement | Tick
+Event = Restart | Levels | Measurement | Choice | Tick
 
 
 @dataclass
 class Epoch:
     """What the Localizer saw after so many `resets`, as when time jumps back, and the `z_axis` that it ended with.
 
-    `seeds` are the OnlineLocalizer's. Its measurements follow one another in the spool from the row `first`. One that
-    began with a pose being set has that `start`: its stamp, the pose and its covariance.
+    `choices` are the winning hypothesis's. Its measurements follow one another in the spool from the row `first`. One
+    that began with a pose being set has that `start`: its stamp, the pose and its covariance.
     """
 
     resets: int
-    seeds: dict[float, float]
     first: int
     start: tuple[float, Array, Array] | None = None
     z_axis: str = "up"
+    choices: tuple[Choice, ...] = ()
     stamps: array = field(default_factory=lambda: array("d"))
     sensors: array = field(default_factory=lambda: array("l"))
     tick_stamps: array = field(default_factory=lambda: array("d"))
@@ -65,7 +66,7 @@ class Smoother:
 
     def tick(self) -> None:
         epoch, stamp = self._epoch(), self.localizer.latest
-        epoch.z_axis = self.localizer.z_axis
+        epoch.z_axis, epoch.choices = self.localizer.z_axis, self.localizer.bank.choices
         if stamp > (epoch.tick_stamps[-1] if epoch.tick_stamps else -math.inf):  # as live, stamps strictly increase
             epoch.tick_stamps.append(stamp)
             epoch.tick_numbers.append(self.ticks)
@@ -94,7 +95,7 @@ class Smoother:
 
     def _epoch(self) -> Epoch:
         if not self.epochs or self.epochs[-1].resets != self.localizer.resets:
-            self.epochs.append(Epoch(self.localizer.resets, self.localizer.seeds, len(self.measurements)))
+            self.epochs.append(Epoch(self.localizer.resets, len(self.measurements)))
         return self.epochs[-1]
 
     def _start(self, epoch: Epoch) -> BatchRunner:
@@ -109,8 +110,8 @@ class Smoother:
     def _smooth(self, epoch: Epoch) -> Iterator[tuple[Tick, Estimate | None]]:
         order = fusion_order(self.localizer.settings, epoch.sensors, epoch.stamps)
         measurements = Selection(self.measurements, epoch.first + order, np.take(epoch.stamps, order))
-        seeds = {stamp: yaw for stamp, yaw in epoch.seeds.items() if epoch.start is None or stamp > epoch.start[0]}
-        forward_pass, offline = ForwardPass(self._start(epoch), measurements, seeds), self._start(epoch)
+        choices = [each for each in epoch.choices if epoch.start is None or each.stamp > epoch.start[0]]
+        forward_pass, offline = ForwardPass(self._start(epoch), measurements, choices), self._start(epoch)
         forward_pass.pass_on_nlos_share(offline)
         placements = sorted(forward_pass.placements, key=lambda each: each.stamp)
         stamps = [each.stamp for each in placements], forward_pass.stamps, measurements.stamps, epoch.tick_stamps
@@ -122,6 +123,7 @@ class Smoother:
                 *placements[placed],
                 *map(Levels, forward_pass.stamps[levelled], forward_pass.levels[levelled].tolist()),
                 *measurements.take(measured),
+                *(each for each in choices if start <= each.stamp < end and not each.alternative.places),
                 *map(Tick, epoch.tick_stamps[ticked], epoch.tick_numbers[ticked]),
             ]
             return sorted(events, key=attrgetter("stamp"))  # stable, so a tick follows all else at its stamp
@@ -161,6 +163,8 @@ def _run(offline: BatchRunner, events: list[Event], keep: bool) -> list[tuple[Ti
     for event in events:
         if isinstance(event, Measurement):
             offline.fuse_again(event)
+        elif isinstance(event, Choice):
+            event.alternative.assume(estimator)
         elif isinstance(event, Levels):
             offline.hold(event.levels)
         else:

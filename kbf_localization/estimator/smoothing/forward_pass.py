@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.estimator.smoothing.batch_runner import BatchRunner
 from kbf_localization.estimator.smoothing.spool import Selection
+from kbf_localization.process.alternative import Choice
 from kbf_localization.sensors.landmarks.sensor import UNLISTED, LandmarkSensor
 
 LEVEL_STEP = 1.0  # s between samples of the noise levels
@@ -42,19 +43,19 @@ class Moment(NamedTuple):
 
 
 class ForwardPass:
-    """Runs the filter once over measurements in time order. At the stamps of the `seeds` it takes their headings."""
+    """Runs the filter once over measurements in time order. It makes the `choices` that won in the live run."""
 
-    def __init__(self, offline: BatchRunner, measurements: Selection, seeds: Mapping[float, float]) -> None:
+    def __init__(self, offline: BatchRunner, measurements: Selection, choices: Sequence[Choice]) -> None:
         self.offline, self.motion = offline, offline.estimator.motion
         self.unheaded: Moment | None = None
         self.placements: list[Restart] = []
         self.recent: deque[Moment] = deque()
         self.lost_at = self._moment(measurements[0].stamp, False) if offline.searching() else None
         sighting = [sensor.settings.ties_to_map for sensor in offline.estimator.sensors]
-        stamps, levels, headings = [-math.inf], [], deque(seeds.items())
+        stamps, levels, pending = [-math.inf], [], deque(choices)
         for measurement in measurements:
-            if headings and headings[0][0] < measurement.stamp and offline.found():
-                offline.estimator.face(headings.popleft()[1])
+            while pending and pending[0].stamp < measurement.stamp and offline.found():
+                pending.popleft().alternative.assume(offline.estimator)
             reason = offline.fuse_again(measurement)
             if sighting[measurement.sensor] and reason != UNLISTED:
                 self._follow(self._moment(measurement.stamp, reason is None))
@@ -68,7 +69,7 @@ class ForwardPass:
         """Tell a fresh estimator how often each sensor's paths were blocked."""
         for fresh, seasoned in zip(offline.estimator.sensors, self.offline.estimator.sensors, strict=True):
             if isinstance(fresh, LandmarkSensor) and isinstance(seasoned, LandmarkSensor):
-                fresh.nlos.share = seasoned.nlos.share
+                fresh.nlos.onset, fresh.nlos.recovery = seasoned.nlos.onset, seasoned.nlos.recovery
 
     def _moment(self, stamp: float, fitted: bool) -> Moment:
         return Moment(stamp, fitted, self.motion.local_pose(), self.motion.distance)

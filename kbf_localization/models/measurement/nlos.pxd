@@ -1,15 +1,10 @@
 cimport cython
 
-from kbf_localization.core.snapshot cimport Snapshot
+from kbf_localization.core.arrays cimport doubles
+from kbf_localization.core.robust cimport student_density
 
-cdef double BLOCKED_TIME, MEAN_EXCESS_RANGE, SHORTEST_DETOUR, ONSET, FREEDOM, SHARE_GAIN
+cdef double EXCESS_SCALE
 
-
-@cython.final
-cdef class NlosModel:
-    cdef public double share
-    cdef double density
-    cdef double predict(self, double chance, double elapsed) noexcept
-    cdef double weigh(self, double prior, double innovation, double variance) noexcept
-    cdef void count(self, double chance) noexcept
-    cdef int save_or_restore(self, Snapshot snapshot) except -1
+cdef double excess_density(double error, double variance) noexcept
+@cython.locals(count=Py_ssize_t, k=Py_ssize_t, error=double, variance=double)
+cpdef tuple densities(errors, variances)

@@ -6,14 +6,14 @@ from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.sensors.landmarks.health cimport LandmarkHealth
 
 cdef Py_ssize_t USUAL_SLOTS, MOST_SLOTS
-cdef double STALE_AFTER, USUAL_BURST
+cdef double STALE_AFTER, CHANCE_FIT, MOVED
 
 
 @cython.final
 cdef class Slot:
     cdef readonly Py_ssize_t landmark, first
     cdef readonly LandmarkHealth health
-    cdef readonly double seen_at, seen_from, p_nlos
+    cdef readonly double seen_at, seen_from
     cdef int save_or_restore(self, Snapshot snapshot) except -1
 
 
@@ -32,12 +32,10 @@ cdef class ActiveLandmarkStates:
     cpdef list seen_since(self, double since)
     @cython.locals(slot=Slot, stalest=Slot)
     cdef Slot admit(self, Py_ssize_t landmark, double now)
-    @cython.locals(slot=Slot)
-    cdef bint at_odds(self, double since, double now) except -1
+    @cython.locals(slot=Slot, slots=ActiveLandmarkStates, odds=double)
+    cdef double odds_against_pose(self, double since, double nlos_share) except? -1
     @cython.locals(slot=Slot)
     cdef void reset(self)
-    @cython.locals(slot=Slot)
-    cdef bint consensus(self, Slot suspect, double since, double share) except -1
     @cython.locals(slot=Slot)
     cdef void forget(self)
     cdef tuple bias(self, Py_ssize_t landmark)
@@ -47,5 +45,3 @@ cdef class ActiveLandmarkStates:
     cpdef dict biases(self)
     @cython.locals(slot=Slot)
     cdef void save_or_restore(self, Snapshot snapshot)
-    @cython.locals(slots=ActiveLandmarkStates, seeing=Py_ssize_t)
-    cdef double share(self) except -1

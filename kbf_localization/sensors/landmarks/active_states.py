@@ -3,7 +3,7 @@
 from collections import deque
 
 import cython
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, log
 
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.snapshot import Snapshot
@@ -14,7 +14,8 @@ if not cython.compiled:
 
 USUAL_SLOTS = 8
 MOST_SLOTS = 32
-USUAL_BURST = 3.0  # s; now and then every path is blocked at once, but seldom for longer than this
+CHANCE_FIT = log(0.2)  # log chance that a range fits a wrong pose
+MOVED = log(0.005)  # log chance that a landmark has moved
 STALE_AFTER = 20.0  # s
 
 
@@ -25,7 +26,6 @@ class Slot:
     first: int
     seen_at: float
     seen_from: float
-    p_nlos: float
 
     def __init__(self) -> None:
         self.health = LandmarkHealth()
@@ -36,7 +36,6 @@ class Slot:
         self.first = snapshot.count(self.first)
         self.seen_at = snapshot.number(self.seen_at)
         self.seen_from = snapshot.number(self.seen_from)
-        self.p_nlos = snapshot.number(self.p_nlos)
 
 
 class ActiveLandmarkStates:
@@ -75,7 +74,7 @@ class ActiveLandmarkStates:
             self.count += 1
             slot.first = self.state.size if self.width else FIXED
             self.state.resize(self.state.size + self.width)
-        slot.landmark, slot.seen_at, slot.p_nlos = landmark, -INFINITY, 0.0
+        slot.landmark, slot.seen_at = landmark, -INFINITY
         slot.health.clear()
         if self.width:
             mean, variance = self.archived(landmark)
@@ -92,35 +91,22 @@ class ActiveLandmarkStates:
                     seen.append(slot)
         return seen
 
-    def share(self) -> float:
-        """An equal one among the range sensors that have seen a landmark."""
-        seeing = 0
+    def odds_against_pose(self, since: float, nlos_share: float) -> float:
+        """Log odds that the pose is wrong, rather than each landmark that was seen lately and does not fit it."""
+        odds = 0.0
         for slots in self.peers:
-            seeing += slots.count > 0
-        return (self.count > 0) / cython.cast(cython.double, seeing) if seeing else 1.0 / len(self.peers)
+            for k in range(slots.count):
+                slot = slots.slots[k]
+                if slot.seen_at >= since:
+                    health = slot.health
+                    odds += (
+                        health.healthy * CHANCE_FIT - health.nlos.chance * log(nlos_share) - health.moved.chance * MOVED
+                    )
+        return odds
 
-    def at_odds(self, since: float, now: float) -> bool:
-        """Whether more of the landmarks seen lately disagree with the pose than blocked paths would explain."""
-        seen = off = too_short = outlasting = lasting = 0
-        for slot in self.seen_since(since):
-            seen += 1
-            if slot.health.misfits >= 2:
-                off += 1
-                outlasting += now - slot.health.fitted_at > USUAL_BURST
-                lasting += slot.health.lasting(now)
-                too_short += slot.health.too_short
-        return too_short >= 2 or (
-            off >= 2 and 2 * off > seen and (too_short > 0 or outlasting == seen or 2 * lasting > seen)
-        )
-
-    def consensus(self, suspect: Slot, since: float, share: float) -> bool:
-        """Whether at least two other landmarks, and this share of those seen lately, fit the pose."""
-        others = fitting = 0
-        for slot in self.seen_since(since):
-            if slot is not suspect:
-                others += 1
-                fitting += slot.health.misfits == 0
-        return fitting >= 2 and fitting >= share * others
+    def healthy_beside(self, suspect: Slot, since: float) -> float:
+        """How many other landmarks were seen lately, and fit the pose."""
+        return sum([slot.health.healthy for slot in self.seen_since(since) if slot is not suspect])
 
     def forget(self) -> None:
         for k in range(self.count if self.width else 0):
@@ -130,8 +116,7 @@ class ActiveLandmarkStates:
     def reset(self) -> None:
         """What was held against the landmarks was the fault of the pose."""
         for slot in self.slots:
-            slot.p_nlos = 0.0
-            slot.health.reset()
+            slot.health.clear()
 
     def bias(self, landmark: int) -> tuple[float, float]:
         """The mean and variance of a landmark's range bias."""

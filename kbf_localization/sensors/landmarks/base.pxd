@@ -3,7 +3,7 @@ from kbf_localization.core.noise_estimation cimport Noise
 from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.process.base cimport AXES, YAW_AXIS
-from kbf_localization.models.measurement.nlos cimport NlosModel
+from kbf_localization.sensors.landmarks.health cimport NlosRates
 from kbf_localization.sensors.landmarks.error_states cimport LandmarkErrorStates
 from kbf_localization.sensors.base cimport Sensor, stated
 from kbf_localization.sensors.landmarks.active_states cimport Slot, ActiveLandmarkStates
@@ -19,18 +19,18 @@ cdef class RangeBearingSensor(Sensor):
     cdef dict numbers
     cdef object map
     cdef double* positions
-    cdef bint has_bearings
+    cdef bint has_bearings, odometry
     cdef readonly ActiveLandmarkStates slots
     cdef readonly LandmarkErrorStates ranges, bearings
     cdef readonly Noise proportional, timing
-    cdef readonly NlosModel nlos
-    cdef double range, bearing, extent
+    cdef readonly NlosRates nlos
+    cdef double range, bearing, extent, exposure, k_far, k_scale
     cdef void borrow(self, RangeBearingSensor twin)
     cdef void take_stated_noise(self, Measurement measurement)
     cdef void read(self, Measurement measurement, bint level) noexcept
     cdef Slot visit(self, Py_ssize_t landmark)
     cdef void aim(self, RangeBearingModel model, Py_ssize_t landmark)
-    cdef double expect_range(self) except -1.0
+    cdef void consider_unobservable(self)
     cdef double spread(self, RangeBearingModel model) noexcept
     cdef double bend(self, RangeBearingModel model) noexcept
     cdef double lead(self) noexcept

@@ -7,8 +7,8 @@ from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, isfinite, isnan
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Observation
+from kbf_localization.knobs import K
 from kbf_localization.maps.landmarks import Landmarks
-from kbf_localization.models.measurement.nlos import NlosModel
 from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.models.priors import Prior
 from kbf_localization.process.base import ProcessModel
@@ -18,6 +18,7 @@ from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import Sensor
 from kbf_localization.sensors.landmarks.active_states import ActiveLandmarkStates, Slot
 from kbf_localization.sensors.landmarks.error_states import LandmarkErrorStates
+from kbf_localization.sensors.landmarks.health import NlosRates
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -57,6 +58,7 @@ class RangeBearingSensor(Sensor):
         motion: ProcessModel,
         landmarks: Landmarks,
         timed: bool,
+        odometry: bool,
         twin: "RangeBearingSensor | None",
     ) -> None:
         super().__init__(settings, motion)
@@ -65,6 +67,7 @@ class RangeBearingSensor(Sensor):
         self.numbers[None] = UNIDENTIFIED
         self.map = np.append(landmarks.positions, [np.nan] * 3).reshape(-1, 3)  # an empty map has a first row too
         self.positions = doubles(self.map)
+        self.odometry, self.k_far, self.k_scale = odometry, K("far", 1), K("cscale", 1)
         self.has_bearings = settings.has_bearings
         noise_estimator, learn, terms = self.noise_estimator, self.learn, self.terms
         self.ranges = LandmarkErrorStates(noise_estimator, False, learn, motion.spatial)
@@ -72,12 +75,12 @@ class RangeBearingSensor(Sensor):
         self.slots = ActiveLandmarkStates(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
         self.proportional = noise_estimator.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
         self.timing = noise_estimator.noise(0.005**2, 0.001**2, 0.2**2, learn)
-        self.nlos = NlosModel()
+        self.nlos = NlosRates()
         if twin is not None:
             self.borrow(twin)
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
-        self.extent = np.ptp(self.map[:-1, :2], axis=0).max() if len(landmarks) and not timed else INFINITY
-        ranges[SCALE] = terms.add_named("range_scale", None if timed else Prior(1.0, 0.01))
+        self.extent = np.ptp(self.map[:-1, :2], axis=0).max() if len(landmarks) and not odometry else INFINITY
+        ranges[SCALE] = terms.add_named("range_scale", Prior(1.0, K("oscale", 0.04) if odometry else K("scale", 0.01)))
         ranges[COMMON_BIAS] = terms.add_named("range_bias")
         if self.has_bearings:
             bearings[COMMON_BIAS] = terms.add_named("bearing_bias")
@@ -132,7 +135,10 @@ class RangeBearingSensor(Sensor):
             slot = self.slots.admit(landmark, self.motion.time)
         elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
         slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
-        slot.p_nlos = self.nlos.predict(slot.p_nlos, elapsed)
+        self.exposure = elapsed + travelled
+        if not self.has_bearings:
+            self.nlos.hear(elapsed)
+        slot.health.expose(self.exposure, self.nlos)
         if not self.learn:
             self.ranges.model.argument[OWN_BIAS] = self.slots.archived(landmark)[0]
         self.ranges.select(slot.first)
@@ -154,21 +160,17 @@ class RangeBearingSensor(Sensor):
             model.index[YAW_AXIS] = FIXED
             model.offset[0] = model.offset[1] = 0.0
 
-    def expect_range(self) -> float:
-        """The variance of the range that is aimed at, less the sensor's noise.
-
-        From far outside the map, ranges alone cannot show their scale or biases: these would be bent to make the path
-        look smoother. So there they are held.
+    def consider_unobservable(self) -> None:
+        """With no odometry, a larger scale makes any path look smoother, so the ranges cannot show theirs. From far
+        outside the map they cannot show their biases either.
         """
-        model = self.ranges.model
-        if self.range < self.extent:
-            return self.kalman.predict_measurement(model)
-        scale, common, own = model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS]
-        self.kalman.gather(model)
-        model.index[SCALE] = model.index[COMMON_BIAS] = model.index[OWN_BIAS] = FIXED
-        variance = self.kalman.predict_measurement(model)
-        model.index[SCALE], model.index[COMMON_BIAS], model.index[OWN_BIAS] = scale, common, own
-        return variance
+        index = self.ranges.model.index
+        if not self.odometry and (self.k_scale or (self.k_far and self.range > self.extent)):
+            self.state.consider(index[SCALE])
+        if self.k_far and self.range > self.extent * self.k_far and self.learn:
+            self.state.consider(index[COMMON_BIAS])
+            for k in range(self.slots.count):
+                self.state.consider(cython.cast(Slot, self.slots.slots[k]).first)
 
     def spread(self, model: RangeBearingModel) -> float:
         """The variance of the base's x and y, as seen from the landmark."""
@@ -218,6 +220,10 @@ class RangeBearingSensor(Sensor):
             self.bearings.white.level + self.bearings.drift.level + 4e-4,
         )
 
+    def inherit(self, other: Sensor) -> None:
+        Sensor.inherit(self, other)
+        self.slots.archive.update(cython.cast(RangeBearingSensor, other).slots.archive)
+
     def forget(self) -> None:
         Sensor.forget(self)
         self.slots.forget()
@@ -227,7 +233,9 @@ class RangeBearingSensor(Sensor):
             self.ranges.white.level = max(self.ranges.white.level, noise)
         for landmark, size in misfits.items():
             slot = self.visit(landmark)
-            slot.p_nlos, slot.health.distrust = size > 0.0, size < -4.0
+            mode = slot.health.nlos if size > 0.0 else slot.health.moved
+            slot.health.clear()
+            mode.chance, slot.health.healthy = 0.9, 0.1
 
     def noise(self) -> dict[str, float]:
         levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})

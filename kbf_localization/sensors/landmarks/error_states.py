@@ -5,6 +5,7 @@ from cython.cimports.libc.math import INFINITY, exp, sqrt
 
 from kbf_localization.core.ekf import Ekf
 from kbf_localization.core.noise_estimation import NoiseEstimator
+from kbf_localization.knobs import K
 from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 
 if not cython.compiled:
@@ -14,7 +15,10 @@ if not cython.compiled:
 
 # A drift's starting size in m, and the metres and seconds in which it is renewed. An antenna that is flown or carried
 # also changes its height, its tilt and what is near it.
-DRIFT_ON_THE_GROUND, DRIFT_IN_SPACE = (0.01, 1.5, 10.0), (0.04, 1.0, 3.0)
+DRIFT_ON_THE_GROUND, DRIFT_IN_SPACE = (
+    (K("dg", 0.01), K("dgl", 1.5), K("dgt", 10.0)),
+    (K("ds", 0.04), K("dsl", 1.0), K("dst", 3.0)),
+)
 MISPLACED_LENGTH = 30.0  # m; an unlikely bias may be a misplaced landmark, whose error changes with the view
 
 
@@ -29,11 +33,17 @@ class LandmarkErrorStates:
         self.learn = learn
         self.column = 2 * angular
         unit = 0.2 if angular else 1.0  # a bearing's levels in radians, for each metre of a range's
-        self.bias_variance = (0.003 if angular else 0.05) ** 2
-        self.white = noise_estimator.noise((0.15 * unit) ** 2, (0.003 * unit) ** 2, (10.0 * unit) ** 2, learn)
+        self.bias_variance = (0.003 if angular else K("own", 0.05)) ** 2
+        self.white = noise_estimator.noise(
+            (K("white", 0.15) * unit) ** 2, (0.003 * unit) ** 2, (10.0 * unit) ** 2, learn
+        )
         drift, self.drift_length, self.drift_time = DRIFT_IN_SPACE if spatial else DRIFT_ON_THE_GROUND
-        self.drift = noise_estimator.noise((drift * unit) ** 2, (0.002 * unit) ** 2, (2.0 * unit) ** 2, learn)
-        self.wander = noise_estimator.noise((0.001 * unit) ** 2, (1e-4 * unit) ** 2, (0.1 * unit) ** 2, learn)
+        self.drift = noise_estimator.noise(
+            (drift * unit) ** 2, (0.002 * unit) ** 2, (K("dmax", 2.0) * unit) ** 2, learn
+        )
+        self.wander = noise_estimator.noise(
+            (K("w0", 0.001) * unit) ** 2, (1e-4 * unit) ** 2, (K("wmax", 0.1) * unit) ** 2, learn
+        )
 
     def select(self, first: int) -> None:
         """Point the model at the states of the landmark whose slot starts at `first`."""

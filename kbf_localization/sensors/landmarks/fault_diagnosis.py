@@ -57,13 +57,13 @@ class LandmarkFaultDiagnosis:
             name, health, bias = self.landmarks.ids[slot.landmark], slot.health, biases.get(slot.landmark, (0.0,))[0]
             if now - slot.seen_at > 10.0 or self.landmarks.settling(slot.landmark, now, distance):
                 continue
-            if health.repeats >= 10 and distance - health.repeated_from > 0.5:
-                yield diagnose("frozen_landmark", self.sensor, id=name, range=health.last_range)
-            elif health.distrusted() or health.lasting(now - 4.0):
+            if health.stuck:
+                yield diagnose("frozen_landmark", self.sensor, id=name, range=health.held)
+            elif health.outlasts_nlos(health.faulty_for, 0.5 if health.moved.chance > 0.5 else 3.0):
                 if misplaced := self.misplacement(slot.landmark):
                     yield misplaced
-                elif health.misfits:  # distrust outlasts its cause
-                    offset = health.offset + bias
+                else:
+                    offset = health.offset() + bias
                     misfit = "misfitting_landmark.long" if offset > 0 else "misfitting_landmark.short"
                     yield diagnose(misfit, self.sensor, id=name, offset=offset)
             elif abs(bias) > NOTABLE_BIAS:

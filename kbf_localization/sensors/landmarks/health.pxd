@@ -1,23 +1,33 @@
 cimport cython
 
+from kbf_localization.core.robust cimport student_density
 from kbf_localization.core.snapshot cimport Snapshot
+from kbf_localization.models.measurement.nlos cimport excess_density
+from kbf_localization.sensors.faults cimport FaultMode, FaultModel
 
-cdef double LONGEST_BURST, FROZEN_TRAVEL, LARGEST_BIAS
+cdef double USUAL_DWELL, USUAL_SHARE, LONGEST_DWELL, LEAST_SHARE, MEMORY, ROUGHNESS, STEADY_SQUARE, K_FLOOR, K_MOVED, LOSS_MEMORY
 
 
 @cython.final
-cdef class LandmarkHealth:
-    cdef readonly Py_ssize_t misfits, repeats, bias_resets, steady_count
-    cdef bint too_short, was_short, excluded
-    cdef readonly double distrust, offset, last_range, repeated_from
-    cdef double fitted_at, steady_since, steady_from, steady_at
-    cdef void clear(self) noexcept
-    cdef void reset(self) noexcept
-    cdef bint frozen(self, double reading, double distance) noexcept
-    @cython.locals(jumped=bint)
-    cdef void follow_offset(self, double innovation, double variance, double now, double distance) noexcept
-    cdef bint biased(self, double now, double distance) noexcept
-    cdef void judge(self, bint misfit, bint outvoted, double now) noexcept
-    cpdef bint distrusted(self) noexcept
-    cpdef bint lasting(self, double now) noexcept
+cdef class NlosRates:
+    cdef public double onset, recovery, share, period, clear_loss, blocked_loss
+    cdef bint missed
+    cdef void hear(self, double elapsed) noexcept
+    cdef void learn(self, LandmarkHealth health, double exposure) noexcept
+    cdef int save_or_restore(self, Snapshot snapshot) except -1
+
+
+cdef class NlosMode(FaultMode):
+    cdef double first_density(self, double innovation, double variance) noexcept
+
+
+cdef class LandmarkHealth(FaultModel):
+    cdef readonly FaultMode nlos, moved
+    cdef readonly double steady_offset, steady_for, faulty_for
+    cpdef void clear(self)
+    cdef void expose(self, double exposure, NlosRates rates)
+    cdef double weigh_range(self, double innovation, double variance, double noise) except -1
+    cdef void weigh_bearing(self, double innovation, double variance)
+    cpdef double offset(self) except? -1
+    cpdef bint outlasts_nlos(self, double exposure, double dwells) except -1
     cdef int save_or_restore(self, Snapshot snapshot) except -1

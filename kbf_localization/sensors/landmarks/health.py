@@ -1,91 +1,134 @@
-"""How one landmark's ranges have been behaving."""
+"""The fault model of the path between one sensor and one landmark."""
 
-from cython.cimports.libc.math import INFINITY, NAN, fabs, sqrt
+import cython
+from cython.cimports.libc.math import M_PI, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.knobs import K
+from kbf_localization.models.measurement.nlos import USUAL_SHARE
+from kbf_localization.sensors.faults import FaultMode, FaultModel
 
-LONGEST_BURST = 6.0  # s for which a path is usually blocked, at most
-FROZEN_TRAVEL = 0.2  # m
-LARGEST_BIAS = 2.0  # m
+if not cython.compiled:
+    from kbf_localization.core.robust import student_density
+    from kbf_localization.models.measurement.nlos import excess_density
+
+# A path's exposure is the seconds plus the metres travelled, since people move in time and racks stand in place.
+USUAL_DWELL = K("dwell", 10.0)  # exposure for which a path stays blocked, until it has been learned
+LONGEST_DWELL = K("longest", 60.0)  # the longest aisle
+LEAST_SHARE = K("least", 0.002)  # of the paths that are taken to be blocked, however few have been
+MEMORY = K("memory", 600.0)  # exposure, over all paths, from which the share and the dwell are learned
+ROUGHNESS = K("rough", 0.15)  # of an excess range: its scatter, and its change in a metre
+MOVED_ONSET, MOVED_DWELL = K("mon", 1e-4), 100.0  # a landmark is seldom moved or misnamed, and then stays so
+MOVED_SPREAD = 3.0  # m by which its range is then off
+MOVED_WALK = 0.2**2  # m² for each metre travelled, as that offset changes with the view
+STEADY_SQUARE = 2.0**2  # squared standard deviations within which an offset is the same one
 
 
-class LandmarkHealth:
-    """`misfits` counts sightings in a row that were far off; `too_short` ones cannot be put down to a blocked path.
+class NlosRates:
+    """How often one sensor's paths become blocked and clear again: online expectation-maximisation (Baum-Welch)."""
 
-    `distrust` rises when the landmark is off while others fit, and falls only slowly once it is `excluded` of
-    having been so for long. `offset` is its recent mean residual, which has been `steady_since` some time; it has been
-    taken for a bias `bias_resets` times.
+    def __init__(self) -> None:
+        self.onset, self.recovery = USUAL_SHARE / USUAL_DWELL, 1.0 / USUAL_DWELL
+        self.share = USUAL_SHARE
+        self.clear_loss, self.blocked_loss = K("l0", 0.05), K("l1", 0.3)
+        self.period, self.missed = 0.0, False
+
+    def hear(self, elapsed: float) -> None:
+        """A path's usual `period` is a low quantile of the times between its readings."""
+        self.missed = 1.5 * self.period < elapsed and self.period > 0.0
+        if 0.0 < elapsed < USUAL_DWELL:
+            self.period = self.period * (1.02 if elapsed > self.period else 0.95) if self.period else elapsed
+
+    def learn(self, health: "LandmarkHealth", exposure: float) -> None:
+        if exposure < USUAL_DWELL:  # a longer gap may hide several changes
+            nlos, gain = health.nlos, exposure / MEMORY
+            blocked = nlos.chance - nlos.begun + health.recovered
+            self.onset = max(self.onset * (1.0 - gain) + nlos.begun / MEMORY, LEAST_SHARE / USUAL_DWELL)
+            self.clear_loss += (0.01 + 0.98 * self.missed - self.clear_loss) * health.healthy / LOSS_MEMORY
+            self.blocked_loss += (0.01 + 0.98 * self.missed - self.blocked_loss) * nlos.chance / LOSS_MEMORY
+            self.share += (nlos.chance - self.share) * gain
+            surplus = health.recovered - self.recovery * blocked * exposure
+            self.recovery += surplus / (MEMORY * (self.share + USUAL_SHARE))
+            self.recovery = min(max(self.recovery, 1.0 / LONGEST_DWELL), 1.0)
+
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.onset = snapshot.number(self.onset)
+        self.recovery = snapshot.number(self.recovery)
+        self.share = snapshot.number(self.share)
+        self.period = snapshot.number(self.period)
+        self.clear_loss = snapshot.number(self.clear_loss)
+        self.blocked_loss = snapshot.number(self.blocked_loss)
+
+
+class NlosMode(FaultMode):
+    def first_density(self, innovation: float, variance: float) -> float:
+        return excess_density(innovation, variance)
+
+
+class LandmarkHealth(FaultModel):
+    """The path is blocked (`nlos`), or the landmark has `moved`, which covers a wrong id and a range that reads short.
+
+    A fault's `offset` has been about `steady_offset` for the exposure `steady_for`.
     """
 
     def __init__(self) -> None:
-        self.clear()
+        self.nlos = NlosMode(1.0, 1.0, 0.0, MOVED_SPREAD, 0.0)
+        self.moved = FaultMode(MOVED_ONSET, 1.0 / MOVED_DWELL, 0.0, MOVED_SPREAD, MOVED_WALK)
+        super().__init__([self.nlos, self.moved])
 
     def clear(self) -> None:
-        self.reset()
-        self.last_range = NAN
-        self.repeats = self.bias_resets = 0
-        self.repeated_from = 0.0
+        FaultModel.clear(self)
+        self.steady_offset = self.steady_for = self.faulty_for = 0.0
 
-    def reset(self) -> None:
-        self.misfits = self.steady_count = 0
-        self.excluded = self.too_short = self.was_short = False
-        self.distrust = self.offset = self.steady_from = self.steady_at = 0.0
-        self.fitted_at = self.steady_since = INFINITY
+    def expose(self, exposure: float, rates: NlosRates) -> None:
+        nlos = self.nlos
+        nlos.onset, nlos.recovery = rates.onset, rates.recovery
+        nlos.walk = nlos.scatter = (ROUGHNESS * nlos.mean) ** 2
+        self.predict(exposure)
+        if (
+            exposure < USUAL_DWELL and rates.period and rates.blocked_loss > rates.clear_loss
+        ):  # a blocked path loses more packets
+            odds = (rates.blocked_loss - (not rates.missed)) / (rates.clear_loss - (not rates.missed))
+            nlos.chance, nlos.begun = nlos.chance * odds, nlos.begun * odds
+            self.normalize()
+        self.steady_for += min(exposure, USUAL_DWELL)
+        self.faulty_for += min(exposure, USUAL_DWELL)
 
-    def frozen(self, reading: float, distance: float) -> bool:
-        """Whether the range has stayed exactly the same while the base moved."""
-        if reading != self.last_range:
-            self.last_range, self.repeats, self.repeated_from = reading, 0, distance
-        self.repeats += 1
-        return self.repeats > 5 and distance - self.repeated_from > FROZEN_TRAVEL
+    def weigh_range(self, innovation: float, variance: float, noise: float) -> float:
+        """`noise` is the part of the innovation's `variance` that is the reading's own."""
+        self.nlos.mean = max(self.nlos.mean, K_FLOOR * sqrt(noise))
+        least = max(K_MOVED, 5.0 * sqrt(noise))
+        if abs(self.moved.mean) < least:
+            self.moved.mean = least if self.moved.mean > 0.0 else -least
+            self.moved.variance = min(self.moved.variance, 0.04 * least * least)
+        density = self.weigh(innovation, variance)
+        if self.healthy > 0.5:
+            self.faulty_for = 0.0
+        if self.healthy > 0.5 or (self.offset() - self.steady_offset) ** 2 > STEADY_SQUARE * variance:
+            self.steady_offset, self.steady_for = self.offset(), 0.0
+        return density
 
-    def follow_offset(self, innovation: float, variance: float, now: float, distance: float) -> None:
-        stddev = sqrt(variance)
-        jumped = fabs(innovation - self.offset) > 4.0 * stddev
-        self.offset = innovation if jumped else self.offset + 0.15 * (innovation - self.offset)
-        if fabs(self.offset - self.steady_at) > 2.0 * stddev or fabs(self.offset) < 1.5 * stddev:
-            self.steady_since, self.steady_from, self.steady_at = now, distance, self.offset
-            self.steady_count = 0
-        self.steady_count += 1
+    def weigh_bearing(self, innovation: float, variance: float) -> None:
+        density = student_density(innovation, variance)
+        self.healthy *= density
+        self.nlos.chance *= density
+        self.moved.chance *= 0.5 * density + 0.25 / M_PI
+        self.normalize()
 
-    def biased(self, now: float, distance: float) -> bool:
-        """Whether an offset has lasted for longer, and over more ground, than a blocked path would."""
-        lasted = (now - self.steady_since) / (1 << min(self.bias_resets, 10))
-        if fabs(self.offset) > LARGEST_BIAS or self.steady_count < 25:
-            return False
-        return lasted > 60.0 or (lasted > 2.0 * LONGEST_BURST and distance - self.steady_from > 5.0)
+    def offset(self) -> float:
+        return self.nlos.mean if self.nlos.chance > self.moved.chance else self.moved.mean
 
-    def judge(self, misfit: bool, outvoted: bool, now: float) -> None:
-        self.misfits = self.misfits + 1 if misfit else 0
-        if self.misfits <= 1 or self.too_short != self.was_short:  # time spent blocked is no part of being short
-            self.fitted_at = now
-        self.was_short = self.too_short
-        if outvoted and (self.too_short or self.lasting(now)):
-            self.excluded = self.excluded or now - self.fitted_at > (2.0 if self.too_short else 4.0 * LONGEST_BURST)
-            self.distrust += 0.25 * (1.0 - self.distrust)
-        elif not misfit:
-            self.distrust *= 0.995 if self.excluded else 0.7
-            self.excluded = self.excluded and self.distrust > 0.1
-
-    def distrusted(self) -> bool:
-        return self.distrust > 0.5
-
-    def lasting(self, now: float) -> bool:
-        return now - self.fitted_at > LONGEST_BURST
+    def outlasts_nlos(self, exposure: float, dwells: float) -> bool:
+        return exposure * self.nlos.recovery > dwells
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
-        self.misfits = snapshot.count(self.misfits)
-        self.excluded = snapshot.flag(self.excluded)
-        self.was_short = snapshot.flag(self.was_short)
-        self.too_short = snapshot.flag(self.too_short)
-        self.fitted_at = snapshot.number(self.fitted_at)
-        self.distrust = snapshot.number(self.distrust)
-        self.offset = snapshot.number(self.offset)
-        self.steady_since = snapshot.number(self.steady_since)
-        self.steady_from = snapshot.number(self.steady_from)
-        self.steady_count = snapshot.count(self.steady_count)
-        self.steady_at = snapshot.number(self.steady_at)
-        self.bias_resets = snapshot.count(self.bias_resets)
-        self.last_range = snapshot.number(self.last_range)
-        self.repeats = snapshot.count(self.repeats)
-        self.repeated_from = snapshot.number(self.repeated_from)
+        FaultModel.save_or_restore(self, snapshot)
+        self.nlos.recovery = snapshot.number(self.nlos.recovery)
+        self.steady_offset = snapshot.number(self.steady_offset)
+        self.steady_for = snapshot.number(self.steady_for)
+        self.faulty_for = snapshot.number(self.faulty_for)
+
+
+LOSS_MEMORY = K("lm", 200.0)
+K_MOVED = K("moved", 0.5)
+K_FLOOR = K("floor", 1.5)

@@ -5,12 +5,12 @@ from cython.cimports.libc.math import INFINITY, isfinite, isnan, log1p, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.global_localization.relocalizer import Relocalizer
+from kbf_localization.knobs import K
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
-from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
-from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, OUTLIER, WRONG_UNITS
+from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, OUTLIER, WRONG_UNITS, Sensor
 from kbf_localization.sensors.landmarks.active_states import Slot
 from kbf_localization.sensors.landmarks.base import RangeBearingSensor, one_tag
 from kbf_localization.sensors.landmarks.fault_diagnosis import LandmarkFaultDiagnosis
@@ -22,8 +22,7 @@ if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.core.model import FIXED
     from kbf_localization.global_localization.search_state import FOUND, SEARCHING, VERIFYING
-    from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, LAG, SCALE
-    from kbf_localization.process.base import AXES
+    from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, SCALE
     from kbf_localization.sensors.landmarks.slip import widen_along
 
 UNLISTED = "unlisted landmark"
@@ -35,19 +34,18 @@ DISTRUSTED = "landmark disagrees with the others"
 
 LONGEST_RANGE = 1e4  # m
 RANDOM_RANGE = 50.0  # m over which a range that is not foreseen at all is spread
-ONE_SCAN = 0.01  # s
 LONGEST_SLIP = 1.0  # m; more may be something worse
 YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
 MISFIT = 3.5**2  # squared standard deviations
-LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
-# How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
-UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.1, 0.5, 0.15, 2e-3
-USUAL_SCALE_ERROR = 0.02  # a larger one suggests that the ranges are not quite linear either
+KIDNAPPED = K("kid", -8.0)  # log odds that the pose is wrong, before the landmarks say so
+K_SOFT = K("soft", 10.0)
+BIAS_DWELLS = K("bd", 5.0)  # of a blocked path, after which a steady offset is a bias
 
 
 class LandmarkSensor(RangeBearingSensor):
-    """`misfit` says that the last sighting was far off. `unmatched` is the recent share of sightings with no id that
-    matched no landmark, and `typical_square` the recent mean square of a range. Of twins, only the first `reports`.
+    """`unmatched` is the recent share of sightings with no id that matched no landmark.
+
+    Of twins, only the first `reports`.
     """
 
     def __init__(
@@ -60,7 +58,7 @@ class LandmarkSensor(RangeBearingSensor):
         others: list["LandmarkSensor"],
     ) -> None:
         twin = next((other for other in others if one_tag(settings, other.settings)), None)
-        super().__init__(settings, motion, landmarks, timed, twin)
+        super().__init__(settings, motion, landmarks, timed, relocalizer.odometry, twin)
         if others:
             self.slots.peers = others[0].slots.peers
             self.slots.peers.append(self.slots)
@@ -70,8 +68,7 @@ class LandmarkSensor(RangeBearingSensor):
         self.slip_watch: SlipWatch = SlipWatch() if twin is None else twin.slip_watch
         self.units: UnitCheck = UnitCheck() if twin is None else twin.units
         self.diagnosis = LandmarkFaultDiagnosis(settings.name, landmarks)
-        self.misfit = False
-        self.typical_square = self.unmatched = 0.0
+        self.unmatched = 0.0
 
     def fuse(self, measurement: Measurement) -> str | None:
         interval = self.hear(measurement.stamp)
@@ -97,10 +94,6 @@ class LandmarkSensor(RangeBearingSensor):
         if self.range > 0.0 and landmark >= 0:
             if self.units.wrong(landmark, cython.address(self.positions[3 * landmark]), self.range, measurement.stamp):
                 return WRONG_UNITS
-            slot = self.slots.find(landmark)
-            if slot is not None and slot.health.frozen(self.range, self.motion.distance):
-                slot.seen_at, slot.health.misfits = measurement.stamp, 0
-                return FROZEN
         if not 0.0 < self.range < LONGEST_RANGE:
             return IMPOSSIBLE
         self.motion.advance(measurement.stamp)
@@ -126,40 +119,30 @@ class LandmarkSensor(RangeBearingSensor):
     def judge(self, slot: Slot) -> None:
         """Decide whether a misfit is the fault of this landmark or of the pose."""
         health, now = slot.health, self.motion.time
-        lately = now - min(max(1.5, 12.0 * self.period), 10.0)
-        bias, was_excluded = self.state.mean[slot.first] if self.learn else 0.0, health.excluded
-        health.judge(self.misfit, self.misfit and self.slots.consensus(slot, lately, 0.5), now)
-        if health.excluded and not was_excluded and health.too_short:  # it has been bending all that was learned
-            if self.motion.distance < YOUTH:
-                self.forget()
-            else:
-                self.terms.reopen()
-            for axis in range(2):
-                self.state.add_variance(self.motion.pose_index[axis], 4.0 * LEAST_MISFIT**2)
-        if health.misfits >= 2 and (self.slots.at_odds(lately, now) or self.breaks_a_tie(slot, lately)):
-            self.relocalizer.doubt()
-        if self.innovations.counting and (health.distrust > 0.2 or abs(bias) > 0.2):
+        bias = self.state.mean[slot.first] if self.learn else 0.0
+        if self.innovations.counting and (health.healthy < 0.5 or bias * bias > 16.0 * self.ranges.bias_variance):
             model = self.ranges.model
             sensor = [model.argument[k] + model.arm[k] for k in range(3)]
             corrected = (self.range - model.argument[COMMON_BIAS]) / model.argument[SCALE]
             self.diagnosis.note(slot.landmark, (now, *sensor, corrected))
-        if self.learn:
+        if health.faulty_for == 0.0 or health.stuck:
+            return
+        lately = now - min(max(1.5, 12.0 * self.period), 10.0)
+        if self.slots.odds_against_pose(lately, self.nlos.share + 0.01) + KIDNAPPED > 0.0:
+            self.relocalizer.doubt()
+        elif self.learn:
             self.revise_bias(slot, bias, lately)
 
-    def breaks_a_tie(self, slot: Slot, lately: float) -> bool:
-        """In space three ranges fit two places, so a fourth that stays off may be the one that is right."""
-        free = self.motion.spatial and not self.relocalizer.needs_heading
-        return free and slot.health.lasting(self.motion.time) and len(self.slots.seen_since(lately)) <= 4
-
     def revise_bias(self, slot: Slot, bias: float, lately: float) -> None:
-        """Take a lasting offset for the landmark's bias, or drop a bias so taken once the offset has gone."""
-        health, now = slot.health, self.motion.time
-        cleared = health.bias_resets > 0 and self.misfit and abs(health.offset + bias) < 0.4 * abs(bias)
-        if (cleared or health.biased(now, self.motion.distance)) and self.slots.consensus(slot, lately, 0.65):
-            self.state.reset(slot.first, 0.0 if cleared else bias + health.offset, 4.0 * self.ranges.bias_variance)
-            health.bias_resets += -1 if cleared else 1
-            health.reset()
-            slot.p_nlos = 0.0
+        """Take an offset that outlasts any blocked path for the landmark's bias, or drop a bias that has gone."""
+        health, offset = slot.health, slot.health.offset()
+        cleared = (
+            offset < 0.0 < bias and abs(offset + bias) < 0.4 * bias and bias * bias > 16.0 * self.ranges.bias_variance
+        )
+        lasting = health.outlasts_nlos(health.steady_for, BIAS_DWELLS) and abs(offset) < 2.0
+        if (cleared or lasting) and self.slots.healthy_beside(slot, lately) > 1.5:
+            self.state.reset(slot.first, 0.0 if cleared else bias + offset, 4.0 * self.ranges.bias_variance)
+            health.clear()
 
     def associate(self) -> int:
         """The one landmark that a sighting with no id could be of, or UNIDENTIFIED."""
@@ -189,35 +172,31 @@ class LandmarkSensor(RangeBearingSensor):
             self.relocalizer.doubt()
 
     def fuse_range(self, slot: Slot) -> str | None:
-        model = self.ranges.model
+        model, health = self.ranges.model, slot.health
         self.aim(model, slot.landmark)
-        variance = self.expect_range()
+        variance = self.kalman.predict_measurement(model)
         square = model.value[0] ** 2
         noise = self.ranges.white.level + self.proportional.level * square
         variance += noise + self.bend(model) * square
-        innovation = self.range - model.value[0]
-        self.typical_square += (square - self.typical_square) * 0.01
-        self.misfit = innovation * innovation > MISFIT * variance + LEAST_MISFIT**2
-        slot.health.too_short = innovation < 0.0
-        slot.health.follow_offset(innovation, variance, self.motion.time, self.motion.distance)
-        p_nlos = self.nlos.weigh(slot.p_nlos, innovation, variance)
-        self.evidence += log1p(self.nlos.density * RANDOM_RANGE)
-        if slot.health.distrusted():
-            return DISTRUSTED
-        self.motion.follower.observe(model, self.range, noise, slot.p_nlos)
-        slot.p_nlos = p_nlos
-        self.nlos.count(p_nlos)
-        if slot.p_nlos > 0.5:
+        if health.is_stuck(self.range, model.value[0], variance):
+            return FROZEN
+        innovation, p_nlos = self.range - model.value[0], health.nlos.chance
+        self.evidence += log1p(health.weigh_range(innovation, variance, noise + self.ranges.drift.level) * RANDOM_RANGE)
+        self.nlos.learn(health, self.exposure)
+        if health.moved.chance > 0.5:
+            return DISTRUSTED if health.faulty_for else OUTLIER
+        self.motion.follower.observe(model, self.range, noise, p_nlos)
+        if health.healthy < 0.5:
             self.innovations.add(innovation * innovation / variance, variance, False)
             return BLOCKED
         robust_variance = self.huber_variance(innovation, variance)
-        if robust_variance == 0.0 or (
-            self.misfit and self.relocalizer.phase == VERIFYING
-        ):  # the search must see the pose unbent
+        # The search must see the pose unbent.
+        if robust_variance == 0.0 or (self.relocalizer.phase == VERIFYING and innovation**2 > MISFIT * variance):
             return OUTLIER
         self.noise_estimator.attribute(self.ranges.white, 1.0)
         self.noise_estimator.attribute(self.proportional, square)
-        self.kalman.update(innovation, robust_variance / (1.0 - slot.p_nlos), True)
+        self.consider_unobservable()
+        self.kalman.update(innovation, robust_variance + K_SOFT * health.nlos.chance * health.nlos.mean**2, True)
         if self.watches_slip and self.relocalizer.phase == FOUND:
             self.watch_for_slip(innovation, variance)
         return None
@@ -227,8 +206,7 @@ class LandmarkSensor(RangeBearingSensor):
         self.aim(model, slot.landmark)
         variance = self.kalman.predict_measurement(model) + self.bearings.white.level + self.bend(model)
         innovation = wrap(self.bearing - model.value[0])
-        if innovation * innovation > MISFIT * variance + (LEAST_MISFIT / self.range) ** 2:
-            self.misfit = slot.health.too_short = True
+        slot.health.weigh_bearing(innovation, variance)
         self.motion.follower.observe(model, self.bearing, self.bearings.white.level, 0.0)
         variance = self.huber_variance(innovation, variance)
         if variance == 0.0:
@@ -254,38 +232,9 @@ class LandmarkSensor(RangeBearingSensor):
         self.slots.reset()
         self.unmatched = 0.0
 
-    def add_consider_covariance(self, estimate: Estimate) -> None:
-        """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do.
-
-        There is one such allowance, however many range sensors there are, and each has its share in it.
-        """
-        share = self.slots.share()
-        factor = max(1.0, self.misfit_factor - 0.1) ** share  # tails that are heavier than the model's
-        for i in range(AXES - self.heading_is_vague()):
-            for j in range(AXES):
-                estimate.covariance[AXES * i + j] *= factor
-                estimate.covariance[AXES * j + i] *= factor
-        variance = 0.0
-        if self.learn:
-            variance = UNSEEN_DRIFT * self.ranges.drift.level
-            scale_error = max(abs(self.state.mean[self.ranges.model.index[SCALE]] - 1.0) - USUAL_SCALE_ERROR, 0.0)
-            variance += UNSEEN_SCALE * scale_error**2 * self.typical_square
-        if self.learn and self.has_bearings:  # one landmark can fix the pose, and only the rest of its scan check it
-            relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level
-            variance += relative * self.typical_square / max(len(self.slots.seen_since(self.heard_at - ONE_SCAN)), 1)
-        if not self.has_bearings and self.heading_is_vague():
-            variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
-        remoteness = max(self.typical_square / self.extent**2 - 2.0, 0.0)  # far from the map, the biases are held
-        variance += 0.5 * self.ranges.bias_variance * remoteness
-        estimate.covariance[0] += share * variance
-        estimate.covariance[AXES + 1] += share * variance
-        lag = self.ranges.model.index[LAG]
-        if lag != FIXED:  # two clocks disagree, and either could be the wrong one
-            rates = cython.address(self.ranges.model.rates[0])
-            variance = share * UNSEEN_LAG * self.state.mean[lag] ** 2
-            for i in range(AXES):
-                for j in range(AXES):
-                    estimate.covariance[AXES * i + j] += variance * rates[i] * rates[j]
+    def inherit(self, other: Sensor) -> None:
+        RangeBearingSensor.inherit(self, other)
+        self.diagnosis = cython.cast(LandmarkSensor, other).diagnosis
 
     def findings(self) -> list[Diagnostic]:
         now = self.motion.time
@@ -301,4 +250,3 @@ class LandmarkSensor(RangeBearingSensor):
         self.slip_watch.save_or_restore(snapshot)
         self.units.save_or_restore(snapshot)
         self.unmatched = snapshot.number(self.unmatched)
-        self.typical_square = snapshot.number(self.typical_square)

@@ -184,7 +184,6 @@ class SlamSensor(LandmarkSensor):
         slot = self.slots.find(number)
         if slot is not None:
             slot.health.clear()
-            slot.p_nlos = 0.0
         return number
 
     def begin_map(self) -> None:
@@ -248,15 +247,15 @@ class SlamSensor(LandmarkSensor):
         if self.slam_map.test(slot.landmark) is not None:
             return
         if self.slam_map.settling(slot.landmark, now, distance):
-            health.judge(self.misfit, False, now)
-            wrong = health.misfits >= 5 and (health.too_short or health.lasting(now))
+            wrong = health.outlasts_nlos(health.faulty_for, 0.3 if health.moved.chance > 0.5 else 2.0)
         else:
             LandmarkSensor.judge(self, slot)
             earlier = now - YOUNG_SIGHTINGS * self.period
-            wrong = health.excluded and self.slam_map.settling(slot.landmark, earlier, distance - YOUTH)
+            excluded = health.outlasts_nlos(health.faulty_for, 0.7 if health.moved.chance > 0.5 else 8.0)
+            wrong = excluded and self.slam_map.settling(slot.landmark, earlier, distance - YOUTH)
         if wrong:
             self.slam_map.withdraw(slot.landmark)
-            health.reset()
+            health.clear()
 
     def displaced(self) -> None:
         LandmarkSensor.displaced(self)
@@ -266,7 +265,6 @@ class SlamSensor(LandmarkSensor):
         """The calibration stays, since the map was made with it."""
 
     def add_consider_covariance(self, estimate: Estimate) -> None:
-        LandmarkSensor.add_consider_covariance(self, estimate)
         if self.slam_map.origin is not None and self.slots is self.slots.peers[0]:
             unseen = self.slam_map.unseen(self.state.x[:2])
             for i, row in enumerate(PLANAR_AXES):

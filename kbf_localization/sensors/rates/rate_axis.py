@@ -5,6 +5,7 @@ from cython.cimports.libc.math import INFINITY, sqrt
 
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.knobs import K
 from kbf_localization.models.measurement.rate import Rate
 from kbf_localization.sensors.base import Sensor
 from kbf_localization.sensors.rates.gyro_check import GyroOdometryCheck
@@ -62,7 +63,9 @@ class RateAxis:
         self.statistics = RateStatistics(self.default_variance, *AGILE[axis // 3])
         noise_estimator, learn, terms = sensor.noise_estimator, sensor.learn, sensor.terms
         self.white = noise_estimator.noise(1.0, 0.01, 100.0, learn)
-        self.per_metre = noise_estimator.noise(6e-4 if force else 1e-9 if gyro else 1e-5, 1e-9, 0.1, learn)
+        self.per_metre = noise_estimator.noise(
+            6e-4 if force else 1e-9 if gyro else 1e-5, 1e-9, K("vy", 1e-4) if axis == 1 else 0.1, learn
+        )
         # With no map to settle it, a gyro that differs from the wheels in turns is not the one that slips.
         slips = learn and (self.motion.tied_to_map or not gyro)
         per_radian = 1e-6 if force else 5e-8 if gyro else 1e-3 if angular else 2e-5

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbf_localization.estimator.saved_state import PER_RUN
 from kbf_localization.settings.schema import SensorSettings
-from kbf_localization.tools.tune.passes import PathSample, Pass
+from kbf_localization.tools.tune.passes import Pass, PathSample
 
 LEAST_TRAVEL = 2.0  # m; sensors are quieter at rest
 LEAST_RESIDUALS = 100
