@@ -18,11 +18,12 @@ if not cython.compiled:
     from kbf_localization.core.robust import student_density
 
 EXCESS_SCALE = K("ex", 3.0)  # m; half of all excess ranges are then under 0.8 m, and one in twenty is over 5 m
+LEAST_EXCESS = K("lex", 0.05)
 USUAL_SHARE = K("share", 0.05)  # of the paths that are blocked, until it has been learned
 
 
 def excess_density(error: float, variance: float) -> float:
-    onset = min(max(0.5 * (error / sqrt(variance) - 1.0), 0.0), 1.0)
+    onset = min(max(0.5 * ((error - LEAST_EXCESS) / sqrt(variance) - 1.0), 0.0), 1.0)
     fall = EXCESS_SCALE / (EXCESS_SCALE + abs(error))
     return onset * 3.0 / EXCESS_SCALE * (fall * fall) * (fall * fall)
 

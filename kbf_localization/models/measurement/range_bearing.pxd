@@ -6,7 +6,8 @@ cdef enum:
     TURN = 3
     LANDMARK = 6
     LAG = 9
-    JITTER, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SIGHTING_ARITY
+    JITTER, SCALE, DEPTH, COMMON_BIAS, OWN_BIAS, DRIFT, SWAY
+    SIGHTING_ARITY = 18
 
 
 cdef class RangeBearingModel(Model):
@@ -14,7 +15,7 @@ cdef class RangeBearingModel(Model):
     cdef public double[9] facing, reference
     cdef public double[6] rates
     cdef public double off_axis
-    cdef public bint level
+    cdef public bint level, lens
     cdef double[9] map_R_base
     cdef double[3] arm, line, seen
     cdef double distance

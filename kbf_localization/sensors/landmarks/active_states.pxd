@@ -21,6 +21,7 @@ cdef class Slot:
 cdef class ActiveLandmarkStates:
     cdef Gaussian state
     cdef double bias_variance
+    cdef bint located
     cdef readonly Py_ssize_t width, count, filed
     cdef readonly list slots
     cdef public list peers
@@ -33,7 +34,7 @@ cdef class ActiveLandmarkStates:
     @cython.locals(slot=Slot, stalest=Slot)
     cdef Slot admit(self, Py_ssize_t landmark, double now)
     @cython.locals(slot=Slot, slots=ActiveLandmarkStates, odds=double)
-    cdef double odds_against_pose(self, double since, double nlos_share) except? -1
+    cdef double odds_against_pose(self, double since, double nlos_share, double within) except? -1
     @cython.locals(slot=Slot)
     cdef void reset(self)
     @cython.locals(slot=Slot)

@@ -20,7 +20,10 @@ STALE_AFTER = 20.0  # s
 
 
 class Slot:
-    """One landmark's own error: from state `first` on, a bias and a drift for range, and then for bearing."""
+    """One landmark's own error: from state `first` on, a bias and a drift for range, then for bearing.
+
+    Its x and y follow, in a map whose landmarks have a `stddev`.
+    """
 
     landmark: int
     first: int
@@ -44,9 +47,9 @@ class ActiveLandmarkStates:
     count: int
     filed: int
 
-    def __init__(self, state: Gaussian, width: int, bias_variance: float) -> None:
+    def __init__(self, state: Gaussian, width: int, located: bool, bias_variance: float) -> None:
         self.state = state
-        self.width = width
+        self.width, self.located = width, located
         self.peers = [self]
         self.bias_variance = bias_variance
         self.slots = [Slot() for _ in range(MOST_SLOTS)]
@@ -72,8 +75,8 @@ class ActiveLandmarkStates:
         else:
             slot = self.slots[self.count]
             self.count += 1
-            slot.first = self.state.size if self.width else FIXED
-            self.state.resize(self.state.size + self.width)
+            slot.first = self.state.size if self.width or self.located else FIXED
+            self.state.resize(self.state.size + self.width + 2 * self.located)
         slot.landmark, slot.seen_at = landmark, -INFINITY
         slot.health.clear()
         if self.width:
@@ -91,15 +94,17 @@ class ActiveLandmarkStates:
                     seen.append(slot)
         return seen
 
-    def odds_against_pose(self, since: float, nlos_share: float) -> float:
-        """Log odds that the pose is wrong, rather than each landmark that was seen lately and does not fit it."""
+    def odds_against_pose(self, since: float, nlos_share: float, within: float) -> float:
+        """Log odds that the pose is wrong, rather than each landmark that was seen lately and has not fitted it for
+        an exposure `within` this.
+        """
         odds = 0.0
         for slots in self.peers:
             for k in range(slots.count):
                 slot = slots.slots[k]
-                if slot.seen_at >= since:
+                if slot.seen_at >= since and slot.health.faulty_for < within:
                     health = slot.health
-                    odds += (
+                    odds += (health.healthy > 0.5 or health.faulty_for > 0.0) * (
                         health.healthy * CHANCE_FIT - health.nlos.chance * log(nlos_share) - health.moved.chance * MOVED
                     )
         return odds

@@ -9,7 +9,7 @@ from kbf_localization.sensors.base cimport Sensor, stated
 from kbf_localization.sensors.landmarks.active_states cimport Slot, ActiveLandmarkStates
 from kbf_localization.records.measurement cimport BEARING, POSITION, RANGE, Measurement
 from kbf_localization.core.so3 cimport rotate
-from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, OWN_BIAS, SCALE, RangeBearingModel
+from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, OWN_BIAS, SCALE, SWAY, RangeBearingModel
 
 cdef double VAGUE_HEADING
 
@@ -17,18 +17,20 @@ cdef double VAGUE_HEADING
 cdef class RangeBearingSensor(Sensor):
     cdef readonly object landmarks
     cdef dict numbers
-    cdef object map
+    cdef object map, stddevs
     cdef double* positions
     cdef bint has_bearings, odometry
     cdef readonly ActiveLandmarkStates slots
     cdef readonly LandmarkErrorStates ranges, bearings
-    cdef readonly Noise proportional, timing
+    cdef readonly Noise proportional, timing, sway
     cdef readonly NlosRates nlos
-    cdef double range, bearing, extent, exposure, k_far, k_scale
+    cdef double range, bearing, extent, exposure, swayed_at, swayed_from, typical_square, k_far, k_scale
     cdef void borrow(self, RangeBearingSensor twin)
     cdef void take_stated_noise(self, Measurement measurement)
     cdef void read(self, Measurement measurement, bint level) noexcept
     cdef Slot visit(self, Py_ssize_t landmark)
+    cdef void age_sway(self)
+    cdef void locate(self, Slot slot, bint afresh)
     cdef void aim(self, RangeBearingModel model, Py_ssize_t landmark)
     cdef void consider_unobservable(self)
     cdef double spread(self, RangeBearingModel model) noexcept

@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, isfinite, isnan, sin, sqrt
+from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, exp, isfinite, isnan, sin, sqrt
 
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
@@ -20,6 +20,7 @@ from kbf_localization.sensors.landmarks.active_states import ActiveLandmarkState
 from kbf_localization.sensors.landmarks.error_states import LandmarkErrorStates
 from kbf_localization.sensors.landmarks.health import NlosRates
 from kbf_localization.settings.schema import SensorSettings
+from kbf_localization.slam.map import SlamMap
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles
@@ -33,11 +34,13 @@ if not cython.compiled:
         LANDMARK,
         OWN_BIAS,
         SCALE,
+        SWAY,
     )
     from kbf_localization.process.base import AXES, YAW_AXIS
     from kbf_localization.records.measurement import BEARING, POSITION, RANGE
     from kbf_localization.sensors.base import stated
 
+K_ST, K_SL = K("st", 30.0), K("sl", 1.5)
 VAGUE_HEADING = 0.3  # rad², beyond which the arm from the base to the sensor is left out
 
 
@@ -72,7 +75,11 @@ class RangeBearingSensor(Sensor):
         noise_estimator, learn, terms = self.noise_estimator, self.learn, self.terms
         self.ranges = LandmarkErrorStates(noise_estimator, False, learn, motion.spatial)
         self.bearings = LandmarkErrorStates(noise_estimator, True, learn and self.has_bearings, motion.spatial)
-        self.slots = ActiveLandmarkStates(self.state, 2 * (1 + self.has_bearings) * learn, self.ranges.bias_variance)
+        self.stddevs = np.zeros(0) if isinstance(landmarks, SlamMap) else np.hypot(landmarks.stddevs, K("lsd", 0.0))
+        located = bool(self.stddevs.any())
+        self.slots = ActiveLandmarkStates(
+            self.state, 2 * (1 + self.has_bearings) * learn, located, self.ranges.bias_variance
+        )
         self.proportional = noise_estimator.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
         self.timing = noise_estimator.noise(0.005**2, 0.001**2, 0.2**2, learn)
         self.nlos = NlosRates()
@@ -86,6 +93,9 @@ class RangeBearingSensor(Sensor):
             bearings[COMMON_BIAS] = terms.add_named("bearing_bias")
         if settings.bearing:
             ranges[DEPTH] = terms.add_named("depth")
+            bearings[SCALE] = terms.add_named("bearing_scale", Prior(1.0, K("bs", 0.015)))
+            bearings[DEPTH] = terms.add_named("bearing_skew", Prior(0.0, K("bk", 0.05)))
+            self.bearings.model.lens = True
         if timed and learn:
             ranges[LAG] = bearings[LAG] = terms.add_named("lag")
             ranges[JITTER] = bearings[JITTER] = (
@@ -93,6 +103,12 @@ class RangeBearingSensor(Sensor):
                 if twin is None
                 else cython.cast(RangeBearingSensor, twin).ranges.model.index[JITTER]
             )
+        self.sway = noise_estimator.noise(
+            K("sw", 0.01) ** 2, K("swmin", 0.008) ** 2, 0.05**2, learn and self.has_bearings
+        )
+        for axis in range(2 * (learn and self.has_bearings)):
+            ranges[SWAY + axis] = bearings[SWAY + axis] = self.state.add(0.0, 0.0)
+        self.swayed_at, self.swayed_from, self.typical_square = -INFINITY, 0.0, 0.0
         self.configure(settings)
 
     def borrow(self, twin: "RangeBearingSensor") -> None:
@@ -141,11 +157,37 @@ class RangeBearingSensor(Sensor):
         slot.health.expose(self.exposure, self.nlos)
         if not self.learn:
             self.ranges.model.argument[OWN_BIAS] = self.slots.archived(landmark)[0]
+        if self.ranges.model.index[SWAY] != FIXED:
+            self.age_sway()
+        if self.slots.located:
+            self.locate(slot, elapsed == INFINITY)
         self.ranges.select(slot.first)
         self.bearings.select(slot.first)
         self.ranges.age(elapsed, travelled)
         self.bearings.age(elapsed, travelled)
         return slot
+
+    def age_sway(self) -> None:
+        """A camera's or a lidar's errors are partly common to all that it sees, and then pass for a shift of its place.
+        That shift is a Gauss-Markov state, in proportion to the ranges.
+        """
+        elapsed, travelled = self.motion.time - self.swayed_at, abs(self.motion.distance - self.swayed_from)
+        self.typical_square += (self.range**2 - self.typical_square) * (0.2 if elapsed < K_ST else 1.0)
+        if elapsed > 0.0:
+            self.swayed_at, self.swayed_from = self.motion.time, self.motion.distance
+            kept = exp(-elapsed / K_ST - travelled / K_SL)
+            for axis in range(2):
+                state = self.ranges.model.index[SWAY + axis]
+                self.state.scale(state, kept)
+                self.noise_estimator.add_process_noise(state, self.sway, self.typical_square * (1.0 - kept * kept))
+
+    def locate(self, slot: Slot, afresh: bool) -> None:
+        """The landmark's x and y are states, so its `stddev` counts in the covariance however often it is seen."""
+        for axis in range(2):
+            state = slot.first + self.slots.width + axis
+            self.ranges.model.index[LANDMARK + axis] = self.bearings.model.index[LANDMARK + axis] = state
+            if afresh:
+                self.state.reset(state, self.positions[3 * slot.landmark + axis], self.stddevs[slot.landmark] ** 2)
 
     def aim(self, model: RangeBearingModel, landmark: int) -> None:
         model.level = isnan(self.positions[3 * landmark + 2])
@@ -241,10 +283,12 @@ class RangeBearingSensor(Sensor):
         levels = self.ranges.levels("range") | (self.bearings.levels("bearing") if self.has_bearings else {})
         if self.learn:
             levels |= {"range_per_metre": sqrt(self.proportional.level), "stamp": sqrt(self.timing.level)}
+        if self.sway.learn:
+            levels["sway"] = sqrt(self.sway.level)
         return levels | {"blocked_share": self.nlos.share}
 
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
-        noises = {"range_per_metre": self.proportional, "stamp": self.timing}
+        noises = {"range_per_metre": self.proportional, "stamp": self.timing, "sway": self.sway}
         for name, measure in ("range", self.ranges), ("bearing", self.bearings):
             noises |= {f"{name}_drift": measure.drift, f"{name}_wander": measure.wander}
         return {name: (noise, 1.0) for name, noise in noises.items()}
@@ -259,6 +303,9 @@ class RangeBearingSensor(Sensor):
         Sensor.save_or_restore(self, snapshot)
         self.slots.save_or_restore(snapshot)
         self.nlos.save_or_restore(snapshot)
+        self.swayed_at = snapshot.number(self.swayed_at)
+        self.swayed_from = snapshot.number(self.swayed_from)
+        self.typical_square = snapshot.number(self.typical_square)
         snapshot.numbers(self.ranges.model.rates, AXES)
 
 

@@ -4,7 +4,7 @@ from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.ekf cimport Ekf
 from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.noise_estimation cimport NoiseEstimator, Noise
-from kbf_localization.models.measurement.range_bearing cimport DRIFT, OWN_BIAS, RangeBearingModel
+from kbf_localization.models.measurement.range_bearing cimport DRIFT, LANDMARK, OWN_BIAS, RangeBearingModel
 
 cdef double MISPLACED_LENGTH
 

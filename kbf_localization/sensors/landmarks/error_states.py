@@ -11,12 +11,12 @@ from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.core.model import FIXED
-    from kbf_localization.models.measurement.range_bearing import DRIFT, OWN_BIAS
+    from kbf_localization.models.measurement.range_bearing import DRIFT, LANDMARK, OWN_BIAS
 
 # A drift's starting size in m, and the metres and seconds in which it is renewed. An antenna that is flown or carried
 # also changes its height, its tilt and what is near it.
 DRIFT_ON_THE_GROUND, DRIFT_IN_SPACE = (
-    (K("dg", 0.01), K("dgl", 1.5), K("dgt", 10.0)),
+    (K("dg", 0.01), K("dgl", 1.5), K("dgt", 30.0)),
     (K("ds", 0.04), K("dsl", 1.0), K("dst", 3.0)),
 )
 MISPLACED_LENGTH = 30.0  # m; an unlikely bias may be a misplaced landmark, whose error changes with the view
@@ -33,16 +33,16 @@ class LandmarkErrorStates:
         self.learn = learn
         self.column = 2 * angular
         unit = 0.2 if angular else 1.0  # a bearing's levels in radians, for each metre of a range's
-        self.bias_variance = (0.003 if angular else K("own", 0.05)) ** 2
+        self.bias_variance = (K("bown", 0.003) if angular else K("own", 0.05)) ** 2
         self.white = noise_estimator.noise(
             (K("white", 0.15) * unit) ** 2, (0.003 * unit) ** 2, (10.0 * unit) ** 2, learn
         )
         drift, self.drift_length, self.drift_time = DRIFT_IN_SPACE if spatial else DRIFT_ON_THE_GROUND
         self.drift = noise_estimator.noise(
-            (drift * unit) ** 2, (0.002 * unit) ** 2, (K("dmax", 2.0) * unit) ** 2, learn
+            (drift * unit) ** 2, (K("dmin", 0.002) * unit) ** 2, (K("dmax", 2.0) * unit) ** 2, learn
         )
         self.wander = noise_estimator.noise(
-            (K("w0", 0.001) * unit) ** 2, (1e-4 * unit) ** 2, (K("wmax", 0.1) * unit) ** 2, learn
+            (K("w0", 0.001) * unit) ** 2, (K("wmin", 1e-4) * unit) ** 2, (K("wmax", 0.1) * unit) ** 2, learn
         )
 
     def select(self, first: int) -> None:
@@ -53,6 +53,7 @@ class LandmarkErrorStates:
 
     def deselect(self) -> None:
         self.model.index[OWN_BIAS] = self.model.index[DRIFT] = FIXED
+        self.model.index[LANDMARK] = self.model.index[LANDMARK + 1] = FIXED
         self.model.argument[OWN_BIAS] = self.model.argument[DRIFT] = 0.0
 
     def square(self, kalman: Ekf, reading: float) -> float:

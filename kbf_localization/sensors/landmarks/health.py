@@ -82,6 +82,7 @@ class LandmarkHealth(FaultModel):
 
     def expose(self, exposure: float, rates: NlosRates) -> None:
         nlos = self.nlos
+        self.faulty_for += min(exposure, USUAL_DWELL) * (self.healthy < 0.5)
         nlos.onset, nlos.recovery = rates.onset, rates.recovery
         nlos.walk = nlos.scatter = (ROUGHNESS * nlos.mean) ** 2
         self.predict(exposure)
@@ -92,12 +93,12 @@ class LandmarkHealth(FaultModel):
             nlos.chance, nlos.begun = nlos.chance * odds, nlos.begun * odds
             self.normalize()
         self.steady_for += min(exposure, USUAL_DWELL)
-        self.faulty_for += min(exposure, USUAL_DWELL)
 
     def weigh_range(self, innovation: float, variance: float, noise: float) -> float:
         """`noise` is the part of the innovation's `variance` that is the reading's own."""
-        self.nlos.mean = max(self.nlos.mean, K_FLOOR * sqrt(noise))
-        least = max(K_MOVED, 5.0 * sqrt(noise))
+        doubt = K_DOUBT * sqrt(max(variance - noise, 0.0))
+        self.nlos.mean = max(self.nlos.mean, max(K_LEAST, K_FLOOR * sqrt(noise)), doubt)
+        least = max(K_MOVED, 5.0 * sqrt(noise), doubt)
         if abs(self.moved.mean) < least:
             self.moved.mean = least if self.moved.mean > 0.0 else -least
             self.moved.variance = min(self.moved.variance, 0.04 * least * least)
@@ -130,5 +131,6 @@ class LandmarkHealth(FaultModel):
 
 
 LOSS_MEMORY = K("lm", 200.0)
+K_DOUBT, K_LEAST = K("doubt", 4.0), K("le", 0.15)
 K_MOVED = K("moved", 0.5)
 K_FLOOR = K("floor", 1.5)

@@ -29,6 +29,8 @@ cdef class LandmarkSensor(RangeBearingSensor):
     cdef void judge(self, Slot slot)
     @cython.locals(cleared=bint, lasting=bint)
     cdef void revise_bias(self, Slot slot, double bias, double lately)
+    @cython.locals(axis=Py_ssize_t)
+    cdef void allow_manoeuvre(self, double size)
     cdef void count_unmatched(self, double square)
     cdef str fuse_range(self, Slot slot)
     cdef str fuse_bearing(self, Slot slot)

@@ -39,6 +39,7 @@ YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so 
 MISFIT = 3.5**2  # squared standard deviations
 KIDNAPPED = K("kid", -8.0)  # log odds that the pose is wrong, before the landmarks say so
 K_SOFT = K("soft", 10.0)
+MANOEUVRE, SUDDEN, K_V = K("man", -3.0), K("sud", 2.0), K("v", 2.0)
 BIAS_DWELLS = K("bd", 5.0)  # of a blocked path, after which a steady offset is a bias
 
 
@@ -128,10 +129,22 @@ class LandmarkSensor(RangeBearingSensor):
         if health.faulty_for == 0.0 or health.stuck:
             return
         lately = now - min(max(1.5, 12.0 * self.period), 10.0)
-        if self.slots.odds_against_pose(lately, self.nlos.share + 0.01) + KIDNAPPED > 0.0:
+        share = self.nlos.share + 0.01
+        if self.slots.odds_against_pose(lately, share, INFINITY) + KIDNAPPED > 0.0:
             self.relocalizer.doubt()
         elif self.learn:
             self.revise_bias(slot, bias, lately)
+        if not self.odometry and self.slots.odds_against_pose(lately, share, SUDDEN) + MANOEUVRE > 0.0:
+            self.allow_manoeuvre(min(abs(health.offset()), LONGEST_SLIP))
+
+    def allow_manoeuvre(self, size: float) -> None:
+        """Where nothing measures the speed, ranges that stop fitting together show a sharp turn or stop."""
+        for axis in range(2 + self.motion.spatial):
+            self.state.add_variance(self.motion.pose_index[axis], size * size)
+            self.state.add_variance(self.motion.velocity_index[axis], (K_V * size) ** 2)
+        for slot in self.slots.seen_since(-INFINITY):
+            if slot.health.faulty_for < SUDDEN:
+                slot.health.clear()
 
     def revise_bias(self, slot: Slot, bias: float, lately: float) -> None:
         """Take an offset that outlasts any blocked path for the landmark's bias, or drop a bias that has gone."""
@@ -178,10 +191,10 @@ class LandmarkSensor(RangeBearingSensor):
         square = model.value[0] ** 2
         noise = self.ranges.white.level + self.proportional.level * square
         variance += noise + self.bend(model) * square
-        if health.is_stuck(self.range, model.value[0], variance):
+        if health.is_stuck(self.range, model.value[0], variance + 0.05**2):
             return FROZEN
         innovation, p_nlos = self.range - model.value[0], health.nlos.chance
-        self.evidence += log1p(health.weigh_range(innovation, variance, noise + self.ranges.drift.level) * RANDOM_RANGE)
+        self.evidence += log1p(health.weigh_range(innovation, variance, noise) * RANDOM_RANGE)
         self.nlos.learn(health, self.exposure)
         if health.moved.chance > 0.5:
             return DISTRUSTED if health.faulty_for else OUTLIER
