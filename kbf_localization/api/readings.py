@@ -3,12 +3,14 @@
 import math
 import warnings
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from transforms3d.euler import euler2quat
 
+from kbf_localization.core.arrays import Array
 from kbf_localization.errors import InputError
 from kbf_localization.io.files.text import nearest, shown
 from kbf_localization.records.measurement import ENTRIES, Measurement
@@ -16,6 +18,7 @@ from kbf_localization.registry import ACCELERATION_AXES, ANGLES, POSE_AXES, QUAT
 from kbf_localization.settings.schema import SensorSettings
 
 NOT_MEASURED, NOT_PROVIDED = 1e6, -1.0  # the variances by which ROS messages mark an axis, and a whole vector
+ARRAY = -1  # the place of a kind's array, which is not in the row
 VECTORS = (TWIST_AXES, ACCELERATION_AXES, POSE_AXES[:3], ANGLES)
 PARTNERS = {"x": "y", "y": "x", "ax": "ay", "ay": "ax", "roll": "yaw", "pitch": "yaw"}  # fused only together
 
@@ -34,17 +37,21 @@ class SensorInput:
     def __init__(self, number: int, settings: SensorSettings) -> None:
         self.number, self.settings, self.kind = number, settings, settings.traits
         variances = {f"{name}_variance": ENTRIES + entry for name, entry in self.kind.variance_entries.items()}
-        self.places = self.kind.entries | variances
+        self.values = {self.kind.array: ARRAY} if self.kind.array else self.kind.entries  # its model works out the rest
+        self.places = self.values | variances
         self.forms: dict[tuple[str, ...], Form] = {}
 
     def measure(self, t: Any, received: Any, landmark: Any, values: dict[str, Any]) -> Measurement:
         """A value of None is not given. Without a time of arrival, `received` is NaN."""
         try:
             places, blank, angles = self.forms.get(tuple(values)) or self._new_form(tuple(values))
-            row = blank.copy()
+            row, array = blank.copy(), None
             for place, (name, value) in zip(places, values.items()):  # noqa: B905
                 if value is None:
                     return self.measure(t, received, landmark, {k: v for k, v in values.items() if v is not None})
+                if place == ARRAY:
+                    array = _numbers(name, value)
+                    continue
                 row[place] = value = finite(name, value)
                 if place >= ENTRIES and value < 0.0:
                     raise InputError(f"{name}: {value:g} is below zero. Leave out a variance that is not known.")
@@ -54,7 +61,9 @@ class SensorInput:
             landmark = self.settings.landmark if landmark is None else self._id(landmark)
         except InputError as error:
             raise InputError(f"{self.settings.name}: {error}") from None
-        return Measurement(self.number, t, received, landmark).put(0, row[:ENTRIES], row[ENTRIES:])
+        measurement = Measurement(self.number, t, received, landmark)
+        measurement.array = array
+        return measurement.put(0, row[:ENTRIES], row[ENTRIES:])
 
     def measure_many(self, columns: Mapping[str, Any]) -> list[Measurement]:
         """`columns` has `t`, and may have `received` and `landmark`."""
@@ -82,7 +91,7 @@ class SensorInput:
         self._check(names)
         kind, blank = self.kind, [math.nan] * (2 * ENTRIES)
         measured = {*names, *kind.axes_from(names)}
-        for vector in VECTORS if kind.axes or kind.sees_landmarks else ():
+        for vector in () if kind.model else VECTORS:
             axes = [axis for axis in vector if axis in kind.entries and not (axis in ANGLES and "qw" in names)]
             if vector is TWIST_AXES or kind.wheeled or not set(axes).isdisjoint(names):
                 for axis in axes:
@@ -92,7 +101,7 @@ class SensorInput:
                 blank[ENTRIES + kind.entries[axes[0]]] = NOT_PROVIDED
         if kind.wheeled:  # its message always has a pose, if only an empty one
             blank[kind.entries["qw"]] = 1.0
-        angles = None if set(ANGLES).isdisjoint(names) else kind.entries.get("qx")
+        angles = kind.entries["roll"] if kind.is_oriented and not set(ANGLES).isdisjoint(names) else None
         self.forms[names] = Form([self.places[name] for name in names], blank, angles)
         return self.forms[names]
 
@@ -100,10 +109,10 @@ class SensorInput:
         for name in names:
             if name not in self.places:
                 raise unknown("value", name, self.places)
-        if self.kind.entries.keys().isdisjoint(names):
-            raise InputError(f"the reading has no values. Give some of {', '.join(self.kind.entries)}.")
+        if self.values.keys().isdisjoint(names):
+            raise InputError(f"the reading has no values. Give some of {', '.join(self.values)}.")
         needs = [*self.kind.needs, *(PARTNERS[name] for name in names if PARTNERS.get(name) in self.settings.axes)]
-        if not set(QUATERNION).isdisjoint(names):
+        if self.kind.is_oriented and not set(QUATERNION).isdisjoint(names):
             if not set(ANGLES).isdisjoint(names):
                 raise InputError("the reading has both angles and a quaternion. Give one of the two.")
             needs += QUATERNION
@@ -137,6 +146,14 @@ def finite(name: str, value: Any) -> float:
     except (TypeError, OverflowError):
         pass
     raise InputError(f"{name}: {shown(value)} is not a finite number. Give one in SI units; arrays go to `add_many`.")
+
+
+def _numbers(name: str, value: Any) -> Array:
+    """NaN and infinity may be among them, as in a scan."""
+    with suppress(ValueError):  # rows of different lengths
+        if (array := np.asarray(value)).ndim == 1 and np.can_cast(array.dtype, float):
+            return array
+    raise InputError(f"{name}: {shown(value)} is not a list of numbers. Give a flat one for each reading.")
 
 
 def unknown(what: str, name: Any, known: Collection[str]) -> InputError:
