@@ -12,17 +12,19 @@ from benchmarks.logs import LOGS
 from kbf_localization.core.arrays import Array
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.measurement import ANGULAR, BEARING, RANGE
-from kbf_localization.simulation import Recording, Scenario, simulate
+from kbf_localization.simulation import SCENARIOS, Recording, Scenario, simulate
 from kbf_localization.simulation.recording import in_arrival_order
 from kbf_localization.slam.map import MapEstimate
 
 RUNS = 100
 HALL = Scenario(duration=90.0, imu_rate=40.0, odometry_rate=20.0, truth_rate=10.0, blocked=0.1)
+RACKS = replace(SCENARIOS["racks"], imu_rate=25.0, odometry_rate=25.0, truth_rate=5.0)
 # Each with whether the anchors' heights are given. Those named for robots get `with_robots`.
 HALLS = {
     "level": (replace(HALL, anchor_heights=None), False),
     "heights-given": (HALL, True),
     "heights-unknown": (HALL, False),
+    "racks": (RACKS, True),
     "robots": (replace(HALL, anchor_heights=None), False),
     "robots-sighted": (replace(HALL, anchor_heights=None, bearings=True), False),
 }

@@ -21,6 +21,7 @@ class Scenario:
     ceiling: float = 6.0  # over a flight
     tumbling: float = 1.0  # scales a flight's rates of turn; 0 stays level
     circling: float | None = None  # a steady yaw rate at `speed`, in place of the tour
+    route: tuple[tuple[float, float], ...] = ()  # x y of the start and the goals, driven round and round; else random
     stop_share: float = 0.25  # of the straights end in a stop
     carried_at: float | None = None  # when it is put down far away, unfelt by the wheels and the gyro
 
@@ -70,6 +71,10 @@ class Scenario:
     blocked: float = 0.0  # share of the ranges that read long, in bursts for each anchor
     blocked_excess: tuple[float, float] = (0.3, 3.0)
     blocked_burst: float = 3.0
+    racks: tuple[tuple[float, float, float, float], ...] = ()  # x y of each one's two ends
+    rack_excess: float = 0.4  # added to a range that passes squarely through one, and up to twice that at a slant
+    rack_scatter: float = 0.25  # of that excess, from echoes
+    rack_loss: float = 0.3  # share of the ranges through one that never arrive
     loss: float = 0.0  # share of all messages that never arrive
     dropouts: tuple[tuple[str, float, float], ...] = ()  # sensor ("wheels", "imu" or "uwb"), from, until
 
@@ -88,6 +93,16 @@ SCENARIOS = {
         dropouts=(("uwb", 100.0, 110.0),),
     ),
     "blocked": Scenario(about="Three ranges in ten read 0.3-3 m long, in bursts.", blocked=0.3),
+    "racks": Scenario(
+        about="Three rows of racks, which lengthen or lose half of the ranges.",
+        duration=200.0,
+        hall=(30.0, 20.0),
+        anchors=8,
+        racks=((7.0, 5.5, 23.0, 5.5), (7.0, 10.0, 23.0, 10.0), (7.0, 14.5, 23.0, 14.5)),
+        route=((3, 3), (27, 3), (27, 7.7), (3, 7.7), (3, 12.2), (27, 12.2), (27, 17), (3, 17)),
+        speed=1.8,
+        range_rate=40.0,
+    ),
     "dropouts": Scenario(
         about="One message in twenty is lost, and each sensor in turn goes silent.",
         loss=0.05,

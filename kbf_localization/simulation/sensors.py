@@ -97,6 +97,18 @@ def blocked_excess(scenario: Scenario, times: Array, anchors: np.ndarray, rng: n
     return (rng.uniform(*scenario.blocked_excess, shape) * (rng.random(shape) < scenario.blocked))[anchors, bursts]
 
 
+def through_racks(scenario: Scenario, bases: Array, anchors: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """How much too long each range reads for the racks between these rows of x y, and whether it arrives at all."""
+    here, there = (rows[:, :1] + 1j * rows[:, 1:2] for rows in (bases, anchors))
+    first, last = np.array(scenario.racks, float).view(complex).T
+    near, far = (here - first) / (last - first), (there - first) / (last - first)  # each rack now runs from 0 to 1
+    meets = (near.conj() * far).imag / (far - near).imag
+    crossed = (near.imag * far.imag < 0) & (meets > 0) & (meets < 1)
+    depth = np.sum(crossed / np.maximum(np.abs(np.sin(np.angle(far - near))), 0.5), axis=1)
+    excess = scenario.rack_excess * depth * rng.lognormal(0.0, scenario.rack_scatter, len(depth))
+    return excess, rng.random(len(depth)) < (1.0 - scenario.rack_loss) ** crossed.sum(axis=1)
+
+
 def _placed(mount: Mount) -> tuple[Array, Array]:
     return np.array(mount[:3]), euler2mat(*mount[3:])
 

@@ -145,6 +145,9 @@ def _stream(
             lines = sensors.sight_lines(scenario, tour, times, places)
         biases = errors["range_bias"] + _anchor_biases(landmarks, errors)[anchors]
         biases += sensors.blocked_excess(scenario, times, anchors, rng)
+        if scenario.racks and isinstance(tour, Tour):
+            excess, heard = sensors.through_racks(scenario, tour.at(times, tour.poses), places, rng)
+            biases, arrives = biases + excess, arrives & heard
         values, variances = sensors.read_ranges(scenario, lines, biases, errors, rng)
         arrives &= np.linalg.norm(lines, axis=1) <= scenario.reach
         seen = [landmarks.ids[anchor] for anchor in anchors[arrives]] if scenario.ids else None

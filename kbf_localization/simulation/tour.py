@@ -1,6 +1,7 @@
 """The true motion: a random smooth tour of turns, straights and stops that stays inside the hall."""
 
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
@@ -55,7 +56,9 @@ class _Driver:
         self.scenario, self.rng = scenario, rng
         self.start = 0.0
         self.steps = 0
-        self.pieces = [np.array([[*self._place(), rng.uniform(-np.pi, np.pi), 0.0, crab]])]  # x y course speed crab
+        self.route = cycle(np.array(scenario.route, float))
+        start = next(self.route) if scenario.route else self._place()
+        self.pieces = [np.array([[*start, rng.uniform(-np.pi, np.pi), 0.0, crab]])]  # x y course speed crab
 
     def tour_until(self, end: float) -> Tour:
         steps = max(1, round((end - self.start) / STEP))
@@ -99,7 +102,7 @@ class _Driver:
     def _leg(self) -> None:
         """Slow down, turn towards a new goal, drive there, and perhaps stop."""
         scenario, rng = self.scenario, self.rng
-        goal = self._far_place(tries=2)
+        goal = next(self.route) if scenario.route else self._far_place(tries=2)
         on_the_spot = scenario.drive != "ackermann" and rng.random() < 0.25
         corner_speed = 0.0 if on_the_spot else min(rng.uniform(0.2, 0.4), scenario.speed, min(scenario.hall) / 35)
         self.move(RAMP, speed=corner_speed)

@@ -12,8 +12,8 @@ from scipy import sparse
 from test_absolute import DATUM, with_fixes, with_poses
 
 from benchmarks import logs
-from benchmarks.mapping import with_robots
-from benchmarks.survey import aligned_rms, flat, from_true_start, halves, paired, path_rms, survey
+from benchmarks.mapping import RACKS, with_robots
+from benchmarks.survey import aligned_rms, flat, from_true_start, halves, paired, path_rms, shape_rms, survey
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
 from kbf_localization.estimator.localizer import OnlineLocalizer
@@ -106,6 +106,27 @@ def test_moved_and_swapped_anchors_are_named_and_corrected(hall):
 def test_a_file_in_the_wrong_unit_is_not_built_on(hall):
     result = survey(hall, Landmarks(hall.landmarks.ids, 100 * hall.landmarks.positions))
     assert len(messages(result, "moved_landmark")) == 6 and errors(result, hall)[0].max() < 0.5
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"rack_excess": 0.15}, {"rack_excess": 1.5, "rack_loss": 0.6}, {"rack_loss": 0.0}, {"loss": 0.3}]
+)
+def test_racks_do_not_bend_the_map(changes):
+    recording = from_true_start(simulate(replace(RACKS, **changes), 3))
+    result = survey(recording)
+    misses, stddevs = errors(result, recording)
+    assert len(misses) == 8 and (misses < 3 * stddevs).all() and stddevs.max() < 0.7
+    assert shape_rms(*paired(result.landmarks, recording.landmarks)[:2]) < 0.15
+
+
+@pytest.mark.parametrize(("shift", "named"), [(0.0, []), (0.6, ["A3"])])
+def test_among_racks_only_an_anchor_that_has_moved_is_named(shift, named):
+    recording = simulate(RACKS, 2)
+    listed = recording.landmarks.positions.copy()
+    listed[2, 0] += shift
+    result = survey(recording, Landmarks(recording.landmarks.ids, listed))
+    assert [text[:2] for text in messages(result, "moved_landmark")] == named
+    assert errors(result, recording)[0].max() < 0.15
 
 
 def test_a_robot_that_is_carried_is_reported():

@@ -13,6 +13,7 @@ WINDOW = 3 * STRETCH  # and fitted with them
 REVIEW = 1.5  # growth after which all is fitted again; a constant factor keeps the total time linear
 MEMORY = 80  # earlier readings of a landmark that hold it in a window
 SETTLED = 2e-3  # m
+MOST_STEPS = 20  # of a fit that goes on until it has settled
 
 
 def grow(problem: Problem) -> None:
@@ -30,7 +31,7 @@ def grow(problem: Problem) -> None:
             _place(problem, np.flatnonzero(problem.placed), end)
     for firm in True, False:
         _place(problem, np.arange(len(problem.placed)), count, firm)
-        fit(problem, count, 3, learn=True)
+        fit(problem, count, 3 if firm else MOST_STEPS, learn=True)
 
 
 def fit(problem: Problem, end: int, iterations: int, learn: bool = False) -> None:
@@ -38,7 +39,7 @@ def fit(problem: Problem, end: int, iterations: int, learn: bool = False) -> Non
     for iteration in range(iterations):
         problem.retime()
         moved = problem.improve(0, end, problem.rows_until(end), learn=learn and iteration > 0)
-        if moved < SETTLED and not learn:
+        if moved < SETTLED and (iteration > 1 or not learn):
             break
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.mapping.survey.noise import RANGE_LOSS
 from kbf_localization.mapping.survey.problem import BIAS, DEPTH, RISE, SCALE, Problem
 from kbf_localization.maps.geometry import Line, points_of, sighted_point
 from kbf_localization.maps.multilateration import Multilateration
+from kbf_localization.models.measurement.nlos_loss import nlos_loss
 
 MOST_READINGS, FEWEST_RANGES, FEWEST_BEARINGS = 150, 8, 3
 TRIALS = 40
@@ -44,7 +44,8 @@ def place(problem: Problem, landmark: int, end: int) -> Placing | None:
     rows = np.unique(rows[_spread_out(problem, rows)])
     centres, _, radii = _views(problem, rows)
     rise = np.sqrt(max(problem.values[problem.landmarks[landmark, RISE]], 0.0)) * problem.lifted[landmark]
-    fit = Multilateration(centres, radii, rise, problem.noise.of_readings(rows) ** 2, RANGE_LOSS)
+    loss = nlos_loss(problem.noise.paths.lossy[rows])
+    fit = Multilateration(centres, radii, rise, problem.noise.of_readings(rows) ** 2, loss)
     return _ranged(fit, [problem.places[landmark]] if problem.placed[landmark] else [])
 
 

@@ -7,9 +7,10 @@ residuals r. Each of n readings with a correlation c counts as 1 / (1 + (n - 1) 
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.mapping.survey.blocked_paths import BlockedPaths
 from kbf_localization.mapping.survey.keyframes import Keyframes
 from kbf_localization.mapping.survey.observations import Observations
-from kbf_localization.maps.multilateration import Loss
+from kbf_localization.models.measurement.nlos_loss import nlos_loss, student_weight
 
 # Variance along, across and of yaw: for each metre, radian and second.
 SLIP = np.array([[4e-4, 1e-4, 1e-6], [1e-4, 1e-4, 1e-6], [2e-4, 1e-3, 1e-6]])
@@ -20,21 +21,6 @@ PATCH_LENGTH, PATCH_TIME = 1.5, 10.0  # m, s within which a landmark's errors ar
 CLIP = 3.0  # standard deviations
 CLIPPED_VARIANCE = 0.973  # of a unit normal within them
 PRIOR_WEIGHT = 2.0  # residuals' worth of belief in the levels as they are
-
-
-def robust_weight(misfits: Array, is_range: np.ndarray | bool) -> Array:
-    """The weight of a residual of so many standard deviations. A long range may be NLOS, and fades sooner."""
-    squares = (misfits / CLIP) ** 2
-    return 1.0 / (1.0 + np.where(is_range & (misfits > 0), 2.0 * squares**2, squares))
-
-
-def range_cost(residuals: Array, variances: Array) -> Array:
-    """Student's t, 3 log(1 + z² / 6), but a long range costs no more than an NLOS one."""
-    costs = 3.0 * np.log1p(residuals**2 / variances / 6.0)
-    return np.where(residuals > 0, np.minimum(costs, 4.0), costs)
-
-
-RANGE_LOSS = Loss(range_cost, lambda residuals, variances: robust_weight(residuals / np.sqrt(variances), True))
 
 
 class SurveyNoise:
@@ -59,6 +45,15 @@ class SurveyNoise:
         patches = ((progress - progress[0]).astype(int) * len(readings.ids) + readings.landmark) * channels
         _, self.patch, sizes = np.unique(patches + readings.channel, return_inverse=True, return_counts=True)
         self.neighbours = sizes[self.patch] - 1
+        self.paths = BlockedPaths(track, readings, self.levels[::2, 0])
+
+    def weights(self, rows: np.ndarray, errors: Array, inflation: float) -> Array:
+        """The inverse standard deviations with which readings enter the fit."""
+        stddevs, penalty = self.of_readings(rows), self.penalty[self.readings.landmark[rows]]
+        variances = (stddevs * penalty * inflation) ** 2
+        ranged = nlos_loss(self.paths.blocked[rows]).weight(errors, variances)
+        robust = np.where(self.readings.angular[rows], student_weight(errors**2 / variances), ranged)
+        return np.sqrt(robust * self.decorrelation(rows)) / (stddevs * penalty**2)
 
     def of_steps(self, steps: slice) -> Array:
         return np.sqrt(self.exposure[steps] @ self.slip.T + self.blind[steps])
@@ -80,6 +75,7 @@ class SurveyNoise:
 
     def learn_readings(self, rows: np.ndarray, misfits: Array, redundancy: Array) -> None:
         good = (np.abs(misfits) < CLIP) & (self.penalty[self.readings.landmark[rows]] < 2.0)
+        good &= self.paths.blocked[rows] < 0.5
         for channel, levels in enumerate(self.levels):
             chosen = good & (self.readings.channel[rows] == channel)
             own, errors = rows[chosen], misfits[chosen]
@@ -94,8 +90,9 @@ class SurveyNoise:
     def penalize(self, rows: np.ndarray, misfits: Array) -> None:
         """Set the penalties of the landmarks in these rows."""
         landmarks = self.readings.landmark[rows]
-        sizes = np.bincount(landmarks, np.log(np.maximum(np.abs(misfits), 1.0)), len(self.penalty))
-        counts = np.bincount(landmarks, minlength=len(self.penalty))
+        clear = 1.0 - self.paths.blocked[rows]
+        sizes = np.bincount(landmarks, clear * np.log(np.maximum(np.abs(misfits), 1.0)), len(self.penalty))
+        counts = np.bincount(landmarks, clear, len(self.penalty))
         seen = counts > 0
         self.penalty[seen] = np.maximum(np.exp(sizes[seen] / counts[seen]) / 1.5, 1.0)
 

@@ -12,7 +12,7 @@ from kbf_localization.core.arrays import Array
 from kbf_localization.core.axes import PLANAR_AXES
 from kbf_localization.mapping.survey import batch
 from kbf_localization.mapping.survey.keyframes import Keyframes
-from kbf_localization.mapping.survey.noise import SurveyNoise, robust_weight
+from kbf_localization.mapping.survey.noise import SurveyNoise
 from kbf_localization.mapping.survey.observations import Observations
 from kbf_localization.mapping.survey.schur import SchurSolver
 from kbf_localization.models.priors import MOTION_PRIORS, RANGE_PRIORS, Prior
@@ -126,9 +126,9 @@ class Problem:
         step_noise = noise.of_steps(steps).ravel()
         step_weights = (1.0 + (slips / step_noise / 3.0) ** 2) ** -0.25 / step_noise
         errors, slopes, columns = self._reading_rows(rows)
-        stddevs, penalty = noise.of_readings(rows), noise.penalty[self.readings.landmark[rows]]
-        robust = robust_weight(errors / (stddevs * penalty * inflation), ~self.readings.angular[rows])
-        weights = np.sqrt(robust * noise.decorrelation(rows)) / (stddevs * penalty**2)
+        stddevs, recent = noise.of_readings(rows), self.moments.step[rows] >= first
+        noise.paths.update(rows[recent], errors[recent], learn)
+        weights = noise.weights(rows, errors, inflation)
 
         blocks = (step_slopes * step_weights[:, None], step_columns), (slopes * weights[:, None], columns)
         jacobian = self._sparse(blocks)
