@@ -52,7 +52,8 @@ class NlosChain:
         potentials *= (np.where(missed[:, None], self.losses, 1.0 - self.losses) ** kept)[:, None]
         if errors is not None:
             steps, (calm, rough) = np.diff(errors, prepend=0.0), self.scatters
-            moves = np.column_stack([_either(steps, calm), _either(-steps, calm)[:, 1], densities(steps, rough)[0]])
+            rougher = densities(steps, np.array([[rough], [np.sqrt(calm * rough)]]))[0].mean(axis=0)  # thick or thin
+            moves = np.column_stack([_either(steps, calm), _either(-steps, calm)[:, 1], rougher])
             potentials *= (moves**kept).reshape(-1, 2, 2) * (_either(errors, calm / 2.0) ** (1.0 - kept))[:, None]
         return forward_backward(potentials)
 
@@ -63,7 +64,7 @@ class NlosChain:
         self.losses = _means(pairs.sum(axis=1), missed[:, None]).clip(1e-6, 1.0 - 1e-6)
         if errors is not None:
             squares = np.diff(errors, prepend=0.0)[:, None] ** 2
-            weighted = squares * student_weight(squares / self.scatters) / student_weight(1.0)
+            weighted = squares * student_weight(squares / self.scatters)
             self.scatters = _means(pairs[:, [0, 1], [0, 1]], weighted) + 1e-6
 
 

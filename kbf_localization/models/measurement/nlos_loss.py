@@ -10,9 +10,9 @@ BLOCKED_SPREAD = 3.0  # m by which a blocked range counts as off, allowing that 
 FREEDOM = 7.0  # of the Student-t noise in `core.robust`
 
 
-def student_weight(squares: Array | float) -> Array:
+def student_weight(squares: Array) -> Array:
     """Of a squared, normalised residual under the Student-t noise of a healthy reading."""
-    return np.reciprocal(1.0 + squares / FREEDOM)
+    return (FREEDOM + 1.0) / (FREEDOM + squares)
 
 
 def nlos_loss(blocked: Array | float = 0.0) -> Loss:
