@@ -13,7 +13,7 @@ WINDOW = 3 * STRETCH  # and fitted with them
 REVIEW = 1.5  # growth after which all is fitted again; a constant factor keeps the total time linear
 MEMORY = 80  # earlier readings of a landmark that hold it in a window
 SETTLED = 2e-3  # m
-MOST_STEPS = 20  # of a fit that goes on until it has settled
+MOST_STEPS = 10  # of a fit that goes on until it has settled
 
 
 def grow(problem: Problem) -> None:

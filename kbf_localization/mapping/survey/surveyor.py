@@ -4,7 +4,7 @@ import numpy as np
 
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.mapping.survey.fixes import Fixes
-from kbf_localization.mapping.survey.incremental import fit, grow
+from kbf_localization.mapping.survey.incremental import MOST_STEPS, fit, grow
 from kbf_localization.mapping.survey.keyframes import Keyframes
 from kbf_localization.mapping.survey.map_alignment import MapAlignment
 from kbf_localization.mapping.survey.observations import Observations
@@ -101,7 +101,7 @@ class Surveyor:
     def _settle(self) -> None:
         """Fit to the end, with a last step that is not damped, for its covariance."""
         problem, count = self.problem, len(self.problem.poses)
-        fit(problem, count, 10)
+        fit(problem, count, MOST_STEPS)
         values = problem.values.copy()
         problem.improve(0, count, problem.rows_until(count), damped=False)
         problem.values[:] = values
