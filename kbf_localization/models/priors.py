@@ -30,5 +30,7 @@ RANGE_PRIORS = {
     "range_bias": Prior(0.0, 0.15, 1e-4),
     "bearing_bias": Prior(0.0, 0.007),
 }
-PRIORS = MOTION_PRIORS | RANGE_PRIORS
+# Of a camera that was calibrated once: the errors of its focal length and of its principal point.
+LENS_PRIORS = {"bearing_scale": Prior(1.0, 0.015), "bearing_skew": Prior(0.0, 0.05)}
+PRIORS = MOTION_PRIORS | RANGE_PRIORS | LENS_PRIORS
 USUAL_HEIGHT = 0.5  # m above the floor, of a spatial base that has yet to find its own

@@ -2,8 +2,9 @@
 
     p(error) = (1 − p_nlos) Student-t(error / σ) + p_nlos onset(error / σ) Lomax(error)
 
-The onset rises from 0 to 1 between one and three σ, since a shorter excess passes for noise. Morelli, Nicoli, Rampa and
-Spagnolini, Hidden Markov Models for Radio Localization in Mixed LOS/NLOS Conditions (2007).
+The onset rises from 0 to 1 from one to three σ beyond SHORTEST_EXCESS, since a shorter excess passes for noise.
+Morelli, Nicoli, Rampa and Spagnolini, Hidden Markov Models for Radio Localization in Mixed LOS/NLOS Conditions
+(2007).
 """
 
 import cython
@@ -11,19 +12,18 @@ import numpy as np
 from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.arrays import Array
-from kbf_localization.knobs import K
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles
     from kbf_localization.core.robust import student_density
 
-EXCESS_SCALE = K("ex", 3.0)  # m; half of all excess ranges are then under 0.8 m, and one in twenty is over 5 m
-LEAST_EXCESS = K("lex", 0.05)
-USUAL_SHARE = K("share", 0.05)  # of the paths that are blocked, until it has been learned
+EXCESS_SCALE = 3.0  # m; half of all excess ranges are then under 0.8 m, and one in twenty is over 5 m
+SHORTEST_EXCESS = 0.05  # m beyond the noise, however small that is
+USUAL_SHARE = 0.05  # of the paths that are blocked, until it has been learned
 
 
 def excess_density(error: float, variance: float) -> float:
-    onset = min(max(0.5 * ((error - LEAST_EXCESS) / sqrt(variance) - 1.0), 0.0), 1.0)
+    onset = min(max(0.5 * ((error - SHORTEST_EXCESS) / sqrt(variance) - 1.0), 0.0), 1.0)
     fall = EXCESS_SCALE / (EXCESS_SCALE + abs(error))
     return onset * 3.0 / EXCESS_SCALE * (fall * fall) * (fall * fall)
 

@@ -25,10 +25,10 @@ class RangeBearingModel(Model):
         bearing = b + lens ((scale − 1) sin b cos b + depth sin² b) + biases + drift,  with b = atan2(d_y, d_x)
 
     The base is at PLACE, turned by the rotation vector TURN from `reference`, and moves at `rates` in the map
-    frame. A planar base leaves all but x, y and the last of TURN fixed at zero. `depth` is 1 for a camera that
-    reports distance along its axis, with `off_axis` = 1 − cos bearing. Behind a `lens`, a bearing's two terms
-    are the errors of the focal length and of the principal point.
-    SWAY shifts the sensor along the map's x and y. A `level` landmark is at the sensor's height. `angular` selects the bearing.
+    frame. A planar base leaves all but x, y and the last of TURN fixed at zero. SWAY shifts the sensor along the map's
+    x and y. `depth` is 1 for a camera that reports distance along its axis, with `off_axis` = 1 − cos bearing. Behind
+    a `lens`, a bearing's scale and depth are the errors of the focal length and of the principal point.
+    A `level` landmark is at the sensor's height. `angular` selects the bearing.
     """
 
     offset: list[float]

@@ -15,7 +15,7 @@ if not cython.compiled:
 USUAL_SLOTS = 8
 MOST_SLOTS = 32
 CHANCE_FIT = log(0.2)  # log chance that a range fits a wrong pose
-MOVED = log(0.005)  # log chance that a landmark has moved
+MOVED = 0.005  # chance that a landmark has moved
 STALE_AFTER = 20.0  # s
 
 
@@ -104,9 +104,8 @@ class ActiveLandmarkStates:
                 slot = slots.slots[k]
                 if slot.seen_at >= since and slot.health.faulty_for < within:
                     health = slot.health
-                    odds += (health.healthy > 0.5 or health.faulty_for > 0.0) * (
-                        health.healthy * CHANCE_FIT - health.nlos.chance * log(nlos_share) - health.moved.chance * MOVED
-                    )
+                    rarity = -log(nlos_share if health.offset() > 0.0 else MOVED) * (health.faulty_for > 0.0)
+                    odds += health.healthy * CHANCE_FIT + (1.0 - health.healthy) * rarity
         return odds
 
     def healthy_beside(self, suspect: Slot, since: float) -> float:

@@ -3,15 +3,16 @@ from kbf_localization.core.noise_estimation cimport Noise
 from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.process.base cimport AXES, YAW_AXIS
-from kbf_localization.sensors.landmarks.health cimport NlosRates
+from kbf_localization.sensors.landmarks.nlos_rates cimport NlosRates
 from kbf_localization.sensors.landmarks.error_states cimport LandmarkErrorStates
 from kbf_localization.sensors.base cimport Sensor, stated
 from kbf_localization.sensors.landmarks.active_states cimport Slot, ActiveLandmarkStates
+from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.records.measurement cimport BEARING, POSITION, RANGE, Measurement
 from kbf_localization.core.so3 cimport rotate
 from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, DEPTH, JITTER, LAG, LANDMARK, OWN_BIAS, SCALE, SWAY, RangeBearingModel
 
-cdef double VAGUE_HEADING
+cdef double VAGUE_HEADING, SWAY_LENGTH, SWAY_TIME, SWAY_READINGS
 
 
 cdef class RangeBearingSensor(Sensor):
@@ -24,7 +25,7 @@ cdef class RangeBearingSensor(Sensor):
     cdef readonly LandmarkErrorStates ranges, bearings
     cdef readonly Noise proportional, timing, sway
     cdef readonly NlosRates nlos
-    cdef double range, bearing, extent, exposure, swayed_at, swayed_from, typical_square, k_far, k_scale
+    cdef double range, bearing, extent, swayed_at, swayed_from, typical_square
     cdef void borrow(self, RangeBearingSensor twin)
     cdef void take_stated_noise(self, Measurement measurement)
     cdef void read(self, Measurement measurement, bint level) noexcept
@@ -37,5 +38,6 @@ cdef class RangeBearingSensor(Sensor):
     cdef double bend(self, RangeBearingModel model) noexcept
     cdef double lead(self) noexcept
     cdef bint heading_is_vague(self) noexcept
+    cdef void add_consider_covariance(self, Estimate estimate)
     cdef object observation(self, Py_ssize_t landmark)
     cdef void save_or_restore(self, Snapshot snapshot)

@@ -7,18 +7,18 @@ from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, exp, isfinite, 
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.global_localization.observation_window import UNIDENTIFIED, Observation
-from kbf_localization.knobs import K
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.models.priors import Prior
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.process.calibration import term
 from kbf_localization.records.diagnostics import Term
+from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import Sensor
 from kbf_localization.sensors.landmarks.active_states import ActiveLandmarkStates, Slot
-from kbf_localization.sensors.landmarks.error_states import LandmarkErrorStates
-from kbf_localization.sensors.landmarks.health import NlosRates
+from kbf_localization.sensors.landmarks.error_states import LandmarkErrorStates, learned
+from kbf_localization.sensors.landmarks.nlos_rates import NlosRates
 from kbf_localization.settings.schema import SensorSettings
 from kbf_localization.slam.map import SlamMap
 
@@ -40,7 +40,12 @@ if not cython.compiled:
     from kbf_localization.records.measurement import BEARING, POSITION, RANGE
     from kbf_localization.sensors.base import stated
 
-K_ST, K_SL = K("st", 30.0), K("sl", 1.5)
+UNMEASURED_SCALE = Prior(1.0, 0.01)  # a radio's own clock error and power dependence, where no odometry checks it
+PER_METRE = 0.001, 1e-4, 0.2  # white noise in proportion to the range: at first, at least and at most
+STAMP = 0.005, 0.001, 0.2  # s of jitter in the stamps, likewise
+SWAYING = 0.01, 0.008, 0.05  # of the ranges, likewise. Little of it shows in the innovations, so it stays near this
+SWAY_LENGTH, SWAY_TIME = 1.5, 30.0  # m and s in which the view changes
+SWAY_READINGS = 5.0  # over which the typical range is taken
 VAGUE_HEADING = 0.3  # rad², beyond which the arm from the base to the sensor is left out
 
 
@@ -70,31 +75,31 @@ class RangeBearingSensor(Sensor):
         self.numbers[None] = UNIDENTIFIED
         self.map = np.append(landmarks.positions, [np.nan] * 3).reshape(-1, 3)  # an empty map has a first row too
         self.positions = doubles(self.map)
-        self.odometry, self.k_far, self.k_scale = odometry, K("far", 1), K("cscale", 1)
+        self.odometry = odometry
         self.has_bearings = settings.has_bearings
         noise_estimator, learn, terms = self.noise_estimator, self.learn, self.terms
-        self.ranges = LandmarkErrorStates(noise_estimator, False, learn, motion.spatial)
-        self.bearings = LandmarkErrorStates(noise_estimator, True, learn and self.has_bearings, motion.spatial)
-        self.stddevs = np.zeros(0) if isinstance(landmarks, SlamMap) else np.hypot(landmarks.stddevs, K("lsd", 0.0))
+        self.ranges = LandmarkErrorStates(noise_estimator, False, learn, odometry)
+        self.bearings = LandmarkErrorStates(noise_estimator, True, learn and self.has_bearings, odometry)
+        self.stddevs = np.zeros(0) if isinstance(landmarks, SlamMap) else landmarks.stddevs
         located = bool(self.stddevs.any())
         self.slots = ActiveLandmarkStates(
             self.state, 2 * (1 + self.has_bearings) * learn, located, self.ranges.bias_variance
         )
-        self.proportional = noise_estimator.noise(0.001**2 * learn, 1e-4**2, 0.2**2, learn)
-        self.timing = noise_estimator.noise(0.005**2, 0.001**2, 0.2**2, learn)
+        self.proportional = learned(noise_estimator, PER_METRE, learn, learn)
+        self.timing = learned(noise_estimator, STAMP, learn)
         self.nlos = NlosRates()
         if twin is not None:
             self.borrow(twin)
         ranges, bearings = self.ranges.model.index, self.bearings.model.index
         self.extent = np.ptp(self.map[:-1, :2], axis=0).max() if len(landmarks) and not odometry else INFINITY
-        ranges[SCALE] = terms.add_named("range_scale", Prior(1.0, K("oscale", 0.04) if odometry else K("scale", 0.01)))
+        ranges[SCALE] = terms.add_named("range_scale", None if odometry else UNMEASURED_SCALE)
         ranges[COMMON_BIAS] = terms.add_named("range_bias")
         if self.has_bearings:
             bearings[COMMON_BIAS] = terms.add_named("bearing_bias")
         if settings.bearing:
             ranges[DEPTH] = terms.add_named("depth")
-            bearings[SCALE] = terms.add_named("bearing_scale", Prior(1.0, K("bs", 0.015)))
-            bearings[DEPTH] = terms.add_named("bearing_skew", Prior(0.0, K("bk", 0.05)))
+            bearings[SCALE] = terms.add_named("bearing_scale")
+            bearings[DEPTH] = terms.add_named("bearing_skew")
             self.bearings.model.lens = True
         if timed and learn:
             ranges[LAG] = bearings[LAG] = terms.add_named("lag")
@@ -103,9 +108,7 @@ class RangeBearingSensor(Sensor):
                 if twin is None
                 else cython.cast(RangeBearingSensor, twin).ranges.model.index[JITTER]
             )
-        self.sway = noise_estimator.noise(
-            K("sw", 0.01) ** 2, K("swmin", 0.008) ** 2, 0.05**2, learn and self.has_bearings
-        )
+        self.sway = learned(noise_estimator, SWAYING, learn and self.has_bearings)
         for axis in range(2 * (learn and self.has_bearings)):
             ranges[SWAY + axis] = bearings[SWAY + axis] = self.state.add(0.0, 0.0)
         self.swayed_at, self.swayed_from, self.typical_square = -INFINITY, 0.0, 0.0
@@ -151,10 +154,9 @@ class RangeBearingSensor(Sensor):
             slot = self.slots.admit(landmark, self.motion.time)
         elapsed, travelled = self.motion.time - slot.seen_at, abs(self.motion.distance - slot.seen_from)
         slot.seen_at, slot.seen_from = self.motion.time, self.motion.distance
-        self.exposure = elapsed + travelled
         if not self.has_bearings:
             self.nlos.hear(elapsed)
-        slot.health.expose(self.exposure, self.nlos)
+        slot.health.expose(elapsed, travelled, self.nlos)
         if not self.learn:
             self.ranges.model.argument[OWN_BIAS] = self.slots.archived(landmark)[0]
         if self.ranges.model.index[SWAY] != FIXED:
@@ -172,10 +174,10 @@ class RangeBearingSensor(Sensor):
         That shift is a Gauss-Markov state, in proportion to the ranges.
         """
         elapsed, travelled = self.motion.time - self.swayed_at, abs(self.motion.distance - self.swayed_from)
-        self.typical_square += (self.range**2 - self.typical_square) * (0.2 if elapsed < K_ST else 1.0)
+        self.typical_square += (self.range**2 - self.typical_square) / (SWAY_READINGS if elapsed < SWAY_TIME else 1.0)
         if elapsed > 0.0:
             self.swayed_at, self.swayed_from = self.motion.time, self.motion.distance
-            kept = exp(-elapsed / K_ST - travelled / K_SL)
+            kept = exp(-elapsed / SWAY_TIME - travelled / SWAY_LENGTH)
             for axis in range(2):
                 state = self.ranges.model.index[SWAY + axis]
                 self.state.scale(state, kept)
@@ -207,9 +209,9 @@ class RangeBearingSensor(Sensor):
         outside the map they cannot show their biases either.
         """
         index = self.ranges.model.index
-        if not self.odometry and (self.k_scale or (self.k_far and self.range > self.extent)):
+        if not self.odometry:
             self.state.consider(index[SCALE])
-        if self.k_far and self.range > self.extent * self.k_far and self.learn:
+        if self.range > self.extent and self.learn:
             self.state.consider(index[COMMON_BIAS])
             for k in range(self.slots.count):
                 self.state.consider(cython.cast(Slot, self.slots.slots[k]).first)
@@ -229,6 +231,12 @@ class RangeBearingSensor(Sensor):
 
     def heading_is_vague(self) -> bool:
         return self.state.variance(self.motion.pose_index[YAW_AXIS]) > VAGUE_HEADING
+
+    def add_consider_covariance(self, estimate: Estimate) -> None:
+        """With no heading it is the tag that is followed, and the base is somewhere on a circle about it."""
+        if not self.has_bearings and self.slots is self.slots.peers[0] and self.heading_is_vague():
+            for axis in range(2):
+                estimate.covariance[(AXES + 1) * axis] += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
 
     def observation(self, landmark: int) -> Observation:
         """The sighting just read, as the search wants it."""

@@ -6,7 +6,7 @@ from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.noise_estimation cimport NoiseEstimator, Noise
 from kbf_localization.models.measurement.range_bearing cimport DRIFT, LANDMARK, OWN_BIAS, RangeBearingModel
 
-cdef double MISPLACED_LENGTH
+cdef double DRIFT_LENGTH, DRIFT_TIME
 
 
 @cython.final
@@ -16,7 +16,7 @@ cdef class LandmarkErrorStates:
     cdef readonly Noise white, drift, wander
     cdef bint learn
     cdef Py_ssize_t column
-    cdef readonly double bias_variance, drift_length, drift_time
+    cdef readonly double bias_variance
     cdef void select(self, Py_ssize_t first) noexcept
     cdef void deselect(self) noexcept
     cdef double square(self, Ekf kalman, double reading) except -1.0

@@ -31,6 +31,7 @@ class LandmarkFaultDiagnosis:
         self.landmarks = landmarks
         self.unlisted: dict[str, None] = {}
         self.sightings: dict[int, deque[tuple[float, ...]]] = {}
+        self.suspects: set[int] = set()
         self.out_of_reach, self.height = 0, 0.0
 
     def note_unlisted(self, name: str) -> None:
@@ -59,7 +60,8 @@ class LandmarkFaultDiagnosis:
                 continue
             if health.stuck:
                 yield diagnose("frozen_landmark", self.sensor, id=name, range=health.held)
-            elif health.outlasts_nlos(health.faulty_for, 0.5 if health.moved.chance > 0.5 else 3.0):
+            elif health.outlasts_nlos(health.faulty_for, 0.5 if health.offset() < 0.0 else 3.0):
+                self.suspects.add(slot.landmark)
                 if misplaced := self.misplacement(slot.landmark):
                     yield misplaced
                 else:
@@ -69,8 +71,11 @@ class LandmarkFaultDiagnosis:
             elif abs(bias) > NOTABLE_BIAS:
                 biased = "biased_landmark.long" if bias > 0 else "biased_landmark.short"
                 yield self.misplacement(slot.landmark) or diagnose(biased, self.sensor, id=name, bias=abs(bias))
+            elif slot.landmark in self.suspects and (misplaced := self.misplacement(slot.landmark)):
+                yield misplaced  # a wrong place fits by chance now and then
         for landmark in [each for each, kept in self.sightings.items() if now - kept[-1][0] > 30.0]:
             del self.sightings[landmark]
+            self.suspects.discard(landmark)
 
     def silence(self, slots: ActiveLandmarkStates, now: float) -> Iterator[Diagnostic]:
         """Landmarks go out of reach all the time. That matters only once too few are left to fix a position."""

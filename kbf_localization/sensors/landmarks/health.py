@@ -1,75 +1,47 @@
-"""The fault model of the path between one sensor and one landmark."""
+"""The fault model of the path between one sensor and one landmark.
+
+A path's exposure is the seconds plus the metres travelled, since people move in time and racks stand in place.
+"""
 
 import cython
 from cython.cimports.libc.math import M_PI, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.knobs import K
-from kbf_localization.models.measurement.nlos import USUAL_SHARE
 from kbf_localization.sensors.faults import FaultMode, FaultModel
+from kbf_localization.sensors.landmarks.nlos_rates import NlosRates
 
 if not cython.compiled:
     from kbf_localization.core.robust import student_density
     from kbf_localization.models.measurement.nlos import excess_density
 
-# A path's exposure is the seconds plus the metres travelled, since people move in time and racks stand in place.
-USUAL_DWELL = K("dwell", 10.0)  # exposure for which a path stays blocked, until it has been learned
-LONGEST_DWELL = K("longest", 60.0)  # the longest aisle
-LEAST_SHARE = K("least", 0.002)  # of the paths that are taken to be blocked, however few have been
-MEMORY = K("memory", 600.0)  # exposure, over all paths, from which the share and the dwell are learned
-ROUGHNESS = K("rough", 0.15)  # of an excess range: its scatter, and its change in a metre
-MOVED_ONSET, MOVED_DWELL = K("mon", 1e-4), 100.0  # a landmark is seldom moved or misnamed, and then stays so
-MOVED_SPREAD = 3.0  # m by which its range is then off
-MOVED_WALK = 0.2**2  # m² for each metre travelled, as that offset changes with the view
-STEADY_SQUARE = 2.0**2  # squared standard deviations within which an offset is the same one
-
-
-class NlosRates:
-    """How often one sensor's paths become blocked and clear again: online expectation-maximisation (Baum-Welch)."""
-
-    def __init__(self) -> None:
-        self.onset, self.recovery = USUAL_SHARE / USUAL_DWELL, 1.0 / USUAL_DWELL
-        self.share = USUAL_SHARE
-        self.clear_loss, self.blocked_loss = K("l0", 0.05), K("l1", 0.3)
-        self.period, self.missed = 0.0, False
-
-    def hear(self, elapsed: float) -> None:
-        """A path's usual `period` is a low quantile of the times between its readings."""
-        self.missed = 1.5 * self.period < elapsed and self.period > 0.0
-        if 0.0 < elapsed < USUAL_DWELL:
-            self.period = self.period * (1.02 if elapsed > self.period else 0.95) if self.period else elapsed
-
-    def learn(self, health: "LandmarkHealth", exposure: float) -> None:
-        if exposure < USUAL_DWELL:  # a longer gap may hide several changes
-            nlos, gain = health.nlos, exposure / MEMORY
-            blocked = nlos.chance - nlos.begun + health.recovered
-            self.onset = max(self.onset * (1.0 - gain) + nlos.begun / MEMORY, LEAST_SHARE / USUAL_DWELL)
-            self.clear_loss += (0.01 + 0.98 * self.missed - self.clear_loss) * health.healthy / LOSS_MEMORY
-            self.blocked_loss += (0.01 + 0.98 * self.missed - self.blocked_loss) * nlos.chance / LOSS_MEMORY
-            self.share += (nlos.chance - self.share) * gain
-            surplus = health.recovered - self.recovery * blocked * exposure
-            self.recovery += surplus / (MEMORY * (self.share + USUAL_SHARE))
-            self.recovery = min(max(self.recovery, 1.0 / LONGEST_DWELL), 1.0)
-
-    def save_or_restore(self, snapshot: Snapshot) -> None:
-        self.onset = snapshot.number(self.onset)
-        self.recovery = snapshot.number(self.recovery)
-        self.share = snapshot.number(self.share)
-        self.period = snapshot.number(self.period)
-        self.clear_loss = snapshot.number(self.clear_loss)
-        self.blocked_loss = snapshot.number(self.blocked_loss)
+ROUGHNESS = 0.15  # of an excess range: its scatter, and its change in a metre
+MOVED_ONSET, MOVED_DWELL = 1e-4, 100.0  # per exposure, and exposure: a landmark is seldom moved, and then stays so
+MOVED_SPREAD, MOVED_WALK = 3.0, 0.2**2  # m by which its range is then off, and m² by which that changes in a metre
+# A fault has a least size. A smaller offset is the pose's or the drift's, and only fusing the range can remove it.
+LEAST_EXCESS, LEAST_MOVE = 0.15, 0.5  # m
+PLAIN_EXCESS, PLAIN_FAULT = 1.5, 4.0  # standard deviations of the reading's noise, and of the prediction
+UNSEEN_ONSET = 0.3  # share of the blockages that begin with no step in the range, but with lost packets
+MOST_SHARING = 40.0  # readings that are taken to share one excess range
+STEADY_SQUARE = 3.0**2  # squared standard deviations within which an offset is the same one
 
 
 class NlosMode(FaultMode):
+    """`needs_excess` falls from 1 as lost packets become able to tell of a blocked path by themselves."""
+
+    needs_excess: float
+
     def first_density(self, innovation: float, variance: float) -> float:
-        return excess_density(innovation, variance)
+        unseen = UNSEEN_ONSET * (1.0 - self.needs_excess) * student_density(innovation, variance)
+        return excess_density(innovation, variance) + unseen
 
 
 class LandmarkHealth(FaultModel):
     """The path is blocked (`nlos`), or the landmark has `moved`, which covers a wrong id and a range that reads short.
 
-    A fault's `offset` has been about `steady_offset` for the exposure `steady_for`.
+    It has been faulty for the exposure `faulty_for`, and off by about `steady_offset` over `steady_for` metres.
     """
+
+    exposure: float
 
     def __init__(self) -> None:
         self.nlos = NlosMode(1.0, 1.0, 0.0, MOVED_SPREAD, 0.0)
@@ -78,43 +50,49 @@ class LandmarkHealth(FaultModel):
 
     def clear(self) -> None:
         FaultModel.clear(self)
-        self.steady_offset = self.steady_for = self.faulty_for = 0.0
+        self.steady_offset = self.steady_readings = self.steady_for = self.faulty_for = 0.0
 
-    def expose(self, exposure: float, rates: NlosRates) -> None:
-        nlos = self.nlos
-        self.faulty_for += min(exposure, USUAL_DWELL) * (self.healthy < 0.5)
+    def expose(self, elapsed: float, travelled: float, rates: NlosRates) -> None:
+        """Go on to the next reading, and weigh whether any were lost on the way."""
+        nlos, self.exposure = self.nlos, elapsed + travelled
+        if self.healthy < 0.5:
+            self.faulty_for += min(self.exposure, 1.0 / rates.recovery)
+            self.steady_for += min(travelled, 1.0 / rates.recovery)
         nlos.onset, nlos.recovery = rates.onset, rates.recovery
         nlos.walk = nlos.scatter = (ROUGHNESS * nlos.mean) ** 2
-        self.predict(exposure)
-        if (
-            exposure < USUAL_DWELL and rates.period and rates.blocked_loss > rates.clear_loss
-        ):  # a blocked path loses more packets
-            odds = (rates.blocked_loss - (not rates.missed)) / (rates.clear_loss - (not rates.missed))
-            nlos.chance, nlos.begun = nlos.chance * odds, nlos.begun * odds
-            self.normalize()
-        self.steady_for += min(exposure, USUAL_DWELL)
+        self.predict(self.exposure)
+        odds = rates.loss_odds(self.exposure)
+        nlos.chance, nlos.begun, nlos.needs_excess = nlos.chance * odds, nlos.begun * odds, rates.needs_excess()
+        self.normalize()
 
     def weigh_range(self, innovation: float, variance: float, noise: float) -> float:
         """`noise` is the part of the innovation's `variance` that is the reading's own."""
-        doubt = K_DOUBT * sqrt(max(variance - noise, 0.0))
-        self.nlos.mean = max(self.nlos.mean, max(K_LEAST, K_FLOOR * sqrt(noise)), doubt)
-        least = max(K_MOVED, 5.0 * sqrt(noise), doubt)
-        if abs(self.moved.mean) < least:
-            self.moved.mean = least if self.moved.mean > 0.0 else -least
-            self.moved.variance = min(self.moved.variance, 0.04 * least * least)
+        nlos, moved, doubt = self.nlos, self.moved, PLAIN_FAULT * sqrt(max(variance - noise, 0.0))
+        nlos.mean = max(nlos.mean, nlos.needs_excess * max(LEAST_EXCESS, PLAIN_EXCESS * sqrt(noise), doubt))
+        least = max(LEAST_MOVE, PLAIN_FAULT * sqrt(variance))
+        if abs(moved.mean) < least:
+            moved.mean, moved.variance = least if moved.mean > 0.0 else -least, min(moved.variance, variance)
         density = self.weigh(innovation, variance)
         if self.healthy > 0.5:
             self.faulty_for = 0.0
         if self.healthy > 0.5 or (self.offset() - self.steady_offset) ** 2 > STEADY_SQUARE * variance:
-            self.steady_offset, self.steady_for = self.offset(), 0.0
+            self.steady_for = self.steady_readings = 0.0
+        self.steady_readings += 1.0
+        self.steady_offset += (innovation - self.steady_offset) / self.steady_readings
         return density
 
     def weigh_bearing(self, innovation: float, variance: float) -> None:
+        """A moved landmark may still lie in the same direction, or in any."""
         density = student_density(innovation, variance)
         self.healthy *= density
         self.nlos.chance *= density
-        self.moved.chance *= 0.5 * density + 0.25 / M_PI
+        self.moved.chance *= 0.5 * (density + 0.5 / M_PI)
         self.normalize()
+
+    def hidden_variance(self) -> float:
+        """What the chance of a blocked path adds to a range that is fused. All those of one blockage share it."""
+        sharing = MOST_SHARING / max(1.0, MOST_SHARING * self.nlos.recovery * self.exposure)
+        return sharing * self.nlos.chance * self.nlos.mean**2
 
     def offset(self) -> float:
         return self.nlos.mean if self.nlos.chance > self.moved.chance else self.moved.mean
@@ -126,11 +104,6 @@ class LandmarkHealth(FaultModel):
         FaultModel.save_or_restore(self, snapshot)
         self.nlos.recovery = snapshot.number(self.nlos.recovery)
         self.steady_offset = snapshot.number(self.steady_offset)
+        self.steady_readings = snapshot.number(self.steady_readings)
         self.steady_for = snapshot.number(self.steady_for)
         self.faulty_for = snapshot.number(self.faulty_for)
-
-
-LOSS_MEMORY = K("lm", 200.0)
-K_DOUBT, K_LEAST = K("doubt", 4.0), K("le", 0.15)
-K_MOVED = K("moved", 0.5)
-K_FLOOR = K("floor", 1.5)

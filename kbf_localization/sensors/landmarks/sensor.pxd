@@ -12,6 +12,7 @@ from kbf_localization.records.measurement cimport Measurement
 from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, JITTER, SCALE
 
 cdef double LONGEST_RANGE, RANDOM_RANGE, LONGEST_SLIP, YOUTH, MISFIT, KIDNAPPED, BIAS_DWELLS
+cdef double MANOEUVRE, SUDDEN, SWERVE_TIME, LONGEST_SWERVE, LARGEST_BIAS, NOTABLE_BIAS, RESOLUTION
 
 
 cdef class LandmarkSensor(RangeBearingSensor):

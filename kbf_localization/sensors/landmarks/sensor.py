@@ -5,7 +5,6 @@ from cython.cimports.libc.math import INFINITY, isfinite, isnan, log1p, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.global_localization.relocalizer import Relocalizer
-from kbf_localization.knobs import K
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
@@ -37,10 +36,12 @@ RANDOM_RANGE = 50.0  # m over which a range that is not foreseen at all is sprea
 LONGEST_SLIP = 1.0  # m; more may be something worse
 YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
 MISFIT = 3.5**2  # squared standard deviations
-KIDNAPPED = K("kid", -8.0)  # log odds that the pose is wrong, before the landmarks say so
-K_SOFT = K("soft", 10.0)
-MANOEUVRE, SUDDEN, K_V = K("man", -3.0), K("sud", 2.0), K("v", 2.0)
-BIAS_DWELLS = K("bd", 5.0)  # of a blocked path, after which a steady offset is a bias
+KIDNAPPED, MANOEUVRE = -8.0, -3.0  # log odds that the base was carried off, or has swerved, before the ranges say so
+SUDDEN = 2.0  # exposure within which faults that begin together may be one manoeuvre
+SWERVE_TIME, LONGEST_SWERVE = 0.5, 1.0  # s and m in which a manoeuvre builds up
+BIAS_DWELLS = 2.5  # of a blocked path, that a long offset must outlast in metres alone to be a bias
+LARGEST_BIAS, NOTABLE_BIAS = 2.0, 0.2  # m: more is a wrong place, and less is the usual antenna delay
+RESOLUTION = 0.05  # m within which a coarse sensor may give one range again and again
 
 
 class LandmarkSensor(RangeBearingSensor):
@@ -121,7 +122,7 @@ class LandmarkSensor(RangeBearingSensor):
         """Decide whether a misfit is the fault of this landmark or of the pose."""
         health, now = slot.health, self.motion.time
         bias = self.state.mean[slot.first] if self.learn else 0.0
-        if self.innovations.counting and (health.healthy < 0.5 or bias * bias > 16.0 * self.ranges.bias_variance):
+        if self.innovations.counting and (health.healthy < 0.5 or abs(bias) > NOTABLE_BIAS):
             model = self.ranges.model
             sensor = [model.argument[k] + model.arm[k] for k in range(3)]
             corrected = (self.range - model.argument[COMMON_BIAS]) / model.argument[SCALE]
@@ -135,26 +136,25 @@ class LandmarkSensor(RangeBearingSensor):
         elif self.learn:
             self.revise_bias(slot, bias, lately)
         if not self.odometry and self.slots.odds_against_pose(lately, share, SUDDEN) + MANOEUVRE > 0.0:
-            self.allow_manoeuvre(min(abs(health.offset()), LONGEST_SLIP))
+            self.allow_manoeuvre(min(abs(health.offset()), LONGEST_SWERVE))
 
     def allow_manoeuvre(self, size: float) -> None:
         """Where nothing measures the speed, ranges that stop fitting together show a sharp turn or stop."""
         for axis in range(2 + self.motion.spatial):
             self.state.add_variance(self.motion.pose_index[axis], size * size)
-            self.state.add_variance(self.motion.velocity_index[axis], (K_V * size) ** 2)
+            self.state.add_variance(self.motion.velocity_index[axis], (size / SWERVE_TIME) ** 2)
         for slot in self.slots.seen_since(-INFINITY):
             if slot.health.faulty_for < SUDDEN:
                 slot.health.clear()
 
     def revise_bias(self, slot: Slot, bias: float, lately: float) -> None:
         """Take an offset that outlasts any blocked path for the landmark's bias, or drop a bias that has gone."""
-        health, offset = slot.health, slot.health.offset()
-        cleared = (
-            offset < 0.0 < bias and abs(offset + bias) < 0.4 * bias and bias * bias > 16.0 * self.ranges.bias_variance
-        )
-        lasting = health.outlasts_nlos(health.steady_for, BIAS_DWELLS) and abs(offset) < 2.0
-        if (cleared or lasting) and self.slots.healthy_beside(slot, lately) > 1.5:
-            self.state.reset(slot.first, 0.0 if cleared else bias + offset, 4.0 * self.ranges.bias_variance)
+        health, offset = slot.health, slot.health.steady_offset
+        cleared = bias > NOTABLE_BIAS and abs(offset + bias) < 0.5 * bias
+        lasting = health.outlasts_nlos(health.steady_for, BIAS_DWELLS if offset > 0.0 else 1.0)
+        if (cleared or lasting) and abs(offset) < LARGEST_BIAS and self.slots.healthy_beside(slot, lately) > 1.5:
+            variance = self.ranges.bias_variance
+            self.state.reset(slot.first, 0.0 if cleared else bias + offset, variance + (not cleared) * offset * offset)
             health.clear()
 
     def associate(self) -> int:
@@ -191,11 +191,11 @@ class LandmarkSensor(RangeBearingSensor):
         square = model.value[0] ** 2
         noise = self.ranges.white.level + self.proportional.level * square
         variance += noise + self.bend(model) * square
-        if health.is_stuck(self.range, model.value[0], variance + 0.05**2):
+        if health.is_stuck(self.range, model.value[0], variance + RESOLUTION**2):
             return FROZEN
         innovation, p_nlos = self.range - model.value[0], health.nlos.chance
         self.evidence += log1p(health.weigh_range(innovation, variance, noise) * RANDOM_RANGE)
-        self.nlos.learn(health, self.exposure)
+        self.nlos.learn(health.nlos, health.recovered, health.exposure, innovation)
         if health.moved.chance > 0.5:
             return DISTRUSTED if health.faulty_for else OUTLIER
         self.motion.follower.observe(model, self.range, noise, p_nlos)
@@ -209,7 +209,7 @@ class LandmarkSensor(RangeBearingSensor):
         self.noise_estimator.attribute(self.ranges.white, 1.0)
         self.noise_estimator.attribute(self.proportional, square)
         self.consider_unobservable()
-        self.kalman.update(innovation, robust_variance + K_SOFT * health.nlos.chance * health.nlos.mean**2, True)
+        self.kalman.update(innovation, robust_variance + health.hidden_variance(), True)
         if self.watches_slip and self.relocalizer.phase == FOUND:
             self.watch_for_slip(innovation, variance)
         return None
