@@ -5,9 +5,11 @@ from kbf_localization.core.arrays cimport Arena
 from kbf_localization.core.ekf cimport Ekf
 from kbf_localization.core.model cimport FIXED, Model
 
+cdef double STRAIGHT
+
 
 cdef class Ukf(Ekf):
-    cdef double reach, excess
+    cdef double reach, excess, scale
     cdef Py_ssize_t capacity
     cdef Arena arena
     cdef Py_ssize_t* free
@@ -17,6 +19,7 @@ cdef class Ukf(Ekf):
     cdef double* centre
     cdef double* shift
     cdef void reserve(self, Py_ssize_t size)
+    cdef double predict_measurement(self, Model model) except -1.0
     cdef void linearize(self, Model model)
     cdef Py_ssize_t factor(self, Model model) noexcept
     @cython.locals(is_angle=bint)

@@ -1,7 +1,8 @@
 """The unscented Kalman filter: a model is replaced by the line that fits it at the sigma points.
 
 Julier, The Scaled Unscented Transformation (2002), in the form of a statistical linear regression (Lefebvre,
-Bruyninckx and De Schutter, 2002).
+Bruyninckx and De Schutter, 2002). Readings are fitted as in García-Fernández, Svensson, Morelande and Särkkä, Posterior
+Linearization Filter (2015), with one step and a scaled prior in place of the posterior.
 """
 
 import cython
@@ -15,6 +16,9 @@ from kbf_localization.core.model import Model
 if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.core.model import FIXED
+
+
+STRAIGHT = 0.01  # share of a prediction's variance below which its bend is not worth a second fit
 
 
 class Ukf(Ekf):
@@ -39,7 +43,7 @@ class Ukf(Ekf):
         super().__init__(state)
         self.reach = reach
         self.excess = excess
-        self.capacity = 0
+        self.capacity, self.scale = 0, 1.0
 
     def reserve(self, size: int) -> None:
         self.capacity = size
@@ -50,6 +54,19 @@ class Ukf(Ekf):
         self.even = self.arena.new_doubles(size * size)
         self.centre = self.arena.new_doubles(size)
         self.shift = self.arena.new_doubles(size)
+
+    def predict_measurement(self, model: Model) -> float:
+        """A reading confines the state to where the model agrees with it, so the line should fit there, and not over
+        the whole prior. Where the bend is large beside what the line explains, the prior's sigma points would shift
+        every reading alike, and weaken it until the state runs away. So the line is fitted again, with P scaled by
+        the share of the bend's variance that the reading would leave.
+        """
+        variance = Ekf.predict_measurement(self, model)
+        if model.spread[0] > STRAIGHT * variance:
+            self.scale = 1.0 - model.spread[0] / variance
+            variance = Ekf.predict_measurement(self, model)
+            self.scale = 1.0
+        return variance
 
     def linearize(self, model: Model) -> None:
         if max(model.arity, model.outputs) > self.capacity:
@@ -89,9 +106,9 @@ class Ukf(Ekf):
         state, root = self.state, self.root
         for i in range(count):
             for j in range(i + 1):
-                root[i * count + j] = state.covariance[
-                    model.index[self.free[i]] * state.size + model.index[self.free[j]]
-                ]
+                root[i * count + j] = (
+                    self.scale * state.covariance[model.index[self.free[i]] * state.size + model.index[self.free[j]]]
+                )
         cholesky(root, count)
         return count
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from drives import assert_sound, drive, every_kalman_filter, needs_logs, run
+from drives import KALMAN_FILTERS, assert_sound, drive, every_kalman_filter, needs_logs, run
 
 from benchmarks.finding import start
 from benchmarks.flights import measure
@@ -42,6 +42,17 @@ def test_position_and_heading_are_found_with_no_start_pose(filter, seed):
 def test_with_no_imu_the_velocity_is_taken_as_constant(filter):
     recording = flight(filter, imu_rate=0.0, initial_pose=False)
     assert measure(recording, online(recording, 5.0))[3] < 0.5
+
+
+@pytest.mark.parametrize("side, ceiling, rate", [(6.0, 2.5, 40.0), (8.0, 3.0, 20.0), (12.0, 2.5, 100.0)])
+def test_the_ukf_does_as_well_as_the_ekf_among_anchors_that_are_level_with_the_tag(side, ceiling, rate):
+    anchors = ((0.0, 0.0, 1.5), (side, 0.0, 1.55), (side, side, 1.45), (0.0, side, 1.5))
+    room = {"hall": (side, side), "ceiling": ceiling, "anchors": anchors, "range_rate": rate, "range_noise": 0.05}
+    flights = [
+        flight(each, imu_rate=0.0, initial_pose=False, tumbling=0.0, speed=0.4, **room) for each in KALMAN_FILTERS
+    ]
+    extended, unscented = (run(each).rmse() for each in flights)
+    assert unscented < min(1.25 * extended, 0.3)
 
 
 @every_kalman_filter
