@@ -25,7 +25,7 @@ cdef class Estimator:
     cdef readonly object earth, slam_map
     cdef bint only_landmarks, awaits_heading
     cdef Snapshot present
-    cdef double temper
+    cdef public double heading_spread
     cdef readonly bint doubts_z_axis
     cdef double started_at, learned_at, learned_from
     cdef Py_ssize_t fixes, proven_fixes
@@ -38,7 +38,7 @@ cdef class Estimator:
     cpdef void move_to(self, pose, covariance, particles)
     cdef void follow_search(self)
     cdef bint is_shaken(self) noexcept
-    @cython.locals(snapshot=Snapshot)
+    @cython.locals(snapshot=Snapshot, start=Py_ssize_t, k=Py_ssize_t)
     cpdef void copy(self, Estimator other)
     cpdef str status(self, double time)
     @cython.locals(unplaced=bint)

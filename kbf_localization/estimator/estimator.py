@@ -36,26 +36,26 @@ SHORTEST_WINDOW, LONGEST_WINDOW = 2.0, 10.0  # s between steps of noise learning
 WINDOW_FIXES = 30  # readings of the pose that a step of noise estimation waits for
 HANDOVER_MARGIN = 2.0  # the search does not know how its error is tied to the calibration's
 ON_THE_FLOOR = 0.2**2  # m² about z = 0, where wheels start unless the ranges refute it
-GUESSED_HEADING = 0.45**2  # rad²
 VAGUEST_HEADING = 1.0  # rad²; a heading that is given with more doubt than this says nothing
 VAGUEST_START = 10.0**2  # m²; a search does better than a guess that is vaguer than this
 PROOF = 100  # readings of the pose that must have been fused for the calibration to outlast being lost
 WINDOW_TRAVEL = 0.2  # m; sensors are quieter at rest, and the filter must be ready when the base sets off
-# Readings that count as one between hypotheses, since no model is exact. An IMU's is the least so.
-TEMPER, INERTIAL_TEMPER = 2.0, 15.0
+TEMPER = 2.0  # readings that count as one between hypotheses, since no model is exact
 NOWHERE = np.diag([1e4, 1e4, UNKNOWN_ANGLE])  # the covariance shown while a search has no result
 LONGEST_LOG = 1 << 20  # numbers, at which a step of noise estimation is taken whether due or not
 
 
 class Estimator:
     """Noise levels are learned in windows, a few seconds apart. The last was at the time `learned_at` and the distance
-    `learned_from`, and `fixes` counts the readings of the pose since then.
+    `learned_from`, and `fixes` counts the readings of the pose since then. `heading_spread` is the variance that other
+    hypotheses add to the heading.
     """
 
     fixes: int
     learned_from: float
     proven_fixes: int
     awaits_heading: bool
+    heading_spread: float
 
     def __init__(self, settings: Settings, landmarks: Landmarks) -> None:
         settings = settings.with_axes()
@@ -76,7 +76,6 @@ class Estimator:
         self.ranks = ranks(settings)
         self.sensors = build_sensors(Site(settings, self.motion, landmarks, self.relocalizer, self.earth, self.move_to))
         self.present = Snapshot()
-        self.temper = INERTIAL_TEMPER if settings.is_inertial else TEMPER
         self.doubts_z_axis = settings.doubts_z_axis
         self.learned_at = self.started_at = INFINITY
         if settings.initial_pose is not None:
@@ -115,7 +114,8 @@ class Estimator:
         if self.relocalizer.phase != FOUND:
             self.follow_search()
         if self.awaits_heading:
-            self.awaits_heading = self.state.variance(self.motion.pose_index[YAW_AXIS]) > KNOWN_HEADING
+            variance = self.state.variance(self.motion.pose_index[YAW_AXIS])
+            self.awaits_heading = variance + self.heading_spread > KNOWN_HEADING
         self.learn_if_due(measurement.stamp)
         return reason
 
@@ -172,12 +172,10 @@ class Estimator:
         self.relocalizer.ever_found = trusted or not self.motion.tied_to_map
         self.relocalizer.enter(VERIFYING if self.motion.tied_to_map else FOUND)
 
-    def face(self, yaw: float, variance: float = GUESSED_HEADING) -> None:
-        """Go on from another heading: by default, one of a few evenly spaced guesses."""
-        (pose, covariance), height = self.motion.guess(), self.motion.height()
-        covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, variance
-        self.move_to(np.array([pose[0], pose[1], yaw]), covariance, None)
-        self.motion.lift(*height)
+    def widen(self, spread: Array) -> None:
+        """Add a 6 × 6 covariance to that of the pose."""
+        index = np.array([self.motion.pose_index[axis] for axis in range(len(spread))])
+        self.state.P[np.ix_(index[index >= 0], index[index >= 0])] += spread[np.ix_(index >= 0, index >= 0)]
 
     def is_shaken(self) -> bool:
         return self.relocalizer.phase == FOUND and self.motion.is_shaken()
@@ -185,7 +183,7 @@ class Estimator:
     @property
     def evidence(self) -> float:
         """How well the readings of the pose so far were foreseen, as a tempered log-likelihood."""
-        return sum([sensor.evidence for sensor in self.sensors]) / self.temper
+        return sum([sensor.evidence for sensor in self.sensors]) / TEMPER
 
     def story(self) -> tuple:
         """Two hypotheses with the same story differ only in their state."""
@@ -202,7 +200,12 @@ class Estimator:
         other.save_or_restore(snapshot)
         snapshot.play()
         self.save_or_restore(snapshot)
-        self.clear_log()
+        self.clear_log()  # with the same window to learn from, their noise levels differ only as their stories do
+        start = other.noise_estimator.block_start - other.step_log.discarded
+        self.step_log.reserve(other.step_log.length - start)
+        for k in range(start, other.step_log.length):
+            self.step_log.data[k - start] = other.step_log.data[k]
+        self.step_log.length = other.step_log.length - start
         for sensor, theirs in zip(self.sensors, other.sensors):  # noqa: B905
             sensor.inherit(theirs)
 
@@ -284,5 +287,6 @@ class Estimator:
         self.learned_from = snapshot.number(self.learned_from)
         self.fixes = snapshot.count(self.fixes)
         self.awaits_heading = snapshot.flag(self.awaits_heading)
+        self.heading_spread = snapshot.number(self.heading_spread)
         self.relocalizer.save_or_restore(snapshot)
         self.motion.follower.save_or_restore(snapshot)

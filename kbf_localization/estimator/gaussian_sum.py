@@ -5,6 +5,8 @@ Estimation Using Gaussian Sum Approximations (1972).
 """
 
 import math
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +39,22 @@ class Hypothesis(NamedTuple):
     def label(self) -> str:
         return self.choices[-1].alternative.label if self.choices else ""
 
+    def assuming(self, alternative: Alternative, now: float) -> "Hypothesis":
+        alternative.assume(self.estimator)
+        choices = (*self.choices, Choice(now, alternative))
+        return self._replace(choices=choices, offset=self.offset + alternative.log_odds)
+
+    def covering(self, rivals: Sequence["Hypothesis"], now: float) -> "Hypothesis":
+        """Take the place of rivals that nothing has ruled out, with a covariance that covers them."""
+        if not rivals:
+            return self
+        widen = partial(Estimator.widen, spread=spread([self, *rivals]))
+        return self.assuming(Alternative(self.label, 0.0, widen), now).joined_by(rivals)
+
+    def joined_by(self, others: Sequence["Hypothesis"]) -> "Hypothesis":
+        total = np.logaddexp.reduce([each.log_weight() for each in (self, *others)])
+        return self._replace(offset=total - self.estimator.evidence)
+
     def log_weight(self) -> float:
         return self.offset + self.estimator.evidence
 
@@ -59,42 +77,52 @@ class GaussianSum(NamedTuple):
     """
 
     hypotheses: tuple[Hypothesis, ...]
-    weights: Array = np.ones(1)
     spread: Array | None = None
 
     def with_rival(self, estimator: Estimator, alternative: Alternative, now: float) -> "GaussianSum":
         leader = self.hypotheses[0]
         estimator.copy(leader.estimator)
-        alternative.assume(estimator)
-        choices, offset = (*leader.choices, Choice(now, alternative)), leader.offset + alternative.log_odds
-        return self._replace(
-            hypotheses=(*self.hypotheses, Hypothesis(estimator, choices, offset, now + alternative.lifetime))
-        )
+        rival = leader._replace(estimator=estimator, ends_at=now + alternative.lifetime).assuming(alternative, now)
+        return self._replace(hypotheses=(*self.hypotheses, rival))
+
+    def with_leader(self, alternative: Alternative, now: float) -> "GaussianSum":
+        return self._replace(hypotheses=(self.hypotheses[0].assuming(alternative, now), *self.hypotheses[1:]))
+
+    def collapsed(self, now: float) -> "GaussianSum":
+        return GaussianSum((self.hypotheses[0].covering(self.hypotheses[1:], now),))
 
     def weighed(self, now: float) -> "GaussianSum":
-        """Choose the leader, and drop the rivals that have fallen behind, run out of time or come round to another."""
+        """Choose the leader, drop the rivals that are hopeless, and merge those that are alike or out of time."""
         leader, *rivals = self.hypotheses
-        best = max(rivals, key=Hypothesis.log_weight)
+        best = max(self.hypotheses, key=Hypothesis.log_weight)
         if best.log_weight() > leader.log_weight() + CHALLENGE:
             best.estimator.take_over(leader.estimator)
             rivals = [leader._replace(ends_at=best.ends_at) if each is best else each for each in rivals]
             leader = best._replace(ends_at=math.inf)
         kept = [leader]
         for rival in sorted(rivals, key=Hypothesis.log_weight, reverse=True):
-            alive = now < rival.ends_at and rival.log_weight() > leader.log_weight() - HOPELESS
-            if alive and not any(map(rival.repeats, kept)):
+            if rival.log_weight() < leader.log_weight() - HOPELESS:
+                break
+            twin = next((k for k, each in enumerate(kept) if rival.repeats(each)), None)
+            if twin is None:
                 kept.append(rival)
-        weights = np.exp([each.log_weight() - leader.log_weight() for each in kept])
-        weights /= weights.sum()
-        return GaussianSum(tuple(kept), weights, spread(kept, weights) if len(kept) > 1 else None)
+            else:
+                kept[twin] = kept[twin].joined_by([rival])
+        leader = kept[0].covering([each for each in kept if each.ends_at <= now], now)
+        kept = [leader, *(each for each in kept[1:] if each.ends_at > now)]
+        total = spread(kept) if len(kept) > 1 else None
+        for each in kept:
+            each.estimator.heading_spread = 0.0 if total is None else total[5, 5]
+        return GaussianSum(tuple(kept), total)
 
     def cover(self, estimate: Estimate) -> None:
         if self.spread is not None:
-            estimate.covariance = (estimate.covariance + self.spread).tolist()
+            estimate.covariance = (estimate.covariance + self.spread.ravel()).tolist()
 
     def doubts(self) -> list[Diagnostic]:
         """Of the alternatives that some likely hypotheses have assumed, and others have not."""
-        likely = [each.choices for each, weight in zip(self.hypotheses, self.weights, strict=False) if weight > LIVE]
+        weighted = zip(self.hypotheses, weights(self.hypotheses), strict=True)
+        likely = [each.choices for each, weight in weighted if weight > LIVE]
         disputed = [choice for choices in likely for choice in choices if not all(choice in each for each in likely)]
         return list(dict.fromkeys(alternative.doubt for _, alternative in disputed if alternative.doubt))
 
@@ -105,14 +133,19 @@ def difference(pose: Array, other: Array) -> Array:
     return gap
 
 
-def spread(hypotheses: list[Hypothesis], weights: Array) -> Array:
+def weights(hypotheses: Sequence[Hypothesis]) -> Array:
+    logs = np.array([each.log_weight() for each in hypotheses])
+    return np.exp(logs - np.logaddexp.reduce(logs))
+
+
+def spread(hypotheses: Sequence[Hypothesis]) -> Array:
     """The rivals' second moment about the leader. Like the solution separation of RAIM, it covers each live one."""
     leader, total = hypotheses[0].estimator.motion, np.zeros((6, 6))
     pose, covariance = leader.guess()
-    for rival, weight in zip(hypotheses[1:], weights[1:], strict=True):
+    for rival, weight in zip(hypotheses[1:], weights(hypotheses)[1:], strict=True):
         motion, share = rival.estimator.motion, max(weight, min(weight / LIVE, 1.0) / 9.0)
         other, other_covariance = motion.guess()
         gap, (sizes, axes) = difference(other, pose), np.linalg.eigh(other_covariance - covariance)
         total[PLANAR_BLOCK] += share * np.outer(gap, gap) + weight * (axes * sizes.clip(min=0.0)) @ axes.T
         total[2, 2] += share * (motion.height()[0] - leader.height()[0]) ** 2
-    return total.ravel()
+    return total

@@ -36,6 +36,7 @@ class Relocalizer(SearchState):
         self.count = settings.particles and min(max(settings.particles, 200), 20000)
         self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
         self.needs_heading = self.odometry or any(sensor.has_bearings for sensor in settings.sensors)
+        self.needs_heading |= settings.aligns_in_motion and not settings.sees_landmarks
         self.compass = any(sensor.reads_heading for sensor in settings.sensors)
         self.calm_until = -inf
         self.ever_found = not settings.tied_to_map

@@ -154,8 +154,9 @@ class ProcessModel(Arena):
     def is_shaken(self) -> bool:
         return False
 
-    def turn_over(self) -> None:
-        """Take the map's z to point the other way. The pose must be placed afresh."""
+    def face(self, yaw: float, variance: float, up: float) -> None:
+        """Go on as if the heading had been `yaw`, and the map's z `up`, since before the present manoeuvre."""
+        raise NotImplementedError
 
     def lift(self, height: float, variance: float) -> None:
         """Start again from this z."""

@@ -2,11 +2,15 @@
 
 The orientation is R = exp(δθ) R̄. Only the small δθ is a state, and it is folded into R̄ before each step. Solà,
 Quaternion Kinematics for the Error-State Kalman Filter (2017).
+
+An error of heading acts only through the level acceleration. Where that is lost in its own noise, a filter that
+linearises about it learns a heading from nothing. So the Jacobian keeps only what can be observed, as in Huang,
+Mourikis and Roumeliotis, Observability-Based Rules for Designing Consistent EKF SLAM Estimators (2010).
 """
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, M_PI, atan2, hypot, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, atan2, exp, hypot, sqrt
 
 from kbf_localization.core.arrays import Array, Doubles
 from kbf_localization.core.axes import PLANAR_BLOCK
@@ -16,22 +20,24 @@ from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.maps.geodetic import GRAVITY
 from kbf_localization.models.motion.strapdown import Strapdown
 from kbf_localization.models.priors import USUAL_HEIGHT
-from kbf_localization.process.alignment import InMotionAlignment
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
 if not cython.compiled:
     from kbf_localization.core.model import FIXED
-    from kbf_localization.core.so3 import exponential, rotate, rotate_back, to_angles, to_quaternion, turn
+    from kbf_localization.core.so3 import compose, exponential, rotate, rotate_back, to_angles, to_quaternion, turn
     from kbf_localization.models.motion.strapdown import FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE
     from kbf_localization.process.base import AXES, FORCE_AXIS, RATES, YAW_AXIS
 
-HEIGHT_VARIANCE = 1.5**2  # where the parameters give none
-TILT_VARIANCE = 0.1**2
-SHAKE = 0.08  # m/s²
-UNFELT_AGILITY = 1.0  # (m/s)² a second, of a velocity in the map that no accelerometer steers
-VAGUE_HEADING = 0.5**2
+HEIGHT_VARIANCE = 1.5**2  # m² where the parameters give none: within a room's height
+TILT_VARIANCE = 0.1**2  # rad², since the force that gives the first tilt may hold 1 m/s² beside gravity
+USUAL_VARIANCE = 1.0  # of a speed in (m/s)² or a turn rate in (rad/s)², that no sensor reads
+UNREAD = 10.0**2  # the same, of a speed or a force that a sensor is about to read
+MANOEUVRE_TIME = 1.0  # s for which an acceleration keeps its direction
+SHAKE = 0.08  # m/s² of change in the force, or half a degree of tilt: more than a parked base feels
+SIGNIFICANT = 3.0**2  # squared standard deviations of the velocity, beyond which a change in it is not noise
+VAGUE_HEADING = (M_PI / 4.0) ** 2  # rad²; beyond it two standard deviations pass a right angle, and no tangent holds
 TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
 
 
@@ -39,11 +45,13 @@ class ErrorStateIns(ProcessModel):
     """States are numbered as `Strapdown` numbers them. The force is there only with an accelerometer, and roll and
     pitch change only if a sensor can show it. The smooth pose is the `local` position and the map orientation turned
     by `local_yaw`. Both have z the map's way until they are read, since odom's z always points up.
+
+    `gained` is the level velocity that the accelerometer has added over about the last `MANOEUVRE_TIME`.
     """
 
     local: list[float]
     local_variance: list[float]
-    last_velocity: list[float]
+    gained: list[float]
     last_force: list[float]
 
     def __init__(self, kalman: Ekf, noise_estimator: NoiseEstimator, settings: Settings) -> None:
@@ -58,17 +66,17 @@ class ErrorStateIns(ProcessModel):
         self.body_speeds = bool(used & {"vx", "vy", "vz"})
         self.levelled = False
         self.shaken_at = -INFINITY
-        self.alignment = InMotionAlignment()
+        self.inertial = settings.aligns_in_motion
         self.local_yaw = self.gyro_yaw = 0.0
         variances = [0.0, 0.0, HEIGHT_VARIANCE * self.tied_to_map, TILT_VARIANCE, TILT_VARIANCE, 0.0]
-        for k, variance in enumerate(variances + [100.0 if self.body_speeds else 1.0] * 3):
+        for k, variance in enumerate(variances + [UNREAD if self.body_speeds else USUAL_VARIANCE] * 3):
             self.model.index[k] = self.state.add(0.0, variance)
         self.state.mean[WHERE + 2] = USUAL_HEIGHT * self.tied_to_map
         for i in range(3):
             if tumbles or i == 2:
-                self.model.index[SPIN + i] = self.state.add(0.0, 1.0)
+                self.model.index[SPIN + i] = self.state.add(0.0, USUAL_VARIANCE)
             if {"ax", "ay", "az"} <= used:
-                self.model.index[FORCE + i] = self.state.add(0.0, 100.0)
+                self.model.index[FORCE + i] = self.state.add(0.0, UNREAD)
         for axis in range(AXES):
             self.pose_index[axis] = axis
         for axis in range(RATES):
@@ -83,15 +91,40 @@ class ErrorStateIns(ProcessModel):
             self.orient(atan2(y, z), atan2(-x, hypot(y, z)), angles[2])
 
     def lacks_heading(self) -> bool:
-        return self.alignment.floor > VAGUE_HEADING
+        return self.inertial and self.state.variance(YAW_AXIS) > VAGUE_HEADING
 
     def is_shaken(self) -> bool:
-        return self.time - self.shaken_at < 0.5
+        return self.time - self.shaken_at < MANOEUVRE_TIME
 
-    def turn_over(self) -> None:
+    def signal_share(self) -> float:
+        """How much of the velocity `gained` is manoeuvre rather than noise: Breiman's non-negative garrote."""
+        noise = SIGNIFICANT * 0.5 * (self.state.variance(VELOCITY) + self.state.variance(VELOCITY + 1))
+        square = self.gained[0] ** 2 + self.gained[1] ** 2
+        return 1.0 - noise / square if square > noise else 0.0
+
+    def face(self, yaw: float, variance: float, up: float) -> None:
+        state, rows = self.state, self.rows
         self.fold()
-        turn(M_PI, 0.0, 0.0, self.reference)
-        self.up = -self.up
+        old = self.guess()[0][2]
+        new_R_old, old_R_base = cython.declare(cython.double[9]), cython.declare(cython.double[9])
+        exponential(0.0, 0.0, -old, new_R_old)
+        turn(M_PI * (up != self.up), 0.0, 0.0, new_R_old)
+        turn(0.0, 0.0, yaw, new_R_old)
+        old_R_base = self.reference
+        compose(new_R_old, old_R_base, self.reference)
+        self.local_yaw, self.up = up * self.up * (self.local_yaw + old) - yaw, up
+        rows.count = 0
+        for i in range(2):  # roll and pitch keep what ties them to the accelerometer's bias
+            rows.begin(TILT + i, 0.0)
+            rows.put(TILT, new_R_old[3 * i])
+            rows.put(TILT + 1, new_R_old[3 * i + 1])
+        state.propagate(rows)
+        state.reset(YAW_AXIS, 0.0, variance)
+        square = self.gained[0] ** 2 + self.gained[1] ** 2
+        rotate(new_R_old, self.gained, self.gained)
+        for i in range(2):  # both have taken up a part of the manoeuvre, in the wrong direction
+            state.add_variance(VELOCITY + i, square)
+            state.add_variance(TILT + i, square / (GRAVITY * MANOEUVRE_TIME) ** 2)
 
     def orient(self, roll: float, pitch: float, yaw: float) -> None:
         exponential(roll, 0.0, 0.0, self.reference)
@@ -118,7 +151,7 @@ class ErrorStateIns(ProcessModel):
         turn(half[0], half[1], half[2], self.reference)
         model.halfway = self.reference
         turn(half[0], half[1], half[2], self.reference)
-        self.kalman.linearize(model)
+        self.linearize()
         rows.count = 0
         for k in range(STRIDE):
             rows.take(model, k, k)
@@ -133,12 +166,22 @@ class ErrorStateIns(ProcessModel):
         self.kalman.predict(model, rows)
         if self.body_speeds and model.index[FORCE] == FIXED:
             for i in range(3):  # or what the base's own speeds show of a turn would be put down to its tilt and heading
-                self.state.add_variance(VELOCITY + i, UNFELT_AGILITY * dt)
+                self.state.add_variance(VELOCITY + i, USUAL_VARIANCE * dt / MANOEUVRE_TIME)
         self.follow_smoothly(dt)
-        self.align(dt)
-        for i in range(3):  # by the accelerometer alone, since the filter's own acceleration stirs even at rest
-            if abs(self.denoised_rate[FORCE_AXIS + i] - self.last_force[i]) > SHAKE:
-                self.last_force[i], self.shaken_at = self.denoised_rate[FORCE_AXIS + i], self.time
+        self.follow_manoeuvre(dt)
+        for axis in range(TILT, TILT + 3):
+            self.cap_angle(axis)
+
+    def linearize(self) -> None:
+        """The heading acts on the step only as far as the motion can show it."""
+        model, driving = self.model, self.body_speeds and self.time >= self.still_until
+        share = 1.0 if driving else 0.0 if self.lacks_heading() else self.signal_share()
+        model.index[YAW_AXIS] = YAW_AXIS if share else FIXED
+        self.kalman.linearize(model)
+        model.index[YAW_AXIS] = YAW_AXIS
+        for output in range(model.outputs):
+            model.jacobian[output * model.arity + YAW_AXIS] *= share
+        model.jacobian[YAW_AXIS * model.arity + YAW_AXIS] += 1.0 - share
 
     def follow_smoothly(self, dt: float) -> None:
         state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
@@ -151,26 +194,20 @@ class ErrorStateIns(ProcessModel):
         rotate(odom_R_map, velocity, local_velocity)
         for i in range(3):
             self.local[i] += local_velocity[i] * dt
-            self.local_variance[i] += state.variance(VELOCITY + i) * dt  # as if a velocity's error lasted a second
+            self.local_variance[i] += state.variance(VELOCITY + i) * MANOEUVRE_TIME * dt
         self.local_variance[3] += state.variance(self.velocity_index[YAW_AXIS]) * dt * dt
 
-    def align(self, dt: float) -> None:
-        state, alignment, velocity = self.state, self.alignment, cython.address(self.state.mean[VELOCITY])
-        accelerations = cython.declare(cython.double[4])
+    def follow_manoeuvre(self, dt: float) -> None:
+        kept = exp(-dt / MANOEUVRE_TIME)
         for i in range(2):
-            accelerations[i] = self.model.driven * self.model.push[i]
-            accelerations[2 + i] = (velocity[i] - self.last_velocity[i]) / dt
-            self.last_velocity[i] = velocity[i]
-        if self.time - self.fixed_at < 1.5:
-            error = alignment.follow(accelerations, hypot(velocity[0], velocity[1]) * self.body_speeds, dt)
-            if error != 0.0:
-                self.turn_by(error)
-                state.reset(YAW_AXIS, 0.0, alignment.floor)
-        state.add_variance(YAW_AXIS, max(alignment.floor - state.variance(YAW_AXIS), 0.0))
-        for i in range(2):  # a push in a doubtful direction
-            state.add_variance(VELOCITY + i, 0.5 * alignment.shaking * min(state.variance(YAW_AXIS), 1.0) ** 2 * dt)
-        for axis in range(TILT, TILT + 3):
-            self.cap_angle(axis)
+            self.gained[i] = kept * self.gained[i] + self.model.driven * self.model.push[i] * dt
+        for i in range(3):  # by the accelerometer alone, since a doubtful tilt takes up the start of a manoeuvre
+            if abs(self.denoised_rate[FORCE_AXIS + i] - self.last_force[i]) > SHAKE:
+                self.last_force[i], self.shaken_at = self.denoised_rate[FORCE_AXIS + i], self.time
+        if self.signal_share():  # the tangent leaves out ½ δψ² of the push, which has a variance of ½ σ⁴
+            missed = min(0.5 * self.state.variance(YAW_AXIS) ** 2, 1.0) * (self.gained[0] ** 2 + self.gained[1] ** 2)
+            for i in range(2):
+                self.state.add_variance(VELOCITY + i, missed * dt / MANOEUVRE_TIME)
 
     def turn_by(self, angle: float) -> None:
         """Change the heading. Roll and pitch were learned under the old one, so they are doubted again."""
@@ -178,7 +215,7 @@ class ErrorStateIns(ProcessModel):
         turn(0.0, 0.0, angle, self.reference)
         self.local_yaw -= angle * self.tied_to_map
         for i in range(2):
-            self.state.reset(TILT + i, 0.0, max(min(2.0 * self.state.variance(TILT + i), 1.0), TILT_VARIANCE))
+            self.state.reset(TILT + i, 0.0, max(self.state.variance(TILT + i), TILT_VARIANCE))
 
     def correct_increment(self, axis: int, travel: float, variance: float) -> None:
         if TILT <= axis < TILT + 3:
@@ -199,11 +236,10 @@ class ErrorStateIns(ProcessModel):
         new_R_old, velocity = cython.declare(cython.double[9]), cython.address(state.mean[VELOCITY])
         exponential(0.0, 0.0, change, new_R_old)
         rotate(new_R_old, velocity, velocity)
-        speed = hypot(velocity[0], velocity[1]) if self.time > -INFINITY else 10.0
+        square = velocity[0] ** 2 + velocity[1] ** 2 if self.time > -INFINITY else UNREAD
         for i in range(3):  # the velocity rested on the old heading, so it is kept only if the base measures it
-            state.reset(VELOCITY + i, velocity[i] * self.body_speeds, 1.0 + speed * speed * self.body_speeds)
-        self.last_velocity[0], self.last_velocity[1] = velocity[0], velocity[1]
-        self.alignment.start(covariance[8])
+            state.reset(VELOCITY + i, velocity[i] * self.body_speeds, USUAL_VARIANCE + square * self.body_speeds)
+        self.gained[0] = self.gained[1] = 0.0
 
     def lift(self, height: float, variance: float) -> None:
         self.state.reset(WHERE + 2, height, variance)
@@ -228,7 +264,7 @@ class ErrorStateIns(ProcessModel):
             estimate.pose[i] = state.mean[WHERE + i]
             estimate.twist[3 + i] = self.model.argument[SPIN + i]
             spin = self.velocity_index[3 + i]
-            estimate.twist_covariance[(AXES + 1) * (3 + i)] = 1.0 if spin == FIXED else state.variance(spin)
+            estimate.twist_covariance[(AXES + 1) * (3 + i)] = USUAL_VARIANCE if spin == FIXED else state.variance(spin)
         for i in range(AXES):
             for j in range(AXES):
                 estimate.covariance[AXES * i + j] = state.covariance[i * state.size + j]
@@ -281,10 +317,9 @@ class ErrorStateIns(ProcessModel):
         snapshot.numbers(self.reference, 9)
         snapshot.numbers(self.local, 3)
         snapshot.numbers(self.local_variance, 4)
-        snapshot.numbers(self.last_velocity, 2)
+        snapshot.numbers(self.gained, 2)
         snapshot.numbers(self.last_force, 3)
         self.shaken_at = snapshot.number(self.shaken_at)
-        self.alignment.save_or_restore(snapshot)
         self.local_yaw = snapshot.number(self.local_yaw)
         self.gyro_yaw = snapshot.number(self.gyro_yaw)
         self.levelled = snapshot.flag(self.levelled)

@@ -221,13 +221,21 @@ class Settings:
         return any(sensor.traits.sees_landmarks for sensor in self.sensors)
 
     @property
+    def aligns_in_motion(self) -> bool:
+        """Whether only an IMU's accelerations say which way the base is turned in the map."""
+        sensors = self.with_axes().sensors
+        driven = self.motion == "spatial" and any(set(ACCELERATION_AXES) <= set(each.axes) for each in sensors)
+        told = any("vx" in each.axes or each.has_bearings or each.reads_heading for each in sensors)
+        return driven and self.tied_to_map and not told and not self.map_landmarks
+
+    @property
     def is_inertial(self) -> bool:
-        """Whether only an IMU's accelerations say which way the base is turned in the map, and which way is up."""
+        """Whether they alone also say which way is up."""
         sensors = [each for each in self.with_axes().sensors if each.axes or each.ties_to_map]
-        inertial = [each for each in sensors if each.traits.inertial and set(each.axes).isdisjoint(POSE_AXES)]
-        ranging = [each for each in sensors if each.traits.sees_landmarks and not each.has_bearings]
-        driven = self.motion == "spatial" and any(set(ACCELERATION_AXES) <= set(each.axes) for each in inertial)
-        return driven and 0 < len(ranging) == len(sensors) - len(inertial) and not self.map_landmarks
+        return self.aligns_in_motion and all(
+            each.traits.sees_landmarks or (each.traits.inertial and set(each.axes).isdisjoint(POSE_AXES))
+            for each in sensors
+        )
 
     @property
     def doubts_z_axis(self) -> bool:

@@ -93,3 +93,12 @@ def test_it_is_refused_beside_wheels(tmp_path):
     write_robot_files(simulate(Scenario(duration=1.0)).with_settings(motion="spatial", z_axis="down"), tmp_path)
     with pytest.raises(InputError, match="Negate the landmarks' y and z"):
         load_settings(tmp_path / "params.yaml")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_vibration_is_not_taken_for_a_manoeuvre_that_shows_the_heading(seed):
+    recording = untold(seed=seed, tumbling=0.0, speed=0.1, imu_rate=20.0, acceleration_noise=0.5, range_noise=0.04)
+    estimates = run(recording).estimates[:-2]
+    errors = pose_errors(recording, estimates)[:, 5]
+    assert np.mean(errors**2 / [each.covariance[35] for each in estimates]) < 4.0
+    assert estimates[-1].status == "tracking"

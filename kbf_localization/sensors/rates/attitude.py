@@ -46,5 +46,4 @@ class Attitude(AbsolutePoseSensor):
             self.state.reset(offset, self.state.mean[offset] + self.innovation, 3.0)
         else:
             base.turn_by(self.innovation)
-            base.alignment.start(0.0)
             self.state.reset(YAW_AXIS, 0.0, 0.25)
