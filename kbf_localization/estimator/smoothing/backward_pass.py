@@ -75,7 +75,7 @@ class Smoother:
     def restart_at(self, pose: Array, covariance: Array) -> None:
         """The pose has been set, so what came before says nothing of what follows."""
         start = self.localizer.latest, pose, covariance
-        self.epochs.append(Epoch(self.localizer.resets, self.localizer.seeds, len(self.measurements), start))
+        self.epochs.append(Epoch(self.localizer.resets, len(self.measurements), start))
 
     def estimates(self) -> Iterator[Estimate | None]:
         """One for each tick."""
