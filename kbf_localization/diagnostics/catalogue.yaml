@@ -190,6 +190,9 @@
           is held out. Its driver must publish rad/s.
         acceleration: >-
           The acceleration on {topic} is in g (factor 9.81), and is not used. Its driver must publish m/s².
+        twist: >-
+          The {part} twist on {topic} is far too {size} for the message's own pose, whose steps are fused instead.
+          Its driver must publish {unit}.
         unused_acceleration:
           level: warning
           message: >-
@@ -206,6 +209,9 @@
       meaning: The gyro and the wheels turn opposite ways. One is held out, and the message says which.
       cure: Check that the IMU's mount is the right way up, and that the wheels are not swapped.
       cases:
+        twist: >-
+          The {part} twist on {topic} does not have the sign of the message's own pose, whose steps are fused
+          instead. Correct its driver.
         decided: >-
           {gyro} and {wheels} turn opposite ways (factor -1): the landmarks side with {kept}, so the yaw rate
           of {source} is held out. Check that the IMU's `mount` has it the right way up, and that the wheels
@@ -228,6 +234,38 @@
       meaning: The gyro repeats one value, and is held out.
       cure: Restart its driver.
       message: The yaw rate of {source} is frozen, so it is held out. Restart it.
+    frozen_twist:
+      level: error
+      meaning: An odometry's twist repeats one value while its pose moves on. The pose's steps are fused instead.
+      cure: Restart its driver.
+      cases:
+        twist: >-
+          The {part} twist on {topic} repeats one value while the message's own pose moves on, so the pose's steps are
+          fused instead. Restart its driver.
+    wrong_frame:
+      level: error
+      meaning: An odometry's twist is along the axes of the odom frame. The pose's steps are fused instead.
+      cure: Have the driver publish it in `child_frame_id`.
+      cases:
+        twist: >-
+          The {part} twist on {topic} is along the axes of the odom frame, so the steps of its pose are fused instead.
+          Its driver must publish it in `child_frame_id`.
+    compass_disagrees:
+      level: warning
+      meaning: An IMU's yaw contradicts the gyro or the wheels, and is held out while it does.
+      cure: Correct the driver, move the IMU away from steel and motors, or leave `yaw` out of `use`.
+      cases:
+        disturbed: >-
+          The yaw on {topic} is {offset:.0f}° off what the yaw rates add up to, and is held out while it is. If this
+          recurs, move the IMU away from steel and motors, or leave `yaw` out of `use`.
+        stuck: The yaw on {topic} stays the same while the base turns, and is held out. Restart its driver.
+        reversed: >-
+          The yaw on {topic} turns the wrong way, and is held out. Its driver must count anticlockwise (ENU, not NED).
+        degrees: >-
+          The yaw on {topic} turns far too fast, and is held out. Its driver must use radians, not degrees.
+        undecided: >-
+          The yaw on {topic} and the yaw rate on {other} disagree, and no third sensor settles it. The covariance
+          covers both. Check for steel near the IMU, and for slip.
     unmeasured_axis:
       level: warning
       meaning: >-

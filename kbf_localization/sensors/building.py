@@ -57,7 +57,10 @@ def build_sensors(site: Site) -> list[Sensor]:
 
 
 def imu(own: SensorSettings, site: Site) -> Sensor:
-    return Imu(own, site.motion, site.rank, site.defined, site.earth)
+    sensor = Imu(own, site.motion, site.rank, site.defined, site.earth)
+    turning = (each for each in site.settings.sensors if "vyaw" in each.axes)
+    sensor.compass.witnesses = [each for each in turning if not each.traits.commanded]
+    return sensor
 
 
 def odometry(own: SensorSettings, site: Site) -> Sensor:

@@ -6,6 +6,7 @@ from kbf_localization.core.model cimport FIXED, SparseJacobian
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.process.base cimport FORCE_AXIS, YAW_AXIS
 from kbf_localization.sensors.rates.attitude cimport Attitude
+from kbf_localization.sensors.rates.compass_check cimport CompassCheck
 from kbf_localization.sensors.rates.base cimport NOT_PROVIDED, RateSensor
 from kbf_localization.sensors.base cimport UNMEASURED, stated
 from kbf_localization.models.measurement.acceleration cimport (
@@ -27,6 +28,7 @@ cdef class Imu(RateSensor):
     cdef SparseJacobian earlier
     cdef OffsetModel heading
     cdef Attitude attitude
+    cdef readonly CompassCheck compass
     cdef Noise acceleration_noise, heading_noise
     cdef bint uses_heading, aligned
     cdef double[3] mean_force, swing

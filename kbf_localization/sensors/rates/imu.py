@@ -1,5 +1,7 @@
 """An IMU. It drives a spatial base; a planar one takes its yaw rate, and acceleration and heading if asked."""
 
+from collections.abc import Hashable
+
 import cython
 from cython.cimports.libc.math import atan2, isfinite, sqrt
 
@@ -16,7 +18,8 @@ from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.sensors.rates.attitude import Attitude
-from kbf_localization.sensors.rates.base import NOT_MEASURED, RateSensor
+from kbf_localization.sensors.rates.base import HELD_OUT, NOT_MEASURED, RateSensor
+from kbf_localization.sensors.rates.compass_check import CompassCheck
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -79,7 +82,8 @@ class Imu(RateSensor):
         if self.uses_heading and not settings.reads_heading:
             self.heading.index[1] = self.terms.add("heading_offset", 0.0, 1.8, 1e-4)
         oriented = self.motion.spatial and {"roll", "pitch", "yaw"} & set(settings.axes)
-        self.attitude = Attitude(self, self.heading.index[1]) if oriented else None
+        self.compass = CompassCheck(settings, motion)
+        self.attitude = Attitude(self, self.heading.index[1], self.compass) if oriented else None
 
     def keep_earlier(self, velocity: int) -> int:
         """A state that holds a velocity as it was at the last reading."""
@@ -102,6 +106,8 @@ class Imu(RateSensor):
             reason = self.fuse_acceleration(measurement, interval) or reason
         if measurement.variances[ORIENTATION] == NOT_PROVIDED:
             return reason if self.rate_axes or self.accelerations else NOT_MEASURED
+        if self.heading.index[1] != FIXED and self.compass.is_lasting():
+            self.aligned = False
         if self.attitude is not None:
             reason = self.fuse_attitude(measurement) or reason
         elif self.uses_heading:
@@ -191,19 +197,25 @@ class Imu(RateSensor):
         yaw, offset = model.index[0], model.index[1]
         if offset == FIXED:
             heading = wrap(heading - self.compass_offset())
-        if not self.aligned:
+        if not self.aligned and not self.compass.is_broken():
             self.aligned = True
+            self.compass.restart()
             self.heading_noise.level = stated(measurement.variances[ORIENTATION + 2]) or self.heading_noise.level
             if offset != FIXED:
                 self.state.reset(offset, wrap(heading - mean[yaw]), 3.0)
             else:
                 self.motion.correct_increment(YAW_AXIS, wrap(heading - mean[yaw]), 0.0)
                 self.state.reset(yaw, heading, 3.0)
-        before = mean[yaw]
+        variance, before = self.kalman.predict_measurement(model) + self.heading_noise.level, mean[yaw]
+        if not self.compass.admits(heading, wrap(heading - model.value[0]), variance):
+            return HELD_OUT
         if not self.fuse_scalar(model, heading, self.heading_noise, self.sharing()):
             return OUTLIER
         self.motion.correct_increment(YAW_AXIS, mean[yaw] - before, 0.0)
         return None
+
+    def story(self) -> Hashable:
+        return RateSensor.story(self), self.compass.excluded
 
     def displaced(self) -> None:
         self.aligned = False
@@ -220,7 +232,7 @@ class Imu(RateSensor):
         return RateSensor.learned_noises(self) | {"acceleration": (self.acceleration_noise, 1.0)}
 
     def findings(self) -> list[Diagnostic]:
-        findings = RateSensor.findings(self)
+        findings = RateSensor.findings(self) + self.compass.findings()
         if self.forces > 20 and self.reads_in_g():
             used = self.accelerations or self.drives
             name = "wrong_units.acceleration" if used else "wrong_units.unused_acceleration"
@@ -233,5 +245,7 @@ class Imu(RateSensor):
         snapshot.numbers(self.swing, 3)
         self.forces = snapshot.count(self.forces)
         self.aligned = snapshot.flag(self.aligned)
+        if self.uses_heading:
+            self.compass.save_or_restore(snapshot)
         if self.attitude is not None:
             self.attitude.save_or_restore(snapshot)

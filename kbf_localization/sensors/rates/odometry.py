@@ -1,18 +1,24 @@
-"""Wheel odometry of any drive: its twist or, where that is left empty, the differences of its pose."""
+"""Wheel odometry of any drive: its twist or, where that is empty or wrong, the differences of its pose."""
+
+from dataclasses import replace
+from typing import Any
 
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, isfinite, isnan
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import NOT_FINITE
 from kbf_localization.sensors.rates.base import RateSensor
+from kbf_localization.sensors.rates.twist_check import TwistCheck
+from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
     from kbf_localization.core.so3 import cross, twist_between
-    from kbf_localization.process.base import AXES
-    from kbf_localization.records.measurement import ANGULAR, LINEAR, POSITION
+    from kbf_localization.process.base import AXES, YAW_AXIS
+    from kbf_localization.records.measurement import ANGULAR, LINEAR, ORIENTATION, POSITION
     from kbf_localization.sensors.base import UNMEASURED
 
 RESET = "odometry reset"
@@ -20,12 +26,25 @@ TRUSTED_TWISTS = 3  # one stray value in an empty twist does not make it a fille
 
 
 class Odometry(RateSensor):
-    """`moved` says which axes of the twist have ever been other than zero, in the message's own frame."""
+    """`moved` says which axes of the twist have ever been other than zero, in the message's own frame.
+
+    Wheels that are not used for a sideways or vertical speed still have none: such an axis is `unstated`.
+    """
 
     moved: list[float]
     baseline: list[float]
     twists: int
     differenced: bool
+    unstated: list[bool]
+
+    def __init__(self, settings: SensorSettings, *site: Any) -> None:
+        rolls = settings.traits.wheeled and "vx" in settings.axes
+        implied = [name for name in ("vy", "vz") if rolls and name not in settings.axes]
+        self.unstated = [False, "vy" in implied, "vz" in implied]
+        super().__init__(replace(settings, use=(*settings.axes, *implied)) if implied else settings, *site)
+        self.settings = settings
+        parts = {LINEAR: ("vx", "vy", "vz"), ANGULAR: ("vroll", "vpitch", "vyaw")}
+        self.checks = [TwistCheck(first) for first, names in parts.items() if set(names) & set(settings.axes)]
 
     def fuse(self, measurement: Measurement) -> str | None:
         values, variances = cython.address(measurement.values[0]), cython.address(measurement.variances[0])
@@ -35,12 +54,27 @@ class Odometry(RateSensor):
                 filled, self.moved[axis] = True, 1.0
         if self.twists < TRUSTED_TWISTS:
             self.twists = self.twists + 1 if filled else 0
-        if filled or self.twists >= TRUSTED_TWISTS or (isnan(values[POSITION]) and not self.differenced):
+        has_twist = filled or self.twists >= TRUSTED_TWISTS or (isnan(values[POSITION]) and not self.differenced)
+        if has_twist and not self.pose_refutes_twist(measurement):
             self.take_twist(values, variances)
             if isfinite(values[POSITION]):
                 self.take_baseline(measurement)
             return self.fuse_twist(measurement.stamp, False)
         return self.fuse_difference(measurement)
+
+    def pose_refutes_twist(self, measurement: Measurement) -> bool:
+        """What the twist has led astray before it was found out is added to the pose's variance."""
+        values, turned = cython.address(measurement.values[0]), length_squared(cython.address(self.moved[ANGULAR]), 3)
+        oriented = length_squared(cython.address(values[ORIENTATION]), 3) > 0.0 or not turned
+        if not (oriented and length_squared(cython.address(values[POSITION]), 3) > 0.0):
+            return False  # a part of the pose is left empty
+        interval, refuted = measurement.stamp - self.heard_at if measurement.stamp <= self.overdue_at() else NAN, False
+        for check in self.checks:
+            if check.add(measurement, interval):
+                for axis in [YAW_AXIS] if check.first == ANGULAR else [0, 1]:
+                    self.state.add_variance(self.motion.pose_index[axis], check.rates.gap**2)
+            refuted = refuted or check.is_faulty()
+        return refuted
 
     def stands_in(self, axis: int) -> bool:
         """Wheel drivers mark the sideways and upward speeds that their base cannot have, and leave them at zero. Many
@@ -90,9 +124,16 @@ class Odometry(RateSensor):
             cross(spin, self.offset, swing)
             for i in range(3):
                 self.twist[i] -= swing[i]
+        for i in range(3):
+            self.twist_variance[i] = UNMEASURED if self.unstated[i] else self.twist_variance[i]
+
+    def findings(self) -> list[Diagnostic]:
+        return [each for check in self.checks for each in check.findings(self.settings)] + RateSensor.findings(self)
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         RateSensor.save_or_restore(self, snapshot)
+        for check in self.checks:
+            check.save_or_restore(snapshot)
         snapshot.numbers(self.baseline, 7)
         snapshot.numbers(self.moved, AXES)
         self.twists = snapshot.count(self.twists)
