@@ -80,6 +80,13 @@
         If its clock is off, set `delay` or `stamp: receipt`.
       cases:
         restamped: Meanwhile it is fused on receipt time.
+    wrong_delay:
+      level: warning
+      meaning: A sensor's readings fit the odometry of another time than their stamps, and are fused at that time.
+      cure: Synchronise the clocks, or set the `delay` in the message.
+      message: >-
+        {topic} is stamped {size:.1f} s {way} beside the odometry, which is made good. Synchronise its clock, or set
+        `sensors.{source}.delay` to {delay:.2f}.
     stamps_stray:
       level: warning
       meaning: Single stamps were out of line.
@@ -584,6 +591,17 @@
       cure: Drive a little.
       message: >-
         The sightings contradict the pose, so the robot is lost. It is searching; driving a little helps.
+    uncertain:
+      level: error
+      meaning: The pose's standard deviation is beyond `max_position_stddev` or `max_heading_stddev`.
+      cure: Stop the robot, and see which sensor is silent or held out. Raise the limit if the task allows it.
+      cases:
+        position: >-
+          The position's standard deviation is {stddev:.2f} m, beyond `max_position_stddev` ({limit:g} m). See which
+          sensor is silent or held out, or raise the limit.
+        heading: >-
+          The heading's standard deviation is {stddev:.2f} rad, beyond `max_heading_stddev` ({limit:g} rad). See which
+          sensor is silent or held out, or raise the limit.
     ambiguous_position:
       level: warning
       meaning: More than one place fits the landmarks in view.

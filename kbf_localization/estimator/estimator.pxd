@@ -5,6 +5,7 @@ from kbf_localization.core.gaussian cimport Gaussian
 from kbf_localization.core.step_log cimport StepLog
 from kbf_localization.core.noise_estimation cimport NoiseEstimator
 from kbf_localization.core.snapshot cimport Snapshot
+from kbf_localization.estimator.time_sync.delay_watch cimport DelayWatches
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.global_localization.search_state cimport VERIFYING, FOUND, SEARCHING, SearchState
 from kbf_localization.process.base cimport FIX_LIFE, YAW_AXIS, ProcessModel
@@ -24,6 +25,7 @@ cdef class Estimator:
     cdef readonly list sensors, ranks
     cdef readonly object earth, slam_map
     cdef bint only_landmarks, awaits_heading
+    cdef readonly DelayWatches delays
     cdef Snapshot present
     cdef public double heading_spread
     cdef readonly bint doubts_z_axis

@@ -14,6 +14,7 @@ from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.core.step_log import StepLog
 from kbf_localization.core.ukf import Ukf
 from kbf_localization.estimator.mcl import Mcl
+from kbf_localization.estimator.time_sync.delay_watch import DelayWatches
 from kbf_localization.global_localization.relocalizer import Relocalizer
 from kbf_localization.global_localization.search import KNOWN_HEADING
 from kbf_localization.maps.geodetic import Earth
@@ -75,6 +76,8 @@ class Estimator:
         self.only_landmarks = not any(each.ties_to_map and not each.traits.sees_landmarks for each in settings.sensors)
         self.ranks = ranks(settings)
         self.sensors = build_sensors(Site(settings, self.motion, landmarks, self.relocalizer, self.earth, self.move_to))
+        known = Landmarks() if settings.map_landmarks else landmarks
+        self.delays = DelayWatches(self.sensors, known, self.earth, self.relocalizer.odometry)
         self.present = Snapshot()
         self.doubts_z_axis = settings.doubts_z_axis
         self.learned_at = self.started_at = INFINITY
@@ -109,7 +112,11 @@ class Estimator:
             self.motion.alternatives.clear()
         sensor = self.sensors[measurement.sensor]
         sensor.innovations.counting = not measurement.judged
-        reason = sensor.fuse(measurement)
+        reason = self.delays.fuse(sensor, measurement)
+        if self.delays.changed:  # all that was learned from the wrong times is wrong
+            for sensor in self.sensors:
+                sensor.forget()
+            self.search()
         self.motion.follower.settle()
         if self.relocalizer.phase != FOUND:
             self.follow_search()
@@ -279,6 +286,7 @@ class Estimator:
     def save_or_restore(self, snapshot: Snapshot) -> None:
         self.motion.save_or_restore(snapshot)
         self.noise_estimator.save_or_restore(snapshot)
+        self.delays.save_or_restore(snapshot)
         for sensor in self.sensors:
             sensor.save_or_restore(snapshot)
         self.started_at = snapshot.number(self.started_at)

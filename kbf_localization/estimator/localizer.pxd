@@ -12,7 +12,7 @@ cdef Py_ssize_t MOST_WAITING
 
 
 cdef class OnlineLocalizer:
-    cdef readonly object settings, landmarks
+    cdef readonly object settings, landmarks, limits
     cdef readonly TimeSync clock
     cdef readonly Bank bank
     cdef MeasurementBuffer buffer

@@ -13,10 +13,11 @@ from kbf_localization.estimator.bank import Bank
 from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.estimator.measurement_buffer import MeasurementBuffer
 from kbf_localization.estimator.saved_state import SavedState, keep, preset, resume
+from kbf_localization.estimator.stddev_limits import StddevLimits
 from kbf_localization.estimator.time_sync.sync import TimeSync
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, SensorDiagnostics
-from kbf_localization.records.estimate import Estimate
+from kbf_localization.records.estimate import DEAD_RECKONING, TRACKING, UNCERTAIN, Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.monitor import check, check_contents, describe
 from kbf_localization.sensors.sensor_stats import SensorStats
@@ -56,6 +57,7 @@ class OnlineLocalizer:
         """Forget the pose and all that was learned. Mounts, counts and the datum stay."""
         self.bank = Bank(self.new_estimator, self.settings, self.landmarks)
         self.buffer = MeasurementBuffer(self.bank, self.health, self.settings.rewind_window)
+        self.limits = StddevLimits(self.settings, self.estimator.relocalizer.needs_heading)
         self.latest = -INFINITY
         self.resets += 1
 
@@ -117,8 +119,10 @@ class OnlineLocalizer:
         self.buffer.process()
         self.latest = max(self.clock.stamp(now), self.buffer.newest)
         estimate = self.bank.estimator.estimate(self.latest)
-        if len(self.bank.estimators) > 1 and estimate is not None:
-            self.bank.gaussian_sum.cover(estimate)
+        if estimate is not None:
+            if len(self.bank.estimators) > 1:
+                self.bank.gaussian_sum.cover(estimate)
+            self.limits.apply(estimate)
         return estimate
 
     def local_estimate(self) -> Estimate | None:
@@ -128,7 +132,8 @@ class OnlineLocalizer:
     @property
     def status(self) -> str:
         self.buffer.process()
-        return self.estimator.status(max(self.latest, self.buffer.newest))
+        status = self.estimator.status(max(self.latest, self.buffer.newest))
+        return UNCERTAIN if self.limits.exceeded and status in (TRACKING, DEAD_RECKONING) else status
 
     @property
     def z_axis(self) -> str:
@@ -189,6 +194,7 @@ class OnlineLocalizer:
             if new != old:
                 sensor.configure(new)
         self.settings = self.bank.settings = settings
+        self.limits = StddevLimits(settings, self.estimator.relocalizer.needs_heading)
         self.commit()
 
     def diagnostics(self, now: float) -> Diagnostics:
@@ -205,6 +211,7 @@ class OnlineLocalizer:
         self.started_at = min(self.started_at, now, *[h.first_heard for h in self.health if h.heard])
         trial = self.bank.trial
         findings = self.geometry + self.clock.findings() + self.estimator.relocalizer.findings()
+        findings += self.limits.findings() + self.estimator.delays.findings()
         findings += [*z_axis_findings(self.settings, self.z_axis), *(trial.findings if trial else ())]
         findings += self.bank.gaussian_sum.doubts() if len(self.bank.estimators) > 1 else ()
         for sensor, health in zip(self.estimator.sensors, self.health, strict=True):

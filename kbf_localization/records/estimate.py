@@ -3,6 +3,7 @@
 INITIALIZING = "initializing"
 TRACKING = "tracking"
 DEAD_RECKONING = "dead_reckoning"
+UNCERTAIN = "uncertain"
 LOST = "lost"
 
 

@@ -10,13 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from kbf_localization.records.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING
+from kbf_localization.records.estimate import DEAD_RECKONING, INITIALIZING, LOST, TRACKING, UNCERTAIN
 
 INK, MUTED, RULE = "#1b2533", "#667385", "#e6eaf0"
 PALE = "#c3cad5"
-BLUE, GREEN, AMBER, RED = "#2563eb", "#12a079", "#e8960c", "#dc3545"
+BLUE, GREEN, AMBER, BROWN, RED = "#2563eb", "#12a079", "#e8960c", "#92400e", "#dc3545"
 FUSED, DROPPED = "#a9c1f7", "#7c3aed"  # apart from the statuses, whose legend they share
-STATUS_COLOURS = {TRACKING: GREEN, DEAD_RECKONING: AMBER, LOST: RED, INITIALIZING: MUTED}
+STATUS_COLOURS = {TRACKING: GREEN, DEAD_RECKONING: AMBER, UNCERTAIN: BROWN, LOST: RED, INITIALIZING: MUTED}
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a `$` in a sensor's name is a dollar sign

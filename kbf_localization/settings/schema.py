@@ -167,6 +167,20 @@ class Settings:
     gate: float = parameter(
         10.0, "A residual beyond this many standard deviations is not fused.", range=(1.0, 1e6), live=True
     )
+    max_position_stddev: float | None = parameter(
+        None,
+        "Beyond it the status is `uncertain`. Default: 1, or 5 with GNSS, or no limit with no map.",
+        unit="m",
+        range=(1e-3, 1e6),
+        live=True,
+    )
+    max_heading_stddev: float | None = parameter(
+        None,
+        "The same for the heading. Default: 0.5, or no limit with no map or for a base that need not have a heading.",
+        unit="rad",
+        range=(1e-3, 1e6),
+        live=True,
+    )
     rewind_window: float = parameter(
         2.0, "How late a measurement may come and still be fused at its stamp.", unit="s", range=(0.0, 60.0)
     )

@@ -10,6 +10,8 @@ from drives import FILTERS, drive, edited, empty_twist, every_filter, numbers, r
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from test_absolute import added, alone, base, twists, with_fixes, with_poses
+from test_compass_check import with_yaw
+from test_delays import restamped
 from test_faults import YAW_RATE, changed, with_x_and_y_swapped
 from test_gaussian_sum import untold, upside_down
 
@@ -55,6 +57,10 @@ OTHERS = {
     "differential-poses": lambda _: with_poses(base("ekf", duration=15.0), noise=1e-3, differential=True),
     "fixes": lambda _: with_fixes(base("ekf", duration=15.0, turn=2.0), shift=lambda t: 20.0 * (t > 9)),
     "spatial-fixes": lambda _: with_fixes(base("ekf", duration=15.0).with_settings(motion="spatial")),
+    "early-ranges": lambda _: restamped(drive("ekf", duration=15.0), "uwb", -1.2),
+    "late-poses": lambda _: restamped(with_poses(base("ekf", duration=15.0)), "pose", 0.7),
+    "reversed-twist": lambda _: changed(drive("ekf", duration=15.0), "wheels", 0, np.negative),
+    "clockwise-yaw": lambda _: with_sensor(with_yaw(lambda turn, _: -turn, duration=15.0), "imu", use=("yaw",)),
     "commands": lambda _: commanded(),
     "twists": lambda _: with_twists(),
     "two-odometries": lambda _: with_two_odometries(),

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from operator import attrgetter
@@ -79,10 +80,11 @@ class Smoother:
 
     def estimates(self) -> Iterator[Estimate | None]:
         """One for each tick."""
-        estimates, rows = Spool(Estimate), np.full(self.ticks, -1)
+        estimates, rows, limits = Spool(Estimate), np.full(self.ticks, -1), copy(self.localizer.limits)
         for epoch in self.epochs:
             for tick, estimate in self._smooth(epoch) if epoch.stamps else ():
                 if estimate is not None:
+                    limits.apply(estimate)
                     rows[tick.number] = len(estimates)
                     estimates.append(estimate)
         return (None if row < 0 else estimates[row] for row in rows)

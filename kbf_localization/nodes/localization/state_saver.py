@@ -12,7 +12,7 @@ from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.estimator.saved_state import SavedState
 from kbf_localization.io.files import saved_pose
 from kbf_localization.records.diagnostics import Diagnostic
-from kbf_localization.records.estimate import DEAD_RECKONING, TRACKING, Estimate
+from kbf_localization.records.estimate import INITIALIZING, LOST, Estimate
 
 PERIOD = 5.0  # s of wall time
 
@@ -38,7 +38,7 @@ class StateSaver:
 
     def save(self, estimate: Estimate | None) -> None:
         """A pose that is in doubt leaves the last good one in the file."""
-        if self._path and estimate and {estimate.status, self._localizer.status} <= {TRACKING, DEAD_RECKONING}:
+        if self._path and estimate and not {estimate.status, self._localizer.status} & {INITIALIZING, LOST}:
             self._writing = self._writer.submit(self._write, self._path, self._localizer.keep(estimate))
 
     def findings(self) -> list[Diagnostic]:

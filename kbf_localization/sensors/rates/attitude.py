@@ -43,6 +43,7 @@ class Attitude(AbsolutePoseSensor):
             shared = self.angle_noise.level * self.unit[YAW_AXIS] * (1.0 - 1.0 / sharing)
             if not self.compass.admits(measurement.values[ORIENTATION + 2], self.innovation, self.variance - shared):
                 return HELD_OUT
+            self.unit[YAW_AXIS] += sharing * self.compass.doubt()
         return None if self.fuse_alone(YAW_AXIS) and fused else OUTLIER
 
     def align(self) -> None:

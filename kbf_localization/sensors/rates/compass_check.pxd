@@ -22,6 +22,7 @@ cdef class CompassCheck:
     cdef void restart(self)
     cdef bint admits(self, double reading, double innovation, double variance) except -1
     cdef void compare_turns(self, double span)
+    cdef double doubt(self)
     cdef bint is_broken(self) noexcept
     cdef bint is_faulty(self) noexcept
     cdef bint is_lasting(self) noexcept

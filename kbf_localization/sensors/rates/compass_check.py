@@ -12,7 +12,7 @@ from kbf_localization.process.alternative import Alternative
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.sensors.faults import FaultMode, FaultModel
-from kbf_localization.sensors.rates.rate_check import RateCheck
+from kbf_localization.sensors.rates.rate_check import FROM_THE_START, RateCheck
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -87,6 +87,10 @@ class CompassCheck:
         reported[2], reference[2] = (self.turn + self.surplus) / span, self.turn / span
         self.turns.compare(reported, reference, reference, span, DEVIATION / span, False)
         self.since, self.turn, self.surplus = self.motion.time, 0.0, 0.0
+
+    def doubt(self) -> float:
+        """The variance of a yaw that has yet to show which way it turns. A small turn would bend the gyro's bias."""
+        return min(self.turns.chance / FROM_THE_START, 1.0) * (2.0 * self.turned) ** 2
 
     def is_broken(self) -> bool:
         return self.offsets.stuck or self.turns.fault != SOUND

@@ -209,7 +209,8 @@ class Imu(RateSensor):
         variance, before = self.kalman.predict_measurement(model) + self.heading_noise.level, mean[yaw]
         if not self.compass.admits(heading, wrap(heading - model.value[0]), variance):
             return HELD_OUT
-        if not self.fuse_scalar(model, heading, self.heading_noise, self.sharing()):
+        amount = self.sharing() * (1.0 + self.compass.doubt() / self.heading_noise.level)
+        if not self.fuse_scalar(model, heading, self.heading_noise, amount):
             return OUTLIER
         self.motion.correct_increment(YAW_AXIS, mean[yaw] - before, 0.0)
         return None

@@ -36,7 +36,7 @@ class RateCheck(FaultModel):
         for mode in modes:
             mode.chance = FROM_THE_START
         self.kinds, self.fault = kinds, SOUND
-        self.unsteady = self.gap = self.chance = 0.0
+        self.unsteady, self.gap, self.chance = 0.0, 0.0, kinds * FROM_THE_START
 
     def compare(
         self, reported: Doubles, reference: Doubles, outer: Doubles, span: float, floor: float, repeated: bool

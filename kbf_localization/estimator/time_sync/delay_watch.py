@@ -1,0 +1,152 @@
+"""The fault of a sensor of position whose stamps are further off than its `lag` can take up."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, NAN
+
+from kbf_localization.core.se3 import from_mount, rigid_transform
+from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.diagnostics.catalogue import diagnose
+from kbf_localization.estimator.time_sync.delay_fit import LEAST_CHANGE, LONGEST_DELAY, fit_delay, places_at
+from kbf_localization.maps.geodetic import Earth, on_earth
+from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.diagnostics import Diagnostic
+from kbf_localization.records.measurement import Measurement
+from kbf_localization.sensors.base import NO_POSE, Sensor
+
+if not cython.compiled:
+    from kbf_localization.records.measurement import POSITION, RANGE
+
+TRAIL_STEP = 0.1  # s between the poses that are kept
+KEPT = 150  # poses, and readings
+SPACING = 0.19  # s between the readings that are kept of one landmark, since closer ones share their errors
+SHORTEST_WAIT, LONGEST_WAIT = 0.5, 4.0  # s between looks, which grows while they find nothing
+BACK_OFF = 1.25  # by this factor
+LEAST_TRAVEL = 0.1  # m between looks; a base that stands still shows no delay
+DRIFT = 0.02**2  # s² by which the delay may change between looks
+FARTHEST = 1e7  # m; a reading beyond it is nonsense
+
+
+class DelayWatch:
+    """Finds the `delay` that the settings lack, and makes it good. It sees only stamps and values, in time order.
+
+    A reading that was taken after its stamp is `held` until the filter has come that far. One that was taken before now
+    is fused as from a sensor mounted where this one then was, by the `trail` of the smooth pose.
+    """
+
+    def __init__(self, sensor: Sensor, landmarks: Landmarks, earth: Earth) -> None:
+        self.sensor, self.motion, self.earth = sensor, sensor.motion, earth
+        self.traits = sensor.settings.traits
+        self.places = {name: (k, *landmarks.positions[k, :2].tolist()) for k, name in enumerate(landmarks.ids)}
+        self.lag = sensor.terms.priors["lag"][0]
+        self.readings: tuple = ()
+        self.held: tuple = ()
+        self.delay = self.variance = self.looked_from = 0.0
+        self.wait, self.looked_at = SHORTEST_WAIT, -INFINITY
+
+    def fuse(self, measurement: Measurement, trail: tuple) -> str | None:
+        if self.delay == 0.0 and not self.held:
+            return self.sensor.fuse(measurement)
+        self.held, now, reason = (*self.held, measurement), measurement.stamp, NO_POSE
+        while self.held and self.held[0].stamp - self.delay <= now:
+            due, self.held = self.held[0].copy(), self.held[1:]
+            if due.stamp - self.delay > now - 2.0 * LONGEST_DELAY:
+                reason = self.fuse_from_then(due, now, trail)
+        return reason
+
+    def fuse_from_then(self, measurement: Measurement, now: float, trail: tuple) -> str | None:
+        self.motion.advance(now)
+        self.motion.state.reset(self.lag, 0.0, 0.0)  # its model has the velocity of now, not of then
+        recent = np.array([*trail[-round(2.0 * LONGEST_DELAY / TRAIL_STEP) :], (now, *self.motion.local_pose())])
+        places, yaws = places_at(recent, np.array([measurement.stamp - self.delay, now]), 0j)
+        back = (places[0] - places[1]) * np.exp(-1j * yaws[1])
+        mount = rigid_transform(self.sensor.offset, np.reshape(self.sensor.base_R_sensor, (3, 3)))
+        self.sensor.set_mount(from_mount((back.real, back.imag, 0.0, 0.0, 0.0, yaws[0] - yaws[1])) @ mount)
+        measurement.stamp = now
+        reason = self.sensor.fuse(measurement)
+        self.sensor.set_mount(mount)
+        return reason
+
+    def revise(self, measurement: Measurement, trail: tuple) -> bool:
+        """Note a reading, and now and then fit the delay. True if that has jumped, and not merely been refined."""
+        now = measurement.stamp
+        self.note(measurement)
+        if now < self.looked_at + self.wait or self.motion.distance < self.looked_from + LEAST_TRAVEL:
+            return False
+        self.looked_at, self.looked_from = now, self.motion.distance
+        self.wait = min(self.wait * BACK_OFF, LONGEST_WAIT)
+        readings, arm = np.reshape(self.readings, (-1, 5)), complex(self.sensor.offset[0], self.sensor.offset[1])
+        delay, variance = fit_delay(np.array(trail), readings, arm, self.delay)
+        if variance < INFINITY and abs(delay - self.delay) > LEAST_CHANGE:
+            self.delay, self.variance, self.wait = delay * (abs(delay) > LEAST_CHANGE), variance, SHORTEST_WAIT
+            return True
+        if self.delay != 0.0:
+            gain = self.variance / (self.variance + variance)
+            self.delay, self.variance = self.delay + gain * (delay - self.delay), (1.0 - gain) * self.variance + DRIFT
+        return False
+
+    def note(self, measurement: Measurement) -> None:
+        if self.traits.sees_landmarks:
+            place, length = self.places.get(measurement.landmark), measurement.values[RANGE]
+            if place is None or not 0.0 < length < FARTHEST:
+                return
+        else:
+            place, length = (0, measurement.values[POSITION], measurement.values[POSITION + 1]), NAN
+            if not abs(place[1]) + abs(place[2]) < FARTHEST:
+                return
+        for earlier in reversed(self.readings):
+            if earlier[0] < measurement.stamp - SPACING:
+                break
+            if earlier[1] == place[0]:
+                return
+        if self.traits.geodetic:
+            if self.earth.datum is None or not on_earth(place[1], place[2]):
+                return
+            place = (0, *self.earth.to_map(place[1], place[2], NAN)[:2])
+        self.readings = (*self.readings[-KEPT:], (measurement.stamp, *place, length))
+
+    def findings(self) -> list[Diagnostic]:
+        if self.delay == 0.0:
+            return []
+        settings = self.sensor.settings
+        size, way, delay = abs(self.delay), "late" if self.delay > 0.0 else "early", settings.delay + self.delay
+        return [diagnose("wrong_delay", settings.name, topic=settings.topic, size=size, way=way, delay=delay)]
+
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.readings = snapshot.constant(self.readings)
+        self.held = snapshot.constant(self.held)
+        self.delay = snapshot.number(self.delay)
+        self.variance = snapshot.number(self.variance)
+        self.wait = snapshot.number(self.wait)
+        self.looked_at = snapshot.number(self.looked_at)
+        self.looked_from = snapshot.number(self.looked_from)
+
+
+class DelayWatches:
+    """One for each sensor that ties odometry to a known map. They share the `trail`: rows of t x y yaw in odom."""
+
+    def __init__(self, sensors: list[Sensor], landmarks: Landmarks, earth: Earth, odometry: bool) -> None:
+        watched = [odometry and each.learn and "lag" in each.terms.priors for each in sensors]
+        self.watches = [DelayWatch(each, landmarks, earth) if on else None for each, on in zip(sensors, watched)]  # noqa: B905
+        self.trail: tuple = ()
+        self.trailed_at = -INFINITY if any(watched) else INFINITY
+        self.changed = False
+
+    def fuse(self, sensor: Sensor, measurement: Measurement) -> str | None:
+        """Afterwards, `changed` says whether a delay has jumped."""
+        watch, motion = self.watches[measurement.sensor], sensor.motion
+        reason = sensor.fuse(measurement) if watch is None else watch.fuse(measurement, self.trail)
+        if motion.time >= self.trailed_at + TRAIL_STEP and motion.time > -INFINITY:
+            self.trail, self.trailed_at = (*self.trail[-KEPT:], (motion.time, *motion.local_pose())), motion.time
+        self.changed = watch is not None and watch.revise(measurement, self.trail)
+        return reason
+
+    def findings(self) -> list[Diagnostic]:
+        return [finding for watch in self.watches if watch for finding in watch.findings()]
+
+    def save_or_restore(self, snapshot: Snapshot) -> None:
+        self.trail = snapshot.constant(self.trail)
+        self.trailed_at = snapshot.number(self.trailed_at)
+        for watch in self.watches:
+            if watch is not None:
+                watch.save_or_restore(snapshot)
