@@ -11,7 +11,7 @@ from test_faults import said
 from kbf_localization.simulation.simulator import START
 
 ROBOTS = {
-    "uwb": lambda seed: drive("ekf", seed, initial_pose=False),
+    "uwb": lambda seed: drive("ekf", seed),
     "pose": lambda seed: with_poses(base("ekf", seed)),
     "gnss": lambda seed: with_fixes(base("ekf", seed), seed),
 }

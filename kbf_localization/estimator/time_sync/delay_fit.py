@@ -2,7 +2,7 @@
 
 For each delay on a grid, the readings are regressed on where the odometry was then. The frame between the two is part
 of the fit, so the filter's pose plays no part, however wrong it has become. It is a profile likelihood, by least
-squares that are reweighted as for Student's t.
+squares, which for ranges are reweighted as for Student's t.
 """
 
 import numpy as np
@@ -16,16 +16,15 @@ NEIGHBOURS = np.array([-1.0, 0.0, 1.0])
 LEAST_CHANGE = 0.25  # s; the filter's own `lag` takes up less
 LEAST_READINGS = 8  # for each landmark, or of a position
 ROUGHNESS = 0.03  # m that the odometry and a sensor differ by at best
-EXPLAINED = 0.75  # share of the misfit that a delay must remove, since slip and jumps are also a little like one
+EXPLAINED = 0.75  # share of the misfit that a first delay must remove, since slip and jumps are a little like one
 PROMISING, SIGNIFICANT = 1.0, 12.0  # log-likelihood that a delay must gain to be looked for, and to be believed
 PASSES = 3  # of reweighting
 
 
-def places_at(trail: Array, stamps: Array, arm: complex) -> tuple[Array, Array]:
-    """Of a sensor, as x + iy, and the base's yaw. The `trail` has rows of t x y yaw."""
+def places_at(trail: Array, stamps: Array, arm: complex) -> Array:
+    """Of a sensor, as x + iy. The `trail` has rows of t x y yaw."""
     t, x, y, yaw = trail.T
-    yaws = np.interp(stamps, t, np.unwrap(yaw))
-    return np.interp(stamps, t, x + 1j * y) + arm * np.exp(1j * yaws), yaws
+    return np.interp(stamps, t, x + 1j * y + arm * np.exp(1j * yaw))
 
 
 def range_errors(places: Array, ranges: Array, landmarks: Array, groups: Array) -> Array:
@@ -37,19 +36,21 @@ def range_errors(places: Array, ranges: Array, landmarks: Array, groups: Array) 
 
 
 def position_errors(places: Array, positions: Array) -> Array:
-    return robust_errors(np.stack([places, np.ones_like(places)], axis=-1), positions - positions.mean())
+    """After the best turn and shift. A free scale would let a receiver's drift pass for a delay."""
+    places, positions = places - places.mean(axis=1, keepdims=True), positions - positions.mean()
+    return positions - places * np.exp(1j * np.angle(places.conj() @ positions))[:, None]
 
 
 def robust_errors(regressors: Array, readings: Array) -> Array:
     """Of a linear fit for each delay."""
     weights, ridge = np.ones(regressors.shape[:2]), 1e-9 * np.eye(regressors.shape[2])
     for _ in range(PASSES):
-        weighted = (regressors.conj() * weights[..., None]).swapaxes(1, 2)
+        weighted = (regressors * weights[..., None]).swapaxes(1, 2)
         errors = (
             readings
             - (regressors @ np.linalg.solve(weighted @ regressors + ridge, weighted @ readings[:, None]))[..., 0]
         )
-        weights = 1.0 / (1.0 + abs(errors) ** 2 / (4.0 * variances(errors)[:, None]))
+        weights = 1.0 / (1.0 + errors**2 / (4.0 * variances(errors)[:, None]))
     return errors
 
 
@@ -69,7 +70,7 @@ def fit_delay(trail: Array, readings: Array, arm: complex, delay: float) -> tupl
         return delay, np.inf
 
     def fits(delays: Array) -> tuple[Array, Array]:
-        places = places_at(trail, stamps - delays[:, None], arm)[0]
+        places = places_at(trail, stamps - delays[:, None], arm)
         places -= places.mean()
         ranged = np.isfinite(ranges[0])
         errors = range_errors(places, ranges, x + 1j * y, groups) if ranged else position_errors(places, x + 1j * y)
@@ -81,7 +82,7 @@ def fit_delay(trail: Array, readings: Array, arm: complex, delay: float) -> tupl
     errors, grid = fits(DELAYS)
     best = 1 + grid[1:-1].argmin()
     white = 0.5 * variances(np.diff(errors[best]))
-    explains = variances(errors[best]) - white < (1.0 - EXPLAINED) * (variances(near[1]) - white)
+    explains = delay != 0.0 or variances(errors[best]) - white < (1.0 - EXPLAINED) * (variances(near[1]) - white)
     if abs(DELAYS[best] - delay) <= LEAST_CHANGE or (explains and costs[1] - grid[best] > SIGNIFICANT):
         return vertex(DELAYS[best], GRID, grid[best - 1 : best + 2])
     return delay, np.inf

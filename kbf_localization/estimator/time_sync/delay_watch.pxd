@@ -1,6 +1,8 @@
 cimport cython
 
+from kbf_localization.core.angles cimport wrap
 from kbf_localization.core.snapshot cimport Snapshot
+from kbf_localization.core.so3 cimport compose, exponential, rotate
 from kbf_localization.process.base cimport ProcessModel
 from kbf_localization.records.measurement cimport POSITION, RANGE, Measurement
 from kbf_localization.sensors.base cimport Sensor
@@ -19,6 +21,7 @@ cdef class DelayWatch:
     cdef readonly double delay
     cdef double variance, wait, looked_at, looked_from
     cdef str fuse(self, Measurement measurement, tuple trail)
+    @cython.locals(sensor=Sensor)
     cdef str fuse_from_then(self, Measurement measurement, double now, tuple trail)
     cdef bint revise(self, Measurement measurement, tuple trail) except -1
     @cython.locals(place=tuple, earlier=tuple)

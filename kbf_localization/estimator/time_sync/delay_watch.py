@@ -4,10 +4,9 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN
 
-from kbf_localization.core.se3 import from_mount, rigid_transform
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.diagnostics.catalogue import diagnose
-from kbf_localization.estimator.time_sync.delay_fit import LEAST_CHANGE, LONGEST_DELAY, fit_delay, places_at
+from kbf_localization.estimator.time_sync.delay_fit import LEAST_CHANGE, LONGEST_DELAY, fit_delay
 from kbf_localization.maps.geodetic import Earth, on_earth
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.records.diagnostics import Diagnostic
@@ -15,15 +14,18 @@ from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.base import NO_POSE, Sensor
 
 if not cython.compiled:
+    from kbf_localization.core.angles import wrap
+    from kbf_localization.core.so3 import compose, exponential, rotate
     from kbf_localization.records.measurement import POSITION, RANGE
 
 TRAIL_STEP = 0.1  # s between the poses that are kept
 KEPT = 150  # poses, and readings
 SPACING = 0.19  # s between the readings that are kept of one landmark, since closer ones share their errors
-SHORTEST_WAIT, LONGEST_WAIT = 0.5, 4.0  # s between looks, which grows while they find nothing
+SHORTEST_WAIT, LONGEST_WAIT = 0.5, 6.0  # s between looks, which grows while they find nothing
 BACK_OFF = 1.25  # by this factor
 LEAST_TRAVEL = 0.1  # m between looks; a base that stands still shows no delay
 DRIFT = 0.02**2  # s² by which the delay may change between looks
+JUMP = 4.0**2  # squared standard deviations, beyond which a delay is another one
 FARTHEST = 1e7  # m; a reading beyond it is nonsense
 
 
@@ -57,32 +59,45 @@ class DelayWatch:
     def fuse_from_then(self, measurement: Measurement, now: float, trail: tuple) -> str | None:
         self.motion.advance(now)
         self.motion.state.reset(self.lag, 0.0, 0.0)  # its model has the velocity of now, not of then
-        recent = np.array([*trail[-round(2.0 * LONGEST_DELAY / TRAIL_STEP) :], (now, *self.motion.local_pose())])
-        places, yaws = places_at(recent, np.array([measurement.stamp - self.delay, now]), 0j)
-        back = (places[0] - places[1]) * np.exp(-1j * yaws[1])
-        mount = rigid_transform(self.sensor.offset, np.reshape(self.sensor.base_R_sensor, (3, 3)))
-        self.sensor.set_mount(from_mount((back.real, back.imag, 0.0, 0.0, 0.0, yaws[0] - yaws[1])) @ mount)
+        x, y, yaw = self.motion.local_pose()
+        then = pose_at(trail, (now, x, y, yaw), measurement.stamp - self.delay)
+        back = cython.declare(cython.double[3])
+        back[0], back[1], back[2] = then[0] - x, then[1] - y, 0.0
+        sensor, turned = self.sensor, cython.declare(cython.double[9])
+        offset, base_R_sensor = cython.declare(cython.double[3]), cython.declare(cython.double[9])
+        offset = sensor.offset
+        base_R_sensor = sensor.base_R_sensor
+        exponential(0.0, 0.0, -yaw, turned)
+        rotate(turned, back, back)
+        exponential(0.0, 0.0, then[2] - yaw, turned)
+        rotate(turned, offset, sensor.offset)
+        compose(turned, base_R_sensor, sensor.base_R_sensor)
+        sensor.offset[0], sensor.offset[1] = sensor.offset[0] + back[0], sensor.offset[1] + back[1]
         measurement.stamp = now
-        reason = self.sensor.fuse(measurement)
-        self.sensor.set_mount(mount)
+        reason = sensor.fuse(measurement)
+        sensor.offset = offset
+        sensor.base_R_sensor = base_R_sensor
         return reason
 
     def revise(self, measurement: Measurement, trail: tuple) -> bool:
         """Note a reading, and now and then fit the delay. True if that has jumped, and not merely been refined."""
         now = measurement.stamp
         self.note(measurement)
+        if now > self.motion.measured_until[0]:  # the trail is a guess
+            self.readings = ()
         if now < self.looked_at + self.wait or self.motion.distance < self.looked_from + LEAST_TRAVEL:
             return False
         self.looked_at, self.looked_from = now, self.motion.distance
         self.wait = min(self.wait * BACK_OFF, LONGEST_WAIT)
         readings, arm = np.reshape(self.readings, (-1, 5)), complex(self.sensor.offset[0], self.sensor.offset[1])
         delay, variance = fit_delay(np.array(trail), readings, arm, self.delay)
-        if variance < INFINITY and abs(delay - self.delay) > LEAST_CHANGE:
+        if (delay - self.delay) ** 2 > max(LEAST_CHANGE**2, JUMP * variance):
             self.delay, self.variance, self.wait = delay * (abs(delay) > LEAST_CHANGE), variance, SHORTEST_WAIT
             return True
         if self.delay != 0.0:
             gain = self.variance / (self.variance + variance)
             self.delay, self.variance = self.delay + gain * (delay - self.delay), (1.0 - gain) * self.variance + DRIFT
+            self.delay *= abs(self.delay) > 0.5 * LEAST_CHANGE
         return False
 
     def note(self, measurement: Measurement) -> None:
@@ -150,3 +165,14 @@ class DelayWatches:
         for watch in self.watches:
             if watch is not None:
                 watch.save_or_restore(snapshot)
+
+
+def pose_at(trail: tuple, later: tuple, stamp: float) -> tuple[float, float, float]:
+    """Between the rows of t x y yaw in the trail, and one that is `later`."""
+    for earlier in reversed(trail):
+        if earlier[0] < min(stamp, later[0]):
+            share = (stamp - earlier[0]) / (later[0] - earlier[0])
+            x, y = earlier[1] + share * (later[1] - earlier[1]), earlier[2] + share * (later[2] - earlier[2])
+            return x, y, earlier[3] + share * wrap(later[3] - earlier[3])
+        later = earlier
+    return later[1:]
