@@ -270,9 +270,13 @@
           The yaw on {topic} turns the wrong way, and is held out. Its driver must count anticlockwise (ENU, not NED).
         degrees: >-
           The yaw on {topic} turns far too fast, and is held out. Its driver must use radians, not degrees.
-        undecided: >-
-          The yaw on {topic} and the yaw rate on {other} disagree, and no third sensor settles it. The covariance
-          covers both. Check for steel near the IMU, and for slip.
+    compass_undecided:
+      level: warning
+      meaning: An IMU's yaw and the only sensor of the yaw rate disagree. The covariance covers both.
+      cure: Check for steel near the IMU, and for slip.
+      message: >-
+        The yaw on {topic} and the yaw rate on {other} disagree, and no third sensor settles it. The covariance
+        covers both. Check for steel near the IMU, and for slip.
     unmeasured_axis:
       level: warning
       meaning: >-

@@ -58,7 +58,7 @@ def test_the_yaw_of_an_imu_that_restarts_is_taken_afresh():
 def test_against_one_witness_both_are_named_and_the_covariance_covers_both(fault):
     recording = with_sensor(with_yaw(FAULTS[fault][0]), "imu", use=("yaw",))
     result = run(recording)
-    assert "imu and the yaw rate on odom" in said(result, "compass_disagrees")
+    assert "imu and the yaw rate on odom" in said(result, "compass_undecided")
     assert (result.errors[:, 2] ** 2 / result.covariances[:, 2, 2] > 25.0).mean() < 0.03
 
 

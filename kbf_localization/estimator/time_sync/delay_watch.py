@@ -49,7 +49,8 @@ class DelayWatch:
     def fuse(self, measurement: Measurement, trail: tuple) -> str | None:
         if self.delay == 0.0 and not self.held:
             return self.sensor.fuse(measurement)
-        self.held, now, reason = (*self.held, measurement), measurement.stamp, NO_POSE
+        self.held, now = (*self.held, measurement), measurement.stamp
+        reason: str | None = NO_POSE
         while self.held and self.held[0].stamp - self.delay <= now:
             due, self.held = self.held[0].copy(), self.held[1:]
             if due.stamp - self.delay > now - 2.0 * LONGEST_DELAY:
@@ -102,7 +103,7 @@ class DelayWatch:
 
     def note(self, measurement: Measurement) -> None:
         if self.traits.sees_landmarks:
-            place, length = self.places.get(measurement.landmark), measurement.values[RANGE]
+            place, length = self.places.get(measurement.landmark or ""), measurement.values[RANGE]
             if place is None or not 0.0 < length < FARTHEST:
                 return
         else:

@@ -106,7 +106,7 @@ class CompassCheck:
         """Wheels slip more often than a field is disturbed, and that more often than a gyro jumps."""
         name, witness = self.settings.name, self.witnesses[0]
         log_odds = LEANING if self.is_broken() or witness.traits.inertial else -LEANING
-        doubt = diagnose("compass_disagrees.undecided", name, topic=self.settings.topic, other=witness.topic)
+        doubt = diagnose("compass_undecided", name, topic=self.settings.topic, other=witness.topic)
         return Alternative(f"{name} has the wrong yaw", log_odds, partial(exclude, name), LIFETIME, doubt)
 
     def findings(self) -> list[Diagnostic]:

@@ -62,10 +62,12 @@ class TwistCheck:
         return found
 
     def is_measured(self, measurement: Measurement, axis: int) -> bool:
-        """Drivers mark axes that they do fill in, but a marked zero is no reading."""
+        """Drivers mark axes that they do fill in, but a marked zero or sideways speed is no reading."""
         entry = self.first + axis
         unmarked = not measurement.variances[entry] >= UNMEASURED
-        return isfinite(measurement.values[entry]) and (unmarked or measurement.values[entry] != 0.0)
+        return isfinite(measurement.values[entry]) and (
+            unmarked or (measurement.values[entry] != 0.0 and not 0 < entry < ANGULAR)
+        )
 
     def compare(self, measurement: Measurement, span: float) -> bool:
         twist, outer = cython.declare(cython.double[6]), cython.declare(cython.double[3])
