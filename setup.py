@@ -41,7 +41,13 @@ if (platform.machine(), platform.libc_ver()[0]) == ("x86_64", "glibc"):
 else:
     C_FLAGS.append("-DWIDE=")
 # The loops over matrices and particles, which gain from vector code. The rest builds twice as fast at -O1.
-KERNELS = ("core/", "models/measurement/landmark_likelihood", "models/motion/odometry_motion", "filters/_")
+KERNELS = (
+    "core/",
+    "models/measurement/landmark_likelihood",
+    "models/measurement/range_history",
+    "models/motion/odometry_motion",
+    "filters/_",
+)
 
 
 def optimisation(source):

@@ -9,14 +9,14 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.particles.particle_set import ParticleSet
 from kbf_localization.models.measurement.landmark_likelihood import LandmarkLikelihood
-from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE, RangeBearingModel
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.models.motion.odometry_motion import OdometryMotionModel
 
 TRAVEL = (0.1, 0.05)
 NOISE = np.array([0.05, 0.05, 0.02])
 KEPT = 0.95
 ARM = (0.15, 0.05)
-STDDEV, BLOCKED = 0.2, 0.1
+STDDEV, BLOCKED, EXCESS_SCALE, SHORTEST_EXCESS = 0.2, 0.1, 3.0, 0.05
 
 
 class Plain:
@@ -57,8 +57,8 @@ def likelihood(residuals: Array, stddev: float, blocked: float) -> Array:
     z = residuals / stddev
     excess = np.maximum(z, 1.0)
     clear = (1.0 - blocked) / np.square(np.square(1.0 + z * z / 7.0))
-    onset = np.minimum(excess - 1.0, 2.0) * (0.5 * blocked * stddev * np.sqrt(2.0 * np.pi) / MEAN_EXCESS_RANGE)
-    return clear + onset / np.square(np.square(1.0 + excess * (0.25 * stddev / MEAN_EXCESS_RANGE))) + 1e-5
+    onset = np.clip(z - (1.0 + SHORTEST_EXCESS / stddev), 0.0, 2.0) * (1.5 * blocked * stddev / (0.385 * EXCESS_SCALE))
+    return clear + onset / np.square(np.square(1.0 + excess * (stddev / EXCESS_SCALE))) + 1e-5
 
 
 class Compiled:
@@ -71,7 +71,7 @@ class Compiled:
         self.models = [RangeBearingModel() for _ in landmarks]
         for model, landmark in zip(self.models, landmarks, strict=True):
             model.offset = [*ARM, 0.0]
-            model.at([0.0] * 6 + [*landmark, 0.0, 0.0, 1.0] + [0.0] * 4)
+            model.at([0.0] * 6 + [*landmark, 0.0, 0.0, 1.0] + [0.0] * 6)
 
     def step(self) -> Array:
         self.readings.clear()

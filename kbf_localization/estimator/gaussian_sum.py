@@ -15,13 +15,12 @@ from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
 from kbf_localization.core.axes import PLANAR_BLOCK
 from kbf_localization.estimator.estimator import Estimator
-from kbf_localization.process.alternative import Alternative, Choice
+from kbf_localization.process.alternative import LIVE, Alternative, Choice, covering_share
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 
 CHALLENGE = math.log(2.0)  # log odds by which a rival must lead to be shown, so that the pose does not flicker
 HOPELESS = math.log(1e6)  # log odds against it at which it is dropped
-LIVE = 0.01  # probability from which a hypothesis is within three standard deviations of what is published
 ALIKE = 0.1  # Bhattacharyya distance within which two hypotheses with one story are merged
 
 
@@ -143,7 +142,7 @@ def spread(hypotheses: Sequence[Hypothesis]) -> Array:
     leader, total = hypotheses[0].estimator.motion, np.zeros((6, 6))
     pose, covariance = leader.guess()
     for rival, weight in zip(hypotheses[1:], weights(hypotheses)[1:], strict=True):
-        motion, share = rival.estimator.motion, max(weight, min(weight / LIVE, 1.0) / 9.0)
+        motion, share = rival.estimator.motion, covering_share(weight)
         other, other_covariance = motion.guess()
         gap, (sizes, axes) = difference(other, pose), np.linalg.eigh(other_covariance - covariance)
         total[PLANAR_BLOCK] += share * np.outer(gap, gap) + weight * (axes * sizes.clip(min=0.0)) @ axes.T

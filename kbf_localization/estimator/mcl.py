@@ -31,8 +31,9 @@ FEWEST_EFFECTIVE = 20.0  # particles, below which their moments mean little
 RENEWAL = 0.1  # share of the variance that is drawn afresh after resampling
 PARTED = 4.0  # squared Mahalanobis distance between the cloud and the Gaussian, by the sum of their covariances
 WIDE = 1.0  # m²: a narrower cloud is one mode
-LEAST_VARIANCE = 1e-12
-KLD_CELL = np.array([0.2, 0.2, 0.1])
+MODE_SAMPLE = 400  # particles, which place a mode within a tenth of its width
+LEAST_VARIANCE = 1e-12  # m² or rad², so that a pose with no doubt can still be factorised
+KLD_CELL = np.array([0.2, 0.2, 0.1])  # m, m and rad: about the error that a cloud should resolve
 
 
 class Mcl(Follower):
@@ -133,10 +134,10 @@ class Mcl(Follower):
             self.guide[k] = self.state.mean[k]
 
     def find_mode(self, favourite: Array | None) -> None:
-        points = self.cloud.sample(400)
+        points = self.cloud.sample(MODE_SAMPLE)
         members = dominant_mode(points[:, :2], favourite)
-        if members.mean() < 0.9:
-            shift = points[members].mean(axis=0) - points.mean(axis=0)
+        if not members.all():
+            shift = points[members].mean(axis=0) - np.array(self.cloud.mean)
             for k in range(3):
                 self.mode[k] += shift[k]
                 for j in range(3):

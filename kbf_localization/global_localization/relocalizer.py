@@ -8,13 +8,16 @@ import numpy as np
 from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.global_localization.observation_window import (
+    FEWEST,
     LOOK_BACK,
+    ODOMETRY_ERROR,
+    PARKED_TRAVEL,
     RECENT,
     UNKNOWN_SPEED,
     Observation,
-    PositionPrior,
+    WindowLikelihood,
 )
-from kbf_localization.global_localization.search import SearchResult, search
+from kbf_localization.global_localization.search import PARTICLES, PARTICLES_WITHOUT_IDS, SearchResult, search
 from kbf_localization.global_localization.search_state import FOUND, POSITION_ONLY, SEARCHING, VERIFYING, SearchState
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.base import ProcessModel
@@ -22,10 +25,10 @@ from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
-INTERVAL = 0.25  # s between rounds, at first
-LONGEST_WINDOW = 600  # observations
-RESPITE = 3.0  # s after a false alarm in which no other is raised
-PARKED_TRAVEL = 0.05  # m
+INTERVAL, LONGEST_INTERVAL = 0.25, 1.0  # s between rounds: soon at first, and then sparing the processor
+SLOWING = 0.05  # s that the interval grows in each second of searching
+RESPITE = 3.0  # s before a round that can bring no news: after a false alarm, or on a parked base
+LONGEST_WINDOW = 600  # observations, which bounds the memory
 
 
 class Relocalizer(SearchState):
@@ -33,7 +36,8 @@ class Relocalizer(SearchState):
         self.motion = motion
         self.landmarks = landmarks
         self.seed = settings.seed
-        self.count = settings.particles and min(max(settings.particles, 200), 20000)
+        self.count = settings.particles and min(max(settings.particles, PARTICLES // 2), PARTICLES_WITHOUT_IDS)
+        self.stddevs = None if settings.map_landmarks else landmarks.stddevs
         self.odometry = any("vx" in sensor.axes for sensor in settings.sensors)
         self.needs_heading = self.odometry or any(sensor.has_bearings for sensor in settings.sensors)
         self.needs_heading |= settings.aligns_in_motion and not settings.sees_landmarks
@@ -64,33 +68,33 @@ class Relocalizer(SearchState):
         moved = earlier is None or not self.odometry or latest.distance - earlier.at.distance > PARKED_TRAVEL
         if self.phase == POSITION_ONLY:
             if not moved:
-                pose, covariance = self.motion.guess()
-                variance = 0.5 * np.trace(covariance[:2, :2]) + 0.5 * (latest.arm_x**2 + latest.arm_y**2) + 0.01
-                self.position_prior = PositionPrior(latest, complex(pose[0], pose[1]), variance)
                 return False
             self.phase, self.began_at = SEARCHING, latest.time
         waited, age = latest.time - self.searched_at, latest.time - self.began_at
-        if waited < min(INTERVAL + 0.05 * age, 1.0 if moved else 3.0) or len(self.window) < (8 if age < 1.0 else 3):
+        interval = min(INTERVAL + SLOWING * age, LONGEST_INTERVAL if moved else RESPITE)
+        if waited < interval or (len(self.window) < FEWEST and age < LONGEST_INTERVAL):
             return False
         self.rounds += 1
         self.searched_at = latest.time
-        rng = np.random.default_rng([self.seed, self.rounds])
-        guess = self.motion.guess()
-        found = self.found = search(
-            self.window, self.landmarks.positions, self.odometry, guess, earlier, self.position_prior, self.count, rng
-        )
+        found = self.found = self.search(earlier)
         if self.phase == VERIFYING and not found.refutes_guess:
             self.enter(FOUND)
             self.calm_until = latest.time + RESPITE
             self.ever_found = True
             return False
         self.phase = SEARCHING
+        self.doubts += 2 * len(found.misfits) > found.landmarks_seen  # the map itself may be wrong
         self.agreeing = self.agreeing + 1 if found.position_known else 0
-        if self.agreeing < (2 if found.share > 0.98 else 8):
-            return False
-        if self.odometry and (found.straddles or earlier is None or earlier.straddles):
+        if self.agreeing < 2 or (self.odometry and found.straddles):
             return False
         return found.heading_known or not self.needs_heading or not moved or not self.odometry
+
+    def search(self, earlier: SearchResult | None) -> SearchResult:
+        stddevs = np.zeros(len(self.landmarks)) if self.stddevs is None else self.stddevs
+        noise, favourite = (earlier.noise, earlier.pose[:2]) if earlier else (0.0, None)
+        observations = WindowLikelihood(self.window, self.landmarks.positions, stddevs, self.odometry, noise)
+        rng = np.random.default_rng([self.seed, self.rounds])
+        return search(observations, self.motion.guess(), favourite, self.count, rng)
 
     def lacks_heading(self) -> bool:
         """Whether the search has yet to find a heading, for a base that can have one."""
@@ -108,7 +112,7 @@ class Relocalizer(SearchState):
         at, spread = found.at, found.spread + found.covariance
         travel, turn = self.moved_since(at)
         place = complex(found.pose[0], found.pose[1]) + found.facing * travel
-        doubt = abs(travel) ** 2 * (min(spread[2, 2], 1.0) + 0.01)
+        doubt = abs(travel) ** 2 * (min(spread[2, 2], 1.0) + ODOMETRY_ERROR**2)
         spread[[0, 1], [0, 1]] += doubt if self.odometry else (UNKNOWN_SPEED * (estimate.stamp - at.time)) ** 2
         self.motion.show(estimate, np.array([place.real, place.imag, found.pose[2] + turn]), spread)
 

@@ -4,31 +4,35 @@ Particles are drawn from the measurements, and a tempered sequential Monte Carlo
 2006) takes them to the posterior through likelihood^β, as β rises to 1.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbf_localization.core.angles import wrapped
 from kbf_localization.core.arrays import Array
-from kbf_localization.core.particles.clustering import dominant_mode
+from kbf_localization.core.particles.clustering import REACH, dominant_mode
 from kbf_localization.core.particles.smc_sampler import smc_sample
-from kbf_localization.global_localization.observation_window import Observation, PositionPrior, WindowLikelihood
+from kbf_localization.global_localization.observation_window import ODOMETRY_ERROR, Observation, WindowLikelihood
 from kbf_localization.global_localization.proposals import propose
 from kbf_localization.maps.geometry import Line, points_of
+from kbf_localization.process.alternative import LIVE, covering_share
 
-PARTICLES = 1000
-PARTICLES_WITHOUT_IDS = 4000
-NARROW = 0.2  # width over length, below which landmarks count as a line
-KNOWN_HEADING = 0.3**2  # rad²
-GUESS_SLACK = np.diag([0.03**2, 0.03**2, 0.02**2])
-REFUTING_EVIDENCE = 8.0  # log-likelihood by which some other pose must beat the tracked one
+Mask = NDArray[np.bool_]
+
+PARTICLES, PARTICLES_WITHOUT_IDS = 1000, 4000  # enough that a place with a chance of `LIVE` has ten
+NARROW = 0.2  # width over length, below which landmarks count as a line, and a cloud as a point seen from a landmark
+KNOWN_HEADING = 0.3**2  # rad², within which a filter's linearisation holds
+MOST_LIKELY = 0.75  # share of the particles that a place needs; some always blame one more landmark for another
+CLUTTERED = 0.5  # share of the paths that may be blocked at the tracked pose, as between racks
+REFUTING_EVIDENCE = 8.0  # log odds against having been carried away, when the ranges are already in doubt
 
 
 @dataclass(frozen=True, eq=False)
 class SearchResult:
-    """`pose` and `covariance` are the dominant mode's, which holds `share` of the particles. `spread` is the
-    whole cloud's second moment about that pose, so it covers a mirror image too. `at` is its latest observation.
+    """`pose` and `covariance` are those of the likeliest place, and `spread` covers the others too.
+
+    `at` is the latest observation, and `misfits` has the sign of each faulty landmark's error.
     """
 
     at: Observation
@@ -37,18 +41,13 @@ class SearchResult:
     covariance: Array
     spread: Array
     landmarks_seen: int
-    share: float
-    compact: bool
-    facing: complex  # the mode's mean of exp(i yaw): short while the heading is unknown
+    position_known: bool
+    facing: complex  # the mean of exp(i yaw): short while the heading is unknown
     height: tuple[float, float]  # the mean and variance of z
-    straddles: bool
+    straddles: bool  # a line of landmarks, so that a Kalman filter might slide to either mirror image
     noise: float
     misfits: dict[int, float]
     refutes_guess: bool
-
-    @property
-    def position_known(self) -> bool:
-        return self.compact and self.share > 0.85
 
     @property
     def heading_known(self) -> bool:
@@ -56,79 +55,101 @@ class SearchResult:
 
 
 def search(
-    window: Sequence[Observation],
-    landmarks: Array,
-    odometry: bool,
+    observations: WindowLikelihood,
     guess: tuple[Array, Array],
-    earlier: SearchResult | None,
-    position_prior: PositionPrior | None,
+    favourite: Array | None,
     count: int | None,
     rng: np.random.Generator,
 ) -> SearchResult:
-    """`guess` is the mean and covariance of the pose that is being tracked, which the search puts to the test."""
-    observations = WindowLikelihood(window, landmarks, odometry, earlier.noise if earlier else 0.0, position_prior)
-    seen = points_of(landmarks[observations.seen])
+    """`guess` is the mean and covariance of the pose that is being tracked, which the search puts to the test.
+
+    Of places that fit about equally, the one at `favourite` is chosen.
+    """
+    seen, noise = points_of(observations.landmarks[observations.seen]), observations.white.min()
     ranged = len(seen) >= 2 and not observations.with_bearing.any()
     reflect = line.reflect_poses if ranged and (line := Line(seen)).holds(seen, NARROW) else None
     count = count or (PARTICLES if observations.identified.all() else PARTICLES_WITHOUT_IDS)
-    proposed = propose(observations, ranged and not reflect, count, rng)
+    proposed = propose(observations, count, rng)
     particles, scores = smc_sample(proposed, observations.log_likelihood, 2, reflect, rng)
-    heights = particles[:, 4] if observations.lifted else np.zeros(count)
-    misfits, particles = observations.misfits(particles[np.argmax(scores)]), particles[:, :3]
-    members = dominant_mode(particles[:, :2], earlier.pose[:2] if earlier else None)
+    faults = observations.faults(particles)
+    story, members, rivals = likeliest_place(particles[:, :2], faults, favourite)
     facing = complex(np.exp(1j * particles[members, 2]).mean())
-    pose = np.append(particles[members, :2].mean(axis=0), np.angle(facing) if abs(facing) > 0.3 else guess[0][2])
-    offsets = particles - pose
-    offsets[:, 2] = wrapped(offsets[:, 2])
-    covariance = offsets[members].T @ offsets[members] / members.sum() + 1e-6 * np.eye(3)
-    straddles = reflect is not None and (members.mean() < 0.998 or covers(pose, covariance, reflect(pose[None])[0]))
+    pose = np.append(particles[members, :2].mean(axis=0), np.angle(facing) if abs(facing) > NARROW else guess[0][2])
+    offsets = offsets_from(pose, particles)
+    covariance = second_moment(offsets[members])
+    compact = np.trace(covariance[:2, :2]) < (NARROW * np.median(observations.table.range)) ** 2 + noise
+    in_line = reflect is not None and line.holds(seen, width=np.sqrt(noise))
     return SearchResult(
-        at=window[-1],
-        particles=particles,
+        at=observations.now,
+        particles=particles[:, :3],
         pose=pose,
         covariance=covariance,
-        spread=offsets.T @ offsets / count + 1e-6 * np.eye(3),
-        landmarks_seen=len(observations.seen),
-        share=float(members.mean()),
-        compact=bool(np.trace(covariance[:2, :2]) < max(0.4, 0.15 * np.median(observations.table.range)) ** 2),
+        spread=covering(offsets, faults, rivals),
+        landmarks_seen=len(seen),
+        position_known=bool(compact and members.mean() > MOST_LIKELY and rivals.mean() < LIVE),
         facing=facing,
-        straddles=straddles,
-        noise=observations.noise() * odometry,
-        misfits=misfits,
-        height=likeliest_height(heights[members]),
-        refutes_guess=refutes(observations, particles, heights, scores, guess, rng),
+        straddles=in_line and bool(within(offsets_from(pose, line.reflect_poses(pose[None])) / 2.0, covariance)[0]),
+        noise=observations.noise(),
+        misfits={landmark: sign for landmark, sign in zip(observations.seen.tolist(), story, strict=True) if sign},
+        height=likeliest_height(particles[members, 4]) if observations.lifted else (0.0, 0.0),
+        refutes_guess=refutes(observations, particles, scores, guess, rng),
     )
 
 
-def covers(pose: Array, covariance: Array, image: Array) -> bool:
-    """Whether a Gaussian reaches the mirror `image` of its mean, so that a Kalman filter might slide to either."""
-    gap = image - pose
-    gap[2] = wrapped(gap[2:])[0]
-    return bool(gap @ np.linalg.solve(covariance, gap) < 36.0)
+def likeliest_place(places: Array, faults: Array, favourite: Array | None) -> tuple[Array, Mask, Mask]:
+    """The commonest story of which landmarks are at fault, the particles at its place, and their rivals.
+
+    A rival is elsewhere with the same story, as a mirror image is, or clears a landmark that the story blames. One that
+    only blames more landmarks is no rival, since no readings could ever rule that out.
+    """
+    stories, told, counts = np.unique(faults, axis=0, return_inverse=True, return_counts=True)
+    story, tellers = stories[counts.argmax()], told.ravel() == counts.argmax()
+    core = places[tellers][dominant_mode(places[tellers], favourite)]
+    members = within(places - core.mean(axis=0), second_moment(core - core.mean(axis=0)))
+    return story, members, ~members & (tellers | ((faults == 0.0) & (story != 0.0)).any(axis=1))
+
+
+def covering(offsets: Array, faults: Array, rivals: Mask) -> Array:
+    """The cloud's second moment, widened to cover the rivals of each story."""
+    spread = second_moment(offsets[~rivals])
+    for story in np.unique(faults[rivals], axis=0):
+        tellers = rivals & (faults == story).all(axis=1)
+        spread += covering_share(tellers.mean()) * second_moment(offsets[tellers])
+    return spread
+
+
+def offsets_from(pose: Array, particles: Array) -> Array:
+    offsets = particles[:, :3] - pose
+    offsets[:, 2] = wrapped(offsets[:, 2])
+    return offsets
+
+
+def second_moment(offsets: Array) -> Array:
+    return offsets.T @ offsets / len(offsets) + 1e-6 * np.eye(offsets.shape[1])
+
+
+def within(offsets: Array, covariance: Array) -> Mask:
+    return (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1) < REACH
 
 
 def likeliest_height(heights: Array) -> tuple[float, float]:
-    mode = heights[dominant_mode(heights[:, None])] if heights.any() else heights
+    mode = heights[dominant_mode(heights[:, None])]
     return float(mode.mean()), float(mode.var())
 
 
 def refutes(
     observations: WindowLikelihood,
     particles: Array,
-    heights: Array,
     scores: Array,
     guess: tuple[Array, Array],
     rng: np.random.Generator,
 ) -> bool:
     """Whether the particles lie outside the guess and explain the window far better. One landmark is not enough."""
-    pose, covariance = guess[0], guess[1] + GUESS_SLACK
-    offsets = particles - pose
-    offsets[:, 2] = wrapped(offsets[:, 2])
-    inside = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1) < 12.0
-    if inside.mean() > 0.02 or (len(observations.seen) < 2 and observations.identified.all()):
+    pose, covariance = guess[0], guess[1] + ODOMETRY_ERROR**2 * np.eye(3)  # as after a metre's drive
+    alone = len(observations.seen) < 2 and observations.identified.all()
+    if alone or within(offsets_from(pose, particles), covariance).mean() > LIVE:
         return False
-    guesses = np.column_stack(
-        [rng.multivariate_normal(pose, covariance, 100, check_valid="ignore"), rng.normal(size=100)]
-    )
-    guesses = np.column_stack([guesses, rng.choice(heights, 100)]) if observations.lifted else guesses
-    return bool(np.median(scores) - observations.log_likelihood(guesses).max() > REFUTING_EVIDENCE)
+    guesses = particles.copy()
+    guesses[:, :3] = rng.multivariate_normal(pose, covariance, len(guesses), check_valid="ignore")
+    guesses[:, 3] = rng.standard_normal(len(guesses))
+    return bool(np.median(scores) - observations.log_likelihood(guesses, CLUTTERED).max() > REFUTING_EVIDENCE)

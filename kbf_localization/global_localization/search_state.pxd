@@ -7,7 +7,7 @@ cpdef enum:
 
 cdef class SearchState:
     cdef public ProcessModel motion
-    cdef public object position_prior, found
+    cdef public object found
     cdef public tuple window
     cdef public Py_ssize_t phase, rounds, doubts, agreeing
     cdef public bint odometry, compass, needs_heading, fresh, ever_found

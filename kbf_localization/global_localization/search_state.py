@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY
 
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.global_localization.observation_window import Observation, PositionPrior
+from kbf_localization.global_localization.observation_window import Observation
 from kbf_localization.global_localization.search import SearchResult
 from kbf_localization.process.base import ProcessModel
 
@@ -37,7 +37,6 @@ class SearchState:
         self.phase = phase
         self.window: tuple[Observation, ...] = ()
         self.found: SearchResult | None = None
-        self.position_prior: PositionPrior | None = None
         self.began_at = self.searched_at = INFINITY
         self.agreeing = 0
         self.fresh = False
@@ -53,7 +52,6 @@ class SearchState:
         self.phase = snapshot.count(self.phase)
         self.window = snapshot.constant(self.window)
         self.found = snapshot.constant(self.found)
-        self.position_prior = snapshot.constant(self.position_prior)
         self.began_at = snapshot.number(self.began_at)
         self.searched_at = snapshot.number(self.searched_at)
         self.calm_until = snapshot.number(self.calm_until)

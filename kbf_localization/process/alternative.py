@@ -6,6 +6,13 @@ from typing import Any, NamedTuple
 
 from kbf_localization.records.diagnostics import Diagnostic
 
+LIVE = 0.01  # probability from which a story is within three standard deviations of what is published
+
+
+def covering_share(weight: float) -> float:
+    """How much of its squared distance a rival of this probability adds to the published covariance."""
+    return max(weight, min(weight / LIVE, 1.0) / 3.0**2)
+
 
 class Alternative(NamedTuple):
     """`assume(estimator)` makes a copy of the estimator believe it. It must depend on nothing else, since a rewind or

@@ -15,6 +15,7 @@ from kbf_localization.core.particles.particle_set import BlockModel, ParticleSet
 from kbf_localization.core.particles.random import Stream
 from kbf_localization.core.particles.resampling import KLD_ERROR, SCHEMES, kld_count, occupied, resample
 from kbf_localization.models.measurement.landmark_likelihood import LandmarkLikelihood
+from kbf_localization.models.measurement.nlos import densities
 from kbf_localization.models.measurement.offset import OffsetModel
 from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.models.motion.odometry_motion import OdometryMotionModel
@@ -74,13 +75,33 @@ def test_particles_expect_what_the_sighting_model_does(angular, seed, level):
     model.offset, model.level, model.off_axis = rng.normal(0.0, 0.5, 3).tolist(), level, 0.1
     model.facing = euler2mat(rng.choice([0.0, np.pi]), rng.normal(0.0, 0.2), rng.uniform(-3, 3)).ravel().tolist()
     pose = np.array([5e5, 4e6, 0.0, 0.0, 0.0, rng.uniform(-3.0, 3.0)])
-    rest = [*(pose[:3] + rng.choice([-1, 1], 3) * rng.uniform(3, 9, 3)), 0.0, 0.0, 1.03, 0.4, 0.1, -0.05, 0.02]
+    rest = [
+        *(pose[:3] + rng.choice([-1, 1], 3) * rng.uniform(3, 9, 3)),
+        0.0,
+        0.0,
+        1.03,
+        0.4,
+        0.1,
+        -0.05,
+        0.02,
+        0.0,
+        0.0,
+    ]
     points, slope = rng.uniform((-1, -1, -np.pi), (1, 1, np.pi), (37, 3)), rng.normal(0.0, 0.1, 3)
     values = np.array([model.at([*np.add(pose, (x, y, 0, 0, 0, yaw)), *rest])[0][0] for x, y, yaw in points])
     reading, blocked, readings = model.at([*pose, *rest])[0][0] + 0.2, 0.0 if angular else 0.3, LandmarkLikelihood()
     readings.add(model, reading, 0.2**2, blocked, slope)
     residuals = reading - values - points @ slope
     assert_weighs_by(readings, points, np.log(likelihood(wrapped(residuals) if angular else residuals, 0.2, blocked)))
+
+
+@pytest.mark.parametrize(("stddev", "blocked"), [(0.03, 0.05), (0.2, 0.5), (1.0, 0.9)])
+def test_particles_are_weighed_by_the_filters_range_error_density(stddev, blocked):
+    points, model, readings = np.zeros((300, 3)), OffsetModel(False), LandmarkLikelihood()
+    points[:, 0] = np.linspace(-6.0, 1.0, 300)
+    readings.add(model, model.at([0.0] * model.arity)[0][0], stddev**2, blocked, (1.0, 0.0, 0.0))
+    clear, excess = densities(-points[:, 0], stddev**2) / densities(np.zeros(1), stddev**2)[0]
+    assert_weighs_by(readings, points, np.log((1.0 - blocked) * clear + blocked * excess + 1e-5))
 
 
 def test_any_other_reading_is_linear_in_the_pose_and_has_student_tails():

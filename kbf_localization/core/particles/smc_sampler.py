@@ -57,11 +57,14 @@ def largest_step(scores: Array, remaining: float) -> float:
 
 
 def propose(particles: Array, angle: int, rng: np.random.Generator) -> Array:
-    """Step along the difference of two other particles, which fits whatever shape and size the cloud has."""
+    """Step along the difference of two other particles, which fits whatever shape and size the cloud has.
+
+    One step in five is the whole difference, which leads from one peak to another and so evens out their weights.
+    """
     count = len(particles)
     differences = particles[rng.permutation(count)] - particles[rng.permutation(count)]
     differences[:, angle] = wrapped(differences[:, angle])
-    shares = 10.0 ** rng.uniform(-1.3, 0.0, (count, 1))
+    shares = np.minimum(10.0 ** rng.uniform(-1.3, 0.3, (count, 1)), 1.0)
     moved = particles + differences * shares + rng.normal(0.0, 1e-3, particles.shape)
     moved[:, angle] = wrapped(moved[:, angle])
     return moved

@@ -5,7 +5,9 @@ from kbf_localization.core.arrays cimport Buffer
 from kbf_localization.core.particles.particle_set cimport BlockModel
 from kbf_localization.core.particles.fast_math cimport Block, atan2_all, f32, log_all, sincos_all, wrap_all
 from kbf_localization.core.model cimport Model
+from kbf_localization.core.robust cimport FREEDOM, PEAK
 from kbf_localization.core.so3 cimport compose
+from kbf_localization.models.measurement.nlos cimport EXCESS_SCALE, SHORTEST_EXCESS
 from kbf_localization.models.measurement.range_bearing cimport DEPTH, SCALE, RangeBearingModel
 
 cdef enum:
@@ -17,7 +19,7 @@ cdef enum:
     WIDTH = 22
     PER_LOG = 6
 
-cdef double MEAN_EXCESS_RANGE, FLOOR
+cdef double FLOOR
 
 
 cdef class LandmarkLikelihood(BlockModel):

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 
 import cython
-from cython.cimports.libc.math import M_PI, atan2, fabsf, sqrt, sqrtf
+from cython.cimports.libc.math import atan2, fabsf, sqrt, sqrtf
 
 from kbf_localization.core.arrays import Buffer, Doubles
 from kbf_localization.core.model import Model
 from kbf_localization.core.particles.fast_math import Floats
 from kbf_localization.core.particles.particle_set import BlockModel
-from kbf_localization.models.measurement.range_bearing import MEAN_EXCESS_RANGE, RangeBearingModel
+from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 
 if not cython.compiled:
     from kbf_localization.core.particles.fast_math import Block, atan2_all, f32, log_all, sincos_all, wrap_all
+    from kbf_localization.core.robust import FREEDOM, PEAK
     from kbf_localization.core.so3 import compose
+    from kbf_localization.models.measurement.nlos import EXCESS_SCALE, SHORTEST_EXCESS
     from kbf_localization.models.measurement.range_bearing import DEPTH, SCALE
 
     TARGET, ANGULAR, GAIN, STDDEV, BLOCKED, SLOPE, LINE, ARM, AXES, WIDTH = 0, 1, 2, 3, 4, 5, 8, 11, 13, 22
@@ -26,7 +28,7 @@ class LandmarkLikelihood(BlockModel):
     """Particles are offsets from the pose at which each model was evaluated.
 
     A particle expects the model's value, plus `slope` times its offset, plus, for a RangeBearingModel, the exact change
-    in the range or bearing. A clear path's residual is Student's t with 7 degrees of freedom. A blocked one is long.
+    in the range or bearing. The residual has the density of `nlos`.
     """
 
     def __init__(self) -> None:
@@ -117,18 +119,14 @@ def subtract_sighting(
 
 
 def multiply_likelihood(entry: Doubles, residuals: Floats, product: Floats, count: int) -> None:
-    """With r the residual, z = r / σ and p the chance of a blocked path, in units of the clear path's peak:
-
-        (1 − p) (1 + z² / 7)⁻⁴ + p onset(z) (1 + r / 4 MEAN_DETOUR)⁻⁴ σ √2π / MEAN_DETOUR + FLOOR
-
-    The onset rises from 0 to 1 between one and three σ. The fourth power stands in for an exponential.
-    """
-    precision, fade, floor = f32(1.0 / entry[STDDEV]), f32(0.25 / MEAN_EXCESS_RANGE * entry[STDDEV]), f32(FLOOR)
-    clear = f32(1.0 - entry[BLOCKED])
-    blocked = f32(0.25 * entry[BLOCKED] * min(entry[STDDEV] * sqrt(2.0 * M_PI) / MEAN_EXCESS_RANGE, 100.0))
+    """By the density of `nlos`, written out in float32 and in units of the clear path's peak."""
+    precision, fade, floor = f32(1.0 / entry[STDDEV]), f32(entry[STDDEV] / EXCESS_SCALE), f32(FLOOR)
+    clear, freedom = f32(1.0 - entry[BLOCKED]), f32(FREEDOM)
+    start, end = f32(1.0 + SHORTEST_EXCESS / entry[STDDEV]), f32(3.0 + SHORTEST_EXCESS / entry[STDDEV])
+    blocked = f32(0.25 * entry[BLOCKED] * min(3.0 * fade / PEAK, 1.0 / FLOOR))
     for i in range(count):
         z = residuals[i] * precision
-        scatter, detour = f32(7.0) / (f32(7.0) + z * z), f32(1.0) / (f32(1.0) + fabsf(z) * fade)
+        scatter, detour = freedom / (freedom + z * z), f32(1.0) / (f32(1.0) + fabsf(z) * fade)
         scatter_2, detour_2 = scatter * scatter, detour * detour
-        onset = fabsf(z - f32(1.0)) - fabsf(z - f32(3.0)) + f32(2.0)  # a clamp, but cheaper than min and max
+        onset = fabsf(z - start) - fabsf(z - end) + f32(2.0)  # a clamp, but cheaper than min and max
         product[i] *= clear * (scatter_2 * scatter_2) + blocked * onset * (detour_2 * detour_2) + floor

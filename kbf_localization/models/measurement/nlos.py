@@ -20,6 +20,12 @@ if not cython.compiled:
 EXCESS_SCALE = 3.0  # m; half of all excess ranges are then under 0.8 m, and one in twenty is over 5 m
 SHORTEST_EXCESS = 0.05  # m beyond the noise, however small that is
 USUAL_SHARE = 0.05  # of the paths that are blocked, until it has been learned
+# A path's exposure is the seconds plus the metres travelled, since people move in time and racks stand in place.
+USUAL_DWELL = 10.0  # exposure for which a path stays blocked, until it has been learned
+ROUGHNESS = 0.15  # of an excess range: its scatter, and its change in a metre
+MOVED_ONSET, MOVED_DWELL = 1e-4, 100.0  # per exposure, and exposure: a landmark is seldom moved, and then stays so
+MOVED_SHARE = MOVED_ONSET * MOVED_DWELL
+MOVED_SPREAD = 3.0  # m by which its range is then off
 
 
 def excess_density(error: float, variance: float) -> float:

@@ -268,6 +268,7 @@ class RangeBearingSensor(Sensor):
             shared + self.ranges.drift.level,
             common,
             self.bearings.white.level + self.bearings.drift.level + 4e-4,
+            self.nlos.share,
         )
 
     def inherit(self, other: Sensor) -> None:

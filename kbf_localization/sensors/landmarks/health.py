@@ -7,6 +7,7 @@ import cython
 from cython.cimports.libc.math import M_PI, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
+from kbf_localization.models.measurement.nlos import MOVED_DWELL, MOVED_ONSET, MOVED_SPREAD, ROUGHNESS
 from kbf_localization.sensors.faults import FaultMode, FaultModel
 from kbf_localization.sensors.landmarks.nlos_rates import NlosRates
 
@@ -14,9 +15,7 @@ if not cython.compiled:
     from kbf_localization.core.robust import student_density
     from kbf_localization.models.measurement.nlos import excess_density
 
-ROUGHNESS = 0.15  # of an excess range: its scatter, and its change in a metre
-MOVED_ONSET, MOVED_DWELL = 1e-4, 100.0  # per exposure, and exposure: a landmark is seldom moved, and then stays so
-MOVED_SPREAD, MOVED_WALK = 3.0, 0.2**2  # m by which its range is then off, and m² by which that changes in a metre
+MOVED_WALK = 0.2**2  # m² by which a moved landmark's range error changes in a metre
 # A fault has a least size. A smaller offset is the pose's or the drift's, and only fusing the range can remove it.
 LEAST_EXCESS, LEAST_MOVE = 0.15, 0.5  # m
 PLAIN_EXCESS, PLAIN_FAULT = 1.5, 4.0  # standard deviations of the reading's noise, and of the prediction

@@ -7,10 +7,10 @@ packets tell of a blocked path even where the pose is in doubt, and where the ex
 from cython.cimports.libc.math import sqrt
 
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.models.measurement.nlos import USUAL_SHARE
+from kbf_localization.models.measurement.nlos import USUAL_DWELL, USUAL_SHARE
 from kbf_localization.sensors.faults import FaultMode
 
-USUAL_DWELL, LONGEST_DWELL = 10.0, 60.0  # exposure for which a path stays blocked: at first, and in the longest aisle
+LONGEST_DWELL = 60.0  # exposure for which a path stays blocked in the longest aisle
 LEAST_SHARE = 0.002  # of the paths that are taken to be blocked, however few have been
 MEMORY = 600.0  # exposure, over all paths, from which the rates are learned
 BLOCKED_LOSS, LEAST_LOSS = 0.3, 0.01  # share of the packets that a blocked path loses at first, and that any path does

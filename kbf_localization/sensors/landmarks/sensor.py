@@ -198,10 +198,10 @@ class LandmarkSensor(RangeBearingSensor):
         self.nlos.learn(health.nlos, health.recovered, health.exposure, innovation)
         if health.moved.chance > 0.5:
             return DISTRUSTED if health.faulty_for else OUTLIER
-        self.motion.follower.observe(model, self.range, noise, p_nlos)
         if health.healthy < 0.5:
             self.innovations.add(innovation * innovation / variance, variance, False)
             return BLOCKED
+        self.motion.follower.observe(model, self.range, noise + health.hidden_variance(), p_nlos)
         robust_variance = self.huber_variance(innovation, variance)
         # The search must see the pose unbent.
         if robust_variance == 0.0 or (self.relocalizer.phase == VERIFYING and innovation**2 > MISFIT * variance):
