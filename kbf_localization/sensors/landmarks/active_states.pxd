@@ -13,7 +13,7 @@ cdef double STALE_AFTER, CHANCE_FIT, MOVED
 cdef class Slot:
     cdef readonly Py_ssize_t landmark, first
     cdef readonly LandmarkHealth health
-    cdef readonly double seen_at, seen_from
+    cdef readonly double seen_at, seen_from, innovation
     cdef int save_or_restore(self, Snapshot snapshot) except -1
 
 

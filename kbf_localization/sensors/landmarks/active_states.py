@@ -3,7 +3,7 @@
 from collections import deque
 
 import cython
-from cython.cimports.libc.math import INFINITY, log
+from cython.cimports.libc.math import INFINITY, NAN, log
 
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.snapshot import Snapshot
@@ -29,6 +29,7 @@ class Slot:
     first: int
     seen_at: float
     seen_from: float
+    innovation: float
 
     def __init__(self) -> None:
         self.health = LandmarkHealth()
@@ -38,6 +39,7 @@ class Slot:
         self.landmark = snapshot.count(self.landmark)
         self.first = snapshot.count(self.first)
         self.seen_at = snapshot.number(self.seen_at)
+        self.innovation = snapshot.number(self.innovation)
         self.seen_from = snapshot.number(self.seen_from)
 
 
@@ -77,7 +79,7 @@ class ActiveLandmarkStates:
             self.count += 1
             slot.first = self.state.size if self.width or self.located else FIXED
             self.state.resize(self.state.size + self.width + 2 * self.located)
-        slot.landmark, slot.seen_at = landmark, -INFINITY
+        slot.landmark, slot.seen_at, slot.innovation = landmark, -INFINITY, NAN
         slot.health.clear()
         if self.width:
             mean, variance = self.archived(landmark)

@@ -4,7 +4,7 @@ from kbf_localization.models.measurement.nlos cimport excess_density
 from kbf_localization.sensors.faults cimport FaultMode, FaultModel
 from kbf_localization.sensors.landmarks.nlos_rates cimport NlosRates
 
-cdef double ROUGHNESS, LEAST_EXCESS, LEAST_MOVE, PLAIN_EXCESS, PLAIN_FAULT, UNSEEN_ONSET, MOST_SHARING, STEADY_SQUARE
+cdef double ROUGHNESS, MOVED_SPREAD, LEAST_EXCESS, LEAST_MOVE, PLAIN_EXCESS, PLAIN_FAULT, UNSEEN_ONSET, MOST_SHARING, STEADY_SQUARE
 
 
 cdef class NlosMode(FaultMode):
@@ -15,7 +15,7 @@ cdef class NlosMode(FaultMode):
 cdef class LandmarkHealth(FaultModel):
     cdef readonly NlosMode nlos
     cdef readonly FaultMode moved
-    cdef readonly double exposure, steady_offset, steady_readings, steady_for, faulty_for
+    cdef readonly double exposure, steady_offset, steady_readings, steady_for, faulty_for, largest
     cpdef void clear(self)
     cdef void expose(self, double elapsed, double travelled, NlosRates rates)
     cdef double weigh_range(self, double innovation, double variance, double noise) except -1

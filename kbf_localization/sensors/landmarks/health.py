@@ -20,7 +20,7 @@ MOVED_WALK = 0.2**2  # m² by which a moved landmark's range error changes in a 
 LEAST_EXCESS, LEAST_MOVE = 0.15, 0.5  # m
 PLAIN_EXCESS, PLAIN_FAULT = 1.5, 4.0  # standard deviations of the reading's noise, and of the prediction
 UNSEEN_ONSET = 0.3  # share of the blockages that begin with no step in the range, but with lost packets
-MOST_SHARING = 40.0  # readings that are taken to share one excess range
+MOST_SHARING = 60.0  # readings that are taken to share one excess range
 STEADY_SQUARE = 3.0**2  # squared standard deviations within which an offset is the same one
 
 
@@ -37,7 +37,8 @@ class NlosMode(FaultMode):
 class LandmarkHealth(FaultModel):
     """The path is blocked (`nlos`), or the landmark has `moved`, which covers a wrong id and a range that reads short.
 
-    It has been faulty for the exposure `faulty_for`, and off by about `steady_offset` over `steady_for` metres.
+    It has been faulty for the exposure `faulty_for`, and off by about `steady_offset` for `steady_for` of that
+    on the move. The `largest` offset so far shows whether the fault could have been the drift's.
     """
 
     exposure: float
@@ -49,14 +50,14 @@ class LandmarkHealth(FaultModel):
 
     def clear(self) -> None:
         FaultModel.clear(self)
-        self.steady_offset = self.steady_readings = self.steady_for = self.faulty_for = 0.0
+        self.steady_offset = self.steady_readings = self.steady_for = self.faulty_for = self.largest = 0.0
 
     def expose(self, elapsed: float, travelled: float, rates: NlosRates) -> None:
         """Go on to the next reading, and weigh whether any were lost on the way."""
         nlos, self.exposure = self.nlos, elapsed + travelled
         if self.healthy < 0.5:
             self.faulty_for += min(self.exposure, 1.0 / rates.recovery)
-            self.steady_for += min(travelled, 1.0 / rates.recovery)
+            self.steady_for += min(self.exposure, 2.0 * travelled, 1.0 / rates.recovery)
         nlos.onset, nlos.recovery = rates.onset, rates.recovery
         nlos.walk = nlos.scatter = (ROUGHNESS * nlos.mean) ** 2
         self.predict(self.exposure)
@@ -69,11 +70,13 @@ class LandmarkHealth(FaultModel):
         nlos, moved, doubt = self.nlos, self.moved, PLAIN_FAULT * sqrt(max(variance - noise, 0.0))
         nlos.mean = max(nlos.mean, nlos.needs_excess * max(LEAST_EXCESS, PLAIN_EXCESS * sqrt(noise), doubt))
         least = max(LEAST_MOVE, PLAIN_FAULT * sqrt(variance))
-        if abs(moved.mean) < least:
+        if abs(moved.mean) < least and self.largest < MOVED_SPREAD:
             moved.mean, moved.variance = least if moved.mean > 0.0 else -least, min(moved.variance, variance)
         density = self.weigh(innovation, variance)
         if self.healthy > 0.5:
-            self.faulty_for = 0.0
+            self.faulty_for = self.largest = 0.0
+        elif self.outlasts_nlos(self.faulty_for, 1.0):
+            self.largest = max(self.largest, abs(self.offset()))
         if self.healthy > 0.5 or (self.offset() - self.steady_offset) ** 2 > STEADY_SQUARE * variance:
             self.steady_for = self.steady_readings = 0.0
         self.steady_readings += 1.0
@@ -89,9 +92,9 @@ class LandmarkHealth(FaultModel):
         self.normalize()
 
     def hidden_variance(self) -> float:
-        """What the chance of a blocked path adds to a range that is fused. All those of one blockage share it."""
+        """What a blockage that no range shows may add to one that is fused. All those of one blockage share it."""
         sharing = MOST_SHARING / max(1.0, MOST_SHARING * self.nlos.recovery * self.exposure)
-        return sharing * self.nlos.chance * self.nlos.mean**2
+        return sharing * (1.0 - self.nlos.needs_excess) * self.nlos.chance * self.nlos.mean**2
 
     def offset(self) -> float:
         return self.nlos.mean if self.nlos.chance > self.moved.chance else self.moved.mean
@@ -105,4 +108,5 @@ class LandmarkHealth(FaultModel):
         self.steady_offset = snapshot.number(self.steady_offset)
         self.steady_readings = snapshot.number(self.steady_readings)
         self.steady_for = snapshot.number(self.steady_for)
+        self.largest = snapshot.number(self.largest)
         self.faulty_for = snapshot.number(self.faulty_for)

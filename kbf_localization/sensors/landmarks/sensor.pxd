@@ -8,11 +8,13 @@ from kbf_localization.sensors.landmarks.base cimport RangeBearingSensor
 from kbf_localization.sensors.landmarks.slip cimport SlipWatch, widen_along
 from kbf_localization.sensors.landmarks.active_states cimport Slot
 from kbf_localization.sensors.landmarks.range_units cimport UnitCheck
-from kbf_localization.records.measurement cimport Measurement
+from kbf_localization.records.measurement cimport RANGE, Measurement
+from kbf_localization.sensors.base cimport stated
 from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, JITTER, SCALE
 
 cdef double LONGEST_RANGE, RANDOM_RANGE, LONGEST_SLIP, YOUTH, MISFIT, KIDNAPPED, BIAS_DWELLS
 cdef double MANOEUVRE, SUDDEN, SWERVE_TIME, LONGEST_SWERVE, LARGEST_BIAS, NOTABLE_BIAS, RESOLUTION
+cdef Py_ssize_t FIRST_STEPS
 
 
 cdef class LandmarkSensor(RangeBearingSensor):
@@ -21,7 +23,8 @@ cdef class LandmarkSensor(RangeBearingSensor):
     cdef readonly UnitCheck units
     cdef object diagnosis
     cdef bint watches_slip, reports
-    cdef double unmatched
+    cdef double unmatched, log_steps
+    cdef Py_ssize_t steps
     cdef str fuse(self, Measurement measurement)
     @cython.locals(landmark=Py_ssize_t)
     cdef str sight(self, Measurement measurement)
@@ -34,6 +37,7 @@ cdef class LandmarkSensor(RangeBearingSensor):
     cdef void allow_manoeuvre(self, double size)
     cdef void count_unmatched(self, double square)
     cdef str fuse_range(self, Slot slot)
+    cdef void guess_noise(self, Slot slot, double innovation)
     cdef str fuse_bearing(self, Slot slot)
     cdef void watch_for_slip(self, double innovation, double variance)
     cdef void displaced(self)

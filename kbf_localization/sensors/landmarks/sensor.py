@@ -1,7 +1,7 @@
 """Fuses ranges to landmarks, with or without bearings, and notices when they contradict the pose."""
 
 import cython
-from cython.cimports.libc.math import INFINITY, isfinite, isnan, log1p, sqrt
+from cython.cimports.libc.math import INFINITY, exp, isfinite, isnan, log, log1p, sqrt
 
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.global_localization.relocalizer import Relocalizer
@@ -22,6 +22,8 @@ if not cython.compiled:
     from kbf_localization.core.model import FIXED
     from kbf_localization.global_localization.search_state import FOUND, SEARCHING, VERIFYING
     from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, SCALE
+    from kbf_localization.records.measurement import RANGE
+    from kbf_localization.sensors.base import stated
     from kbf_localization.sensors.landmarks.slip import widen_along
 
 UNLISTED = "unlisted landmark"
@@ -39,8 +41,11 @@ MISFIT = 3.5**2  # squared standard deviations
 KIDNAPPED, MANOEUVRE = -8.0, -3.0  # log odds that the base was carried off, or has swerved, before the ranges say so
 SUDDEN = 2.0  # exposure within which faults that begin together may be one manoeuvre
 SWERVE_TIME, LONGEST_SWERVE = 0.5, 1.0  # s and m in which a manoeuvre builds up
-BIAS_DWELLS = 2.5  # of a blocked path, that a long offset must outlast in metres alone to be a bias
+BIAS_DWELLS = 2.5  # of a blocked path, that a long offset must outlast on the move to be a bias
 LARGEST_BIAS, NOTABLE_BIAS = 2.0, 0.2  # m: more is a wrong place, and less is the usual antenna delay
+FIRST_STEPS = 30  # from which the noise is first guessed
+STEP_VARIANCE = 0.56  # the squared geometric mean of the steps between readings of unit variance
+STEP_MARGIN = 1.1  # the standard deviation of a step's logarithm, by which the guess is kept on the low side
 RESOLUTION = 0.05  # m within which a coarse sensor may give one range again and again
 
 
@@ -70,7 +75,8 @@ class LandmarkSensor(RangeBearingSensor):
         self.slip_watch: SlipWatch = SlipWatch() if twin is None else twin.slip_watch
         self.units: UnitCheck = UnitCheck() if twin is None else twin.units
         self.diagnosis = LandmarkFaultDiagnosis(settings.name, landmarks)
-        self.unmatched = 0.0
+        self.unmatched = self.log_steps = 0.0
+        self.steps = 0
 
     def fuse(self, measurement: Measurement) -> str | None:
         interval = self.hear(measurement.stamp)
@@ -80,6 +86,7 @@ class LandmarkSensor(RangeBearingSensor):
             self.noise_estimator.add_process_noise(jitter, self.timing, 1.0)
         if interval == INFINITY or not self.learn:
             self.take_stated_noise(measurement)
+            self.steps += FIRST_STEPS * bool(self.settings.stddev or stated(measurement.variances[RANGE])) * self.learn
         return self.sight(measurement)
 
     def sight(self, measurement: Measurement) -> str | None:
@@ -195,6 +202,8 @@ class LandmarkSensor(RangeBearingSensor):
             return FROZEN
         innovation, p_nlos = self.range - model.value[0], health.nlos.chance
         self.evidence += log1p(health.weigh_range(innovation, variance, noise) * RANDOM_RANGE)
+        if self.steps < FIRST_STEPS and self.learn:
+            self.guess_noise(slot, innovation)
         self.nlos.learn(health.nlos, health.recovered, health.exposure, innovation)
         if health.moved.chance > 0.5:
             return DISTRUSTED if health.faulty_for else OUTLIER
@@ -209,10 +218,20 @@ class LandmarkSensor(RangeBearingSensor):
         self.noise_estimator.attribute(self.ranges.white, 1.0)
         self.noise_estimator.attribute(self.proportional, square)
         self.consider_unobservable()
-        self.kalman.update(innovation, robust_variance + health.hidden_variance(), True)
+        self.kalman.update(innovation, robust_variance / health.healthy + health.hidden_variance(), True)
         if self.watches_slip and self.relocalizer.phase == FOUND:
             self.watch_for_slip(innovation, variance)
         return None
+
+    def guess_noise(self, slot: Slot, innovation: float) -> None:
+        """A noise level that starts far too low would have most ranges taken for faults, and so never be learned. The
+        steps between one path's innovations show it whatever their offset, by a geometric mean that ignores outliers.
+        """
+        step, slot.innovation = abs(innovation - slot.innovation), innovation
+        if step > 0.0:
+            self.steps, self.log_steps = self.steps + 1, self.log_steps + log(step)
+            variance = exp(2.0 * (self.log_steps - STEP_MARGIN * sqrt(self.steps)) / self.steps) / STEP_VARIANCE
+            self.ranges.white.level = max(self.ranges.white.level, variance)
 
     def fuse_bearing(self, slot: Slot) -> str | None:
         model = self.bearings.model
@@ -262,4 +281,5 @@ class LandmarkSensor(RangeBearingSensor):
         RangeBearingSensor.save_or_restore(self, snapshot)
         self.slip_watch.save_or_restore(snapshot)
         self.units.save_or_restore(snapshot)
+        self.steps, self.log_steps = snapshot.count(self.steps), snapshot.number(self.log_steps)
         self.unmatched = snapshot.number(self.unmatched)
