@@ -16,7 +16,7 @@ if not cython.compiled:
 
 # Standard deviations of a range, in m, as they start and at their least and most. A bearing's are RADIANS times these.
 WHITE = 0.15, 0.003, 10.0
-DRIFTING = 0.02, 0.002, 2.0
+DRIFTING = 0.015, 0.002, 2.0
 UNCHECKED_DRIFTING = 0.04, 0.002, 2.0  # a usual radio's, since with no odometry most of it passes for motion
 WANDER = 0.002, 1e-4, 0.1  # of the bias, for each √m travelled
 RADIANS = 0.2  # per m, as for a landmark 5 m away

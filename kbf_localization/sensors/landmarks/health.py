@@ -94,7 +94,7 @@ class LandmarkHealth(FaultModel):
     def hidden_variance(self) -> float:
         """What a blockage that no range shows may add to one that is fused. All those of one blockage share it."""
         sharing = MOST_SHARING / max(1.0, MOST_SHARING * self.nlos.recovery * self.exposure)
-        return sharing * (1.0 - self.nlos.needs_excess) * self.nlos.chance * self.nlos.mean**2
+        return sharing * (1.0 - self.nlos.needs_excess**4) * self.nlos.chance * self.nlos.mean**2
 
     def offset(self) -> float:
         return self.nlos.mean if self.nlos.chance > self.moved.chance else self.moved.mean
