@@ -317,14 +317,15 @@
         lag: That many seconds are more than can be made good. `kbf tune` finds its `delay`.
     wheel_slip:
       level: warning
-      meaning: The wheels contradict the gyro or the ranges.
+      meaning: The wheels contradict the gyro, or the sensors of position.
       cure: If it lasts, check the wheels' size and track.
       cases:
         rates: >-
           {topic} disagrees with a better sensor on {axes}, and is ignored while it does. The wheels are slipping;
           if this lasts, check their size and track.
-        ranges: >-
-          The ranges show that the wheels have slipped. The position follows the ranges until they grip.
+        position: >-
+          The base does not move as {topic} says: its wheels slip, or it is being carried. The position follows the
+          other sensors until the wheels grip.
     overconfident:
       level: warning
       meaning: >-
@@ -625,10 +626,20 @@
           message: "{topic} gives no heading. Add odometry, or a sensor of yaw."
     pose_jumped:
       level: warning
-      meaning: A `pose` or `gnss` sensor disagreed with the pose for 2 s, and the pose has moved to it.
-      cure: If it recurs, check the sensor's mount and delay.
-      message: >-
-        {topic} kept disagreeing with the pose, which has jumped to it. If this recurs, check its mount.
+      meaning: A `pose` or `gnss` sensor has stepped away from the odometry. Either it is offset, or the pose was wrong.
+      cure: If it recurs, check the sensor's mount and delay, and an antenna's view of the sky.
+      cases:
+        held: >-
+          {topic} has stepped {size:.1f} m away from the odometry. Either it is offset, as by a reflection, or the base
+          was moved. The pose follows the other sensors for now.
+        followed: >-
+          {topic} kept disagreeing with the odometry, and the pose has jumped to it. Either the pose was wrong, or the
+          sensor is still offset. If this recurs, check its mount.
+    frozen_pose:
+      level: warning
+      meaning: A `pose` or `gnss` sensor repeats one reading exactly, while the odometry moves.
+      cure: Restart its driver. It is fused again as soon as it changes.
+      message: "{topic} repeats one reading while the base moves, and is ignored until it changes. Check its driver."
 
 - title: Bags only
   codes:
@@ -714,8 +725,8 @@
       meaning: The reading is not in SI units.
       cure: See `wrong_units`.
     frozen:
-      meaning: The range repeats one value.
-      cure: See `frozen_landmark`.
+      meaning: The reading repeats one value.
+      cure: See `frozen_landmark` and `frozen_pose`.
     landmark not placed yet:
       meaning: With `map_landmarks`, the reading serves only to place its landmark.
       cure: See `unplaced_landmark`.

@@ -190,7 +190,7 @@ class Estimator:
     @property
     def evidence(self) -> float:
         """How well the readings of the pose so far were foreseen, as a tempered log-likelihood."""
-        return sum([sensor.evidence for sensor in self.sensors]) / TEMPER
+        return sum([sensor.evidence / TEMPER + sensor.log_prior() for sensor in self.sensors])
 
     def story(self) -> tuple:
         """Two hypotheses with the same story differ only in their state."""

@@ -214,9 +214,7 @@ class OnlineLocalizer:
         findings += self.limits.findings() + self.estimator.delays.findings()
         findings += [*z_axis_findings(self.settings, self.z_axis), *(trial.findings if trial else ())]
         findings += self.bank.gaussian_sum.doubts() if len(self.bank.estimators) > 1 else ()
-        for sensor, health in zip(self.estimator.sensors, self.health, strict=True):
-            findings += check(sensor, health, now, now - self.started_at)
-        return findings
+        return findings + check(self.estimator.sensors, self.health, now, now - self.started_at)
 
     def content_findings(self) -> list[Diagnostic]:
         """Apart from `findings`, since they cost more than all of those, and seldom change."""

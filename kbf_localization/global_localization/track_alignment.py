@@ -8,8 +8,6 @@ import cmath
 import math
 from typing import NamedTuple
 
-from kbf_localization.core.angles import UNKNOWN_ANGLE
-
 VAGUE_HEADING = 0.3**2  # rad², beyond which a filter's straight line does not hold
 MEMORY = 30.0  # s
 ODOMETRY_TURN = 0.05**2  # rad² by which the odometry's own heading may be out over that time
@@ -49,15 +47,3 @@ class TrackAlignment(NamedTuple):
         misfit = (self.local_square + self.read_square - 2.0 * abs(self.product)) / (2.0 * self.weight - 3.0)
         noise = max(white, misfit) + wander * self.span * self.weight / 10.0
         return local_yaw + cmath.phase(self.product), noise / min(self.local_square, abs(self.product)) + ODOMETRY_TURN
-
-
-def better_heading(
-    held: float, held_variance: float, fitted: float, variance: float, earned: bool
-) -> tuple[float, float]:
-    """While a fit is vague it does not move an `earned` heading that it agrees with, which may outlast a jump."""
-    gap = math.remainder(fitted - held, math.tau)
-    if variance >= held_variance:
-        return held, held_variance
-    if earned and variance > VAGUE_HEADING and gap * gap < 4.0 * variance:
-        return held, min(variance + gap * gap, UNKNOWN_ANGLE)
-    return held + gap, variance

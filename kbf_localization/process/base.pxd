@@ -6,6 +6,7 @@ from kbf_localization.core.model cimport FIXED, SparseJacobian
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.follower cimport Follower
+from kbf_localization.process.slip cimport Slip
 from kbf_localization.core.so3 cimport exponential
 
 cdef enum:
@@ -23,6 +24,7 @@ cdef class ProcessModel(Arena):
     cdef readonly NoiseEstimator noise_estimator
     cdef public Follower follower
     cdef readonly list alternatives
+    cdef readonly Slip slip
     cdef SparseJacobian rows
     cdef Noise free_speed, free_turn
     cdef readonly double time, fixed_at, still_until, distance, up

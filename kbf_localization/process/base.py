@@ -5,7 +5,7 @@ follow the twist: the specific force along x, y and z.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, ceil, exp, sqrt
+from cython.cimports.libc.math import INFINITY, atan2, ceil, exp, sqrt
 
 from kbf_localization.core.angles import UNKNOWN_ANGLE
 from kbf_localization.core.arrays import Arena, Array, Doubles
@@ -16,6 +16,7 @@ from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.process.alternative import Alternative
 from kbf_localization.process.calibration import CalibrationStates
 from kbf_localization.process.follower import Follower
+from kbf_localization.process.slip import Slip
 from kbf_localization.records.estimate import Estimate
 
 if not cython.compiled:
@@ -62,6 +63,7 @@ class ProcessModel(Arena):
         self.noise_estimator = noise_estimator
         self.follower = Follower()
         self.alternatives: list[Alternative] = []
+        self.slip = Slip(self.state, self.alternatives)
         self.up = 1.0
         self.time = self.fixed_at = self.still_until = -INFINITY
         self.travel_index = self.new_indices(RATES * sensor_count)
@@ -78,7 +80,7 @@ class ProcessModel(Arena):
 
     def story(self) -> tuple:
         """What it assumes that another hypothesis may not."""
-        return (self.up,)
+        return self.up, self.slip.slipping
 
     def add_travel(self, axis: int) -> int:
         self.travel_axis[self.travels] = axis
@@ -114,6 +116,9 @@ class ProcessModel(Arena):
             for _ in range(steps):
                 self.add_velocity_noise(self.time, 0.5 * dt)
                 self.step(dt)
+                if self.slip.slipping:
+                    heading = atan2(self.reference[3], self.reference[0]) + self.state.mean[self.pose_index[YAW_AXIS]]
+                    self.slip.step(heading, self.time, dt)
                 self.add_velocity_noise(self.time + 0.5 * dt, 0.5 * dt)
                 self.time += span / steps
         self.time = time
@@ -207,6 +212,7 @@ class ProcessModel(Arena):
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         self.state.save_or_restore(snapshot)
+        self.slip.save_or_restore(snapshot)
         self.time = snapshot.number(self.time)
         self.fixed_at = snapshot.number(self.fixed_at)
         self.still_until = snapshot.number(self.still_until)

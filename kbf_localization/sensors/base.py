@@ -136,6 +136,10 @@ class Sensor:
     def add_consider_covariance(self, estimate: Estimate) -> None:
         """Add to the covariance what the filter cannot know of this sensor's errors."""
 
+    def log_prior(self) -> float:
+        """Of the faults that it has assumed, lasting as long as they have."""
+        return 0.0
+
     def story(self) -> Hashable:
         """What it assumes of its own health that another hypothesis may not."""
         return None

@@ -7,16 +7,17 @@ import numpy as np
 
 from kbf_localization.core.arrays import Array
 from kbf_localization.diagnostics.catalogue import diagnose
-from kbf_localization.records.diagnostics import Diagnostic, SensorDiagnostics
-from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, Sensor
+from kbf_localization.records.diagnostics import OK, Diagnostic, SensorDiagnostics
+from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, OUTLIER, Sensor
 from kbf_localization.sensors.message_checks import check_covariance, check_upright
 from kbf_localization.sensors.sensor_stats import SensorStats
 from kbf_localization.settings.schema import Settings
 
-LATELY = 10.0  # s
-PATIENCE = 3.0  # s
-OVERCONFIDENT_NIS = 2.5
+LATELY = 10.0  # s for which a bad value is reported
+RECENT = 3.0  # s for which anything else that has ended is reported, and a first message is waited for
+OVERCONFIDENT_NIS = 2.5  # errors are then over one and a half times what is claimed
 ENOUGH = 30  # messages or innovations to judge by
+LEARNED = 400  # innovations, by which those from before the noise was learned have faded
 
 
 def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> SensorDiagnostics:
@@ -39,27 +40,58 @@ def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> Sensor
     )
 
 
-def check(sensor: Sensor, health: SensorStats, now: float, running_for: float) -> list[Diagnostic]:
-    found = []
-    name, topic = sensor.settings.name, sensor.settings.topic
-    silence = now - health.last_heard
+def check(sensors: list[Sensor], stats: list[SensorStats], now: float, running_for: float) -> list[Diagnostic]:
+    """A fault makes every sensor misfit. So misfits are reported only while no fault has been named."""
+    named = [sensor.findings() if health.received else [] for sensor, health in zip(sensors, stats, strict=True)]
+    for sensor, findings in zip(sensors, named, strict=True):
+        if "vx" in sensor.settings.axes:
+            if sensor.motion.time - sensor.motion.slip.seen_at < RECENT and not any(map(is_fault, findings)):
+                findings.append(diagnose("wheel_slip.position", sensor.settings.name, topic=sensor.settings.topic))
+            break
+    explained = any(is_fault(each) for findings in named for each in findings)
+    found: list[Diagnostic] = []
+    for sensor, health, findings in zip(sensors, stats, named, strict=True):
+        found += check_messages(sensor, health, now, running_for)
+        if not (explained if health.last_reason == OUTLIER else any(map(is_fault, findings))):
+            found += check_drops(sensor, health)
+        found += [*(() if explained else check_innovations(sensor)), *findings]
+    return found
+
+
+def is_fault(finding: Diagnostic) -> bool:
+    return finding.level != OK and finding.code != "unknown_heading"
+
+
+def check_messages(sensor: Sensor, health: SensorStats, now: float, running_for: float) -> Iterator[Diagnostic]:
+    name, topic, silence = sensor.settings.name, sensor.settings.topic, now - health.last_heard
     if not health.received:
-        return [diagnose("no_data.quiet", name, topic=topic)] if running_for > PATIENCE else []
+        if running_for > RECENT:
+            yield diagnose("no_data.quiet", name, topic=topic)
+        return
     if health.is_gap(silence):
-        found.append(diagnose("silent", name, topic=topic, silence=silence))
+        yield diagnose("silent", name, topic=topic, silence=silence)
     if health.gaps:
-        found.append(diagnose("gaps", name, topic=topic, gaps=health.gaps, longest=health.longest_gap))
-    if health.received >= ENOUGH and health.recent_drops > 0.5:
-        case = "dropping.all" if health.recent_drops > 0.95 else "dropping"
-        found.append(diagnose(case, name, topic=topic, share=health.recent_drops, reason=health.last_reason))
+        yield diagnose("gaps", name, topic=topic, gaps=health.gaps, longest=health.longest_gap)
     bad = [reason for reason in (NOT_FINITE, IMPOSSIBLE) if abs(now - health.dropped_at.get(reason, inf)) < LATELY]
     if bad:
         counts = ", ".join([f"{health.dropped[reason]} × {reason}" for reason in bad])
-        found.append(diagnose("bad_values", name, topic=topic, counts=counts))
-    if sensor.innovations.count >= ENOUGH and sensor.innovations.recent_square > OVERCONFIDENT_NIS:
-        advice = "overconfident.learned" if sensor.settings.learn else "overconfident.fixed"
-        found.append(diagnose(advice, name, topic=topic, nis=sensor.innovations.recent_square))
-    return found + sensor.findings()
+        yield diagnose("bad_values", name, topic=topic, counts=counts)
+
+
+def check_drops(sensor: Sensor, health: SensorStats) -> Iterator[Diagnostic]:
+    share, reason = health.recent_drops, health.last_reason
+    if health.received >= ENOUGH and share > 0.5 and not health.last_heard - health.dropped_at[reason] > RECENT:
+        case = "dropping.all" if share > 0.95 else "dropping"
+        yield diagnose(case, sensor.settings.name, topic=sensor.settings.topic, share=share, reason=reason)
+
+
+def check_innovations(sensor: Sensor) -> Iterator[Diagnostic]:
+    """A rate whose noise is learned misfits only the motion model, which any sudden start does."""
+    settings, innovations = sensor.settings, sensor.innovations
+    judged = innovations.count >= LEARNED and settings.ties_to_map if settings.learn else innovations.count >= ENOUGH
+    if judged and innovations.recent_square > OVERCONFIDENT_NIS:
+        case = "overconfident.learned" if settings.learn else "overconfident.fixed"
+        yield diagnose(case, settings.name, topic=settings.topic, nis=innovations.recent_square)
 
 
 def check_contents(settings: Settings, number: int, health: SensorStats, mount: Array | None) -> Iterator[Diagnostic]:

@@ -4,7 +4,7 @@ from kbf_localization.core.so3 cimport compose, exponential, rotate
 cdef enum:
     TURN = 3
     LAG = 6
-    FAST_DRIFT, SLOW_DRIFT, HEADING_OFFSET, PLACEMENT_ARITY
+    FAST_DRIFT, SLOW_DRIFT, HEADING_OFFSET, STEP, PLACEMENT_ARITY
 
 
 cdef class PoseModel(Model):

@@ -3,8 +3,6 @@ cimport cython
 from kbf_localization.core.noise_estimation cimport Noise
 from kbf_localization.core.model cimport FIXED, SparseJacobian
 from kbf_localization.core.snapshot cimport Snapshot
-from kbf_localization.records.estimate cimport Estimate
-from kbf_localization.process.base cimport AXES, YAW_AXIS
 from kbf_localization.sensors.absolute.pose cimport Pose
 from kbf_localization.sensors.base cimport UNMEASURED, stated
 from kbf_localization.records.measurement cimport POSITION, Measurement
@@ -15,7 +13,7 @@ cdef double FAST_TIME, SLOW_TIME, HEIGHT_FACTOR, LEAST_STATED_DRIFT
 
 cdef class Gnss(Pose):
     cdef object earth
-    cdef Noise drift
+    cdef Noise drift, floor
     cdef SparseJacobian rows
     cdef bint alone
     cdef double drift_level
@@ -24,9 +22,8 @@ cdef class Gnss(Pose):
     cdef str fuse(self, Measurement measurement)
     cdef void aim(self, Py_ssize_t axis)
     cdef void age(self, double interval)
-    cdef double offset_along(self, Py_ssize_t axis) noexcept
-    cdef void distrust_odometry(self, double interval) noexcept
-    cdef void add_consider_covariance(self, Estimate estimate)
+    cdef double white_variance(self, Py_ssize_t axis) noexcept
+    cdef void attribute(self, Py_ssize_t axis)
     cdef int rescale(self, Py_ssize_t axis, double factor) except -1
     cpdef double wander(self)
     cdef void save_or_restore(self, Snapshot snapshot)

@@ -8,7 +8,6 @@ from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.global_localization.relocalizer import Relocalizer
 from kbf_localization.maps.geodetic import Earth, on_earth
 from kbf_localization.process.base import ProcessModel
-from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import FIX_STATUS, Measurement
 from kbf_localization.sensors.absolute.pose import Move, Pose
 from kbf_localization.sensors.base import IMPOSSIBLE
@@ -17,13 +16,14 @@ from kbf_localization.settings.schema import SensorSettings
 if not cython.compiled:
     from kbf_localization.core.model import FIXED
     from kbf_localization.models.measurement.pose import FAST_DRIFT, SLOW_DRIFT
-    from kbf_localization.process.base import AXES, YAW_AXIS
     from kbf_localization.records.measurement import POSITION
     from kbf_localization.sensors.base import UNMEASURED, stated
 
 NO_FIX = "no fix"
 STATUS_NO_FIX = -1.0  # as in sensor_msgs/NavSatStatus
 FAST_TIME, SLOW_TIME = 30.0, 1000.0  # s: reflections, and the atmosphere and the satellites in view
+MULTIPATH_DWELL = 10.0  # s for which a reflection holds the fixes off
+PHASE_NOISE = 0.01**2  # m² of white noise that does not grow or shrink with what the receiver states
 HEIGHT_FACTOR = 4.0  # of a vertical variance over a horizontal one, where the receiver states neither
 LEAST_STATED_DRIFT = 0.3  # of a stated variance; the receiver knows of errors too slow for a drive to show
 
@@ -47,10 +47,11 @@ class Gnss(Pose):
         earth: Earth,
         alone: bool,
     ) -> None:
-        super().__init__(settings, motion, relocalizer, move)
+        super().__init__(settings, motion, relocalizer, move, MULTIPATH_DWELL)
         self.earth, self.alone = earth, alone
         self.usual[0] = 1.5**2
         self.position_noise.level = 0.2
+        self.floor = self.noise_estimator.noise(PHASE_NOISE, 0.1 * PHASE_NOISE, 100.0 * PHASE_NOISE, self.learn)
         self.drift = self.noise_estimator.noise(0.4, 1e-4, 1e4, self.learn)
         self.drift_level, self.rows = self.drift.level, SparseJacobian(3, 5)
         for axis in range(3):
@@ -76,7 +77,7 @@ class Gnss(Pose):
         if self.heard[2] and (self.given[0] or not stated(up)):
             self.unit[2] *= HEIGHT_FACTOR
         self.drift.lowest = LEAST_STATED_DRIFT if stated(east) else 1e-4
-        return self.fuse_heard(measurement.stamp)
+        return self.fuse_heard(measurement)
 
     def aim(self, axis: int) -> None:
         Pose.aim(self, axis)
@@ -92,29 +93,13 @@ class Gnss(Pose):
                 kept = exp(-interval / (SLOW_TIME if slow else FAST_TIME))
                 self.state.scale(self.drifts[axis] + slow, kept)
                 self.noise_estimator.add_process_noise(self.drifts[axis] + slow, self.drift, 1.0 - kept * kept)
-        if interval < SLOW_TIME:
-            self.distrust_odometry(interval)
 
-    def offset_along(self, axis: int) -> float:
-        """How far the filter takes the fixes to be off."""
-        fast = self.drifts[axis]
-        return 0.0 if fast == FIXED else (self.state.mean[fast] + self.state.mean[fast + 1]) * sqrt(self.unit[axis])
+    def white_variance(self, axis: int) -> float:
+        return Pose.white_variance(self, axis) + self.floor.level * self.learn
 
-    def distrust_odometry(self, interval: float) -> None:
-        """A drift far beyond the receiver's usual one is more likely the odometry's, so the pose is let go."""
-        usual = 2.0 * sqrt(2.0 * self.drift.level * max(self.unit[0], self.unit[1]))
-        excess = sqrt(self.offset_along(0) ** 2 + self.offset_along(1) ** 2) - usual
-        if excess > 0.0:
-            for axis in range(2):
-                self.state.add_variance(self.motion.pose_index[axis], excess * excess * interval)
-            self.state.add_variance(self.motion.pose_index[YAW_AXIS], min(excess / 100.0, 0.1) ** 2 * interval)
-
-    def add_consider_covariance(self, estimate: Estimate) -> None:
-        """Of a disagreement between the receiver and the odometry, either could have the larger part."""
-        Pose.add_consider_covariance(self, estimate)
-        for i in range(2):
-            for j in range(2):
-                estimate.covariance[AXES * i + j] += 0.25 * self.offset_along(i) * self.offset_along(j)
+    def attribute(self, axis: int) -> None:
+        Pose.attribute(self, axis)
+        self.noise_estimator.attribute(self.floor, 1.0)
 
     def rescale(self, axis: int, factor: float) -> None:
         """A new level of drift changes how the fixes so far divide into position and drift, but not their sum."""

@@ -5,7 +5,6 @@ from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.global_localization.search_state cimport VERIFYING, FOUND, SEARCHING, SearchState
 from kbf_localization.sensors.landmarks.base cimport RangeBearingSensor
-from kbf_localization.sensors.landmarks.slip cimport SlipWatch, widen_along
 from kbf_localization.sensors.landmarks.active_states cimport Slot
 from kbf_localization.sensors.landmarks.range_units cimport UnitCheck
 from kbf_localization.records.measurement cimport RANGE, Measurement
@@ -19,7 +18,6 @@ cdef Py_ssize_t FIRST_STEPS
 
 cdef class LandmarkSensor(RangeBearingSensor):
     cdef SearchState relocalizer
-    cdef readonly SlipWatch slip_watch
     cdef readonly UnitCheck units
     cdef object diagnosis
     cdef bint watches_slip, reports
@@ -39,6 +37,5 @@ cdef class LandmarkSensor(RangeBearingSensor):
     cdef str fuse_range(self, Slot slot)
     cdef void guess_noise(self, Slot slot, double innovation)
     cdef str fuse_bearing(self, Slot slot)
-    cdef void watch_for_slip(self, double innovation, double variance)
     cdef void displaced(self)
     cdef void save_or_restore(self, Snapshot snapshot)

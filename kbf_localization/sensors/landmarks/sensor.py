@@ -14,7 +14,6 @@ from kbf_localization.sensors.landmarks.active_states import Slot
 from kbf_localization.sensors.landmarks.base import RangeBearingSensor, one_tag
 from kbf_localization.sensors.landmarks.fault_diagnosis import LandmarkFaultDiagnosis
 from kbf_localization.sensors.landmarks.range_units import UnitCheck
-from kbf_localization.sensors.landmarks.slip import SlipWatch
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
@@ -24,7 +23,6 @@ if not cython.compiled:
     from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, SCALE
     from kbf_localization.records.measurement import RANGE
     from kbf_localization.sensors.base import stated
-    from kbf_localization.sensors.landmarks.slip import widen_along
 
 UNLISTED = "unlisted landmark"
 UNRECOGNISED = "matches no one landmark"
@@ -72,7 +70,6 @@ class LandmarkSensor(RangeBearingSensor):
         self.relocalizer = relocalizer
         self.watches_slip = self.relocalizer.odometry
         self.reports = twin is None
-        self.slip_watch: SlipWatch = SlipWatch() if twin is None else twin.slip_watch
         self.units: UnitCheck = UnitCheck() if twin is None else twin.units
         self.diagnosis = LandmarkFaultDiagnosis(settings.name, landmarks)
         self.unmatched = self.log_steps = 0.0
@@ -220,7 +217,7 @@ class LandmarkSensor(RangeBearingSensor):
         self.consider_unobservable()
         self.kalman.update(innovation, robust_variance / health.healthy + health.hidden_variance(), True)
         if self.watches_slip and self.relocalizer.phase == FOUND:
-            self.watch_for_slip(innovation, variance)
+            self.motion.slip.watch(innovation, variance, model.jacobian, model.rates)
         return None
 
     def guess_noise(self, slot: Slot, innovation: float) -> None:
@@ -247,19 +244,6 @@ class LandmarkSensor(RangeBearingSensor):
         self.kalman.update(innovation, variance, True)
         return None
 
-    def watch_for_slip(self, innovation: float, variance: float) -> None:
-        """Slip leaves the position open along the way that the wheels say the base is going."""
-        model = self.ranges.model
-        speed = sqrt(model.rates[0] ** 2 + model.rates[1] ** 2)
-        if speed < 0.02:
-            return
-        east, north = model.rates[0] / speed, model.rates[1] / speed
-        per_metre = model.jacobian[0] * east + model.jacobian[1] * north
-        slip = self.slip_watch.slip(innovation, variance, per_metre, self.motion.time)
-        if abs(slip) > LONGEST_SLIP:
-            self.relocalizer.doubt()
-        widen_along(self.state, model.index[0], model.index[1], slip, east, north)
-
     def displaced(self) -> None:
         self.slots.reset()
         self.unmatched = 0.0
@@ -272,14 +256,13 @@ class LandmarkSensor(RangeBearingSensor):
         now = self.motion.time
         findings = list(self.diagnosis.findings(self.slots, now, self.motion.distance))
         if self.reports:
-            findings += self.units.findings(self.settings) + self.slip_watch.findings(self.settings, now)
+            findings += self.units.findings(self.settings)
             findings += RangeBearingSensor.findings(self)
             findings += self.diagnosis.silence(self.slots, self.heard_at) if not self.has_bearings else ()
         return findings
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         RangeBearingSensor.save_or_restore(self, snapshot)
-        self.slip_watch.save_or_restore(snapshot)
         self.units.save_or_restore(snapshot)
         self.steps, self.log_steps = snapshot.count(self.steps), snapshot.number(self.log_steps)
         self.unmatched = snapshot.number(self.unmatched)
