@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import INFINITY, cos, sin, sqrt
+from cython.cimports.libc.math import INFINITY, cos, exp, sin, sqrt
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.gaussian import Gaussian
@@ -30,14 +30,14 @@ TRIAL = 5.0  # s for which a rival is run
 SPEED = 0.5  # m/s by which slip begins or changes at an alarm
 WALK = K("walk", 0.1) ** 2  # (m/s)² a second, by which it changes between alarms
 TURNED = 0.2  # rad: the doubt in a heading that is taken from the direction of travel
-NOTABLE = 0.4  # m of slip, beyond the position's own doubt, from which it is reported
+NOTABLE = K("notable", 0.5)  # m of slip in about one `TRIAL`, beyond the pose's doubt, that is reported
 
 
 class Slip:
     """While `slipping`, the states from `first` are a velocity in the base frame that adds to the odometry's.
 
     The test keeps `score` = Σ Hᵀν / S, `information` = Σ HᵀH / S and the score's own `scatter`, the last two as xx, xy
-    and yy. `slid` is the way that slip has added since it `began_at`, and it was last notable at `seen_at`.
+    and yy. `slid` is the way that slip has lately added. It `began_at` one time, and was last notable at `seen_at`.
     """
 
     score: list[float]
@@ -58,7 +58,7 @@ class Slip:
         for axis in range(2):
             per_x, per_y = (s, c) if axis else (c, -s)
             way = per_x * state.mean[first] + per_y * state.mean[first + 1]
-            self.slid[axis] += way
+            self.slid[axis] = self.slid[axis] * exp(-dt / TRIAL) + way
             rows.begin(axis, state.mean[axis] + way)
             rows.put(axis, 1.0)
             rows.put(first, per_x)
@@ -69,7 +69,9 @@ class Slip:
             self.seen_at = now
 
     def watch(self, innovation: float, variance: float, slope: Doubles, velocity: Doubles) -> bool:
-        """Take a reading's `slope` in x and y, and the odometry's `velocity` in the map. True at an alarm."""
+        """Take a reading's `slope` in x and y, and the odometry's `velocity` in the map. True if slip is assumed
+        and does not explain the readings either.
+        """
         clipped = min(max(innovation, -CLIP * sqrt(variance)), CLIP * sqrt(variance))
         for k in range(2):
             self.score[k] = MEMORY * self.score[k] + slope[k] * clipped / variance
@@ -90,7 +92,7 @@ class Slip:
             self.widen(shift)
         else:
             self.alternatives.append(Alternative("slip", SLIP_ODDS, partial(slip, shift), TRIAL))
-        return True
+        return self.slipping
 
     def offer_grip(self, velocity: complex) -> None:
         """A base that goes as fast as its wheels say, but another way, may rather have the wrong heading."""

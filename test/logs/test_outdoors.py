@@ -25,7 +25,7 @@ def test_the_filter_beside_integration_and_raw_fixes():
 
 @pytest.mark.parametrize("filter", ["ekf", "particle"])
 def test_the_husky_recovers_from_an_outage(filter):
-    assert outage(filter)[1] < 3.0
+    assert outage(filter)[1] < 2.0
 
 
 def test_the_smoother_carries_the_heading_back_to_the_first_fix():

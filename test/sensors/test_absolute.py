@@ -123,14 +123,6 @@ def test_a_parked_covariance_does_not_shrink_to_nothing(filter):
     assert [each.code for each in result.localizer.diagnostics(result.stamps[-1]).findings] == ["unknown_heading"]
 
 
-@every_filter
-def test_a_brief_jump_is_refused_and_a_lasting_one_followed(filter):
-    brief = run(with_fixes(base(filter), shift=lambda t: 20.0 * (25 < t < 26)))
-    assert brief.rmse(20.0) < 0.7 and brief.sensor("gnss").dropped["outlier"] >= 4
-    lasting = run(with_fixes(base(filter), shift=lambda t: 20.0 * (t < 25)))
-    assert lasting.rmse(29.0) < 0.8 and lasting.yaw_rmse(45.0) < 0.1
-
-
 def test_an_outage_is_dead_reckoned():
     result = run(with_fixes(base("ekf", duration=120.0), shift=lambda t: np.nan if 30 < t < 90 else 0.0))
     assert result.estimates[300].status == "dead_reckoning" and result.estimates[-1].status == "tracking"

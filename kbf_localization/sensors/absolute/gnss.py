@@ -1,7 +1,7 @@
 """A satellite receiver's fixes: a position whose error changes slowly."""
 
 import cython
-from cython.cimports.libc.math import NAN, exp, sqrt
+from cython.cimports.libc.math import INFINITY, NAN, exp, sqrt
 
 from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.snapshot import Snapshot
@@ -24,6 +24,7 @@ STATUS_NO_FIX = -1.0  # as in sensor_msgs/NavSatStatus
 FAST_TIME, SLOW_TIME = 30.0, 1000.0  # s: reflections, and the atmosphere and the satellites in view
 MULTIPATH_DWELL = 10.0  # s for which a reflection holds the fixes off
 PHASE_NOISE = 0.01**2  # m² of white noise that does not grow or shrink with what the receiver states
+NEW_SOLUTION = 3.0**2  # times by which the stated variance changes when the errors are new, as from RTK float to fix
 HEIGHT_FACTOR = 4.0  # of a vertical variance over a horizontal one, where the receiver states neither
 LEAST_STATED_DRIFT = 0.3  # of a stated variance; the receiver knows of errors too slow for a drive to show
 
@@ -71,12 +72,15 @@ class Gnss(Pose):
         east, north, up = variances[0], variances[1], variances[2]
         if self.earth.datum.yaw:  # type: ignore[union-attr]
             east = north = max(east, north)
+        before = self.unit[0]
         self.take(0, x, east)
         self.take(1, y, north)
         self.take(2, z, up)
         if self.heard[2] and (self.given[0] or not stated(up)):
             self.unit[2] *= HEIGHT_FACTOR
         self.drift.lowest = LEAST_STATED_DRIFT if stated(east) else 1e-4
+        if max(before / self.unit[0], self.unit[0] / before) > NEW_SOLUTION:
+            self.age(INFINITY)
         return self.fuse_heard(measurement)
 
     def aim(self, axis: int) -> None:

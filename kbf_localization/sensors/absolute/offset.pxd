@@ -5,7 +5,7 @@ from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.robust cimport student_density
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.models.measurement.pose cimport FAST_DRIFT, STEP
-from kbf_localization.process.base cimport FIX_LIFE, YAW_AXIS
+from kbf_localization.process.base cimport FIX_LIFE, FORCE_AXIS, YAW_AXIS
 from kbf_localization.records.measurement cimport Measurement
 from kbf_localization.sensors.absolute.base cimport ANY_ANGLE, ANYWHERE, JUMP_ODDS, AbsolutePoseSensor
 from kbf_localization.sensors.faults cimport FaultModel
@@ -22,4 +22,5 @@ cdef class OffsetSensor(AbsolutePoseSensor):
     cdef bint is_stale(self) except -1
     @cython.locals(axis=Py_ssize_t)
     cdef bint judge(self, Measurement measurement, double interval) except -1
+    cdef bint is_foreseen(self, Py_ssize_t axis) noexcept
     cdef void save_or_restore(self, Snapshot snapshot)

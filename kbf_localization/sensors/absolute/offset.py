@@ -26,7 +26,7 @@ if not cython.compiled:
     from kbf_localization.core.model import FIXED
     from kbf_localization.core.robust import student_density
     from kbf_localization.models.measurement.pose import FAST_DRIFT, STEP
-    from kbf_localization.process.base import FIX_LIFE, YAW_AXIS
+    from kbf_localization.process.base import FIX_LIFE, FORCE_AXIS, YAW_AXIS
     from kbf_localization.sensors.absolute.base import ANY_ANGLE, ANYWHERE, JUMP_ODDS
 
 FROZEN = "frozen"
@@ -93,7 +93,8 @@ class OffsetSensor(AbsolutePoseSensor):
                 fitted = self.fits(axis)
                 if self.odometry and axis < 2 and not self.lever_arm_ignored:
                     self.motion.slip.watch(self.innovation, self.variance, self.model.jacobian, self.model.rates)
-                if self.weigh(axis, interval) or (not fitted and self.fused_at[0] == -INFINITY):
+                stepped = self.weigh(axis, interval) and self.is_foreseen(axis)
+                if stepped or (not fitted and self.fused_at[0] == -INFINITY):
                     step |= not self.absorbs(axis)
                 elif fits and not fitted:
                     fits = False
@@ -110,6 +111,11 @@ class OffsetSensor(AbsolutePoseSensor):
             elif self.fitted >= SETTLED:
                 self.jump_odds = JUMP_ODDS
         return fits or step
+
+    def is_foreseen(self, axis: int) -> bool:
+        """Whether some sensor measures the motion along an axis. If not, a step may as well be a manoeuvre."""
+        motion = self.motion
+        return motion.time < max(motion.led_until[axis], motion.led_until[FORCE_AXIS if axis < 2 else axis])
 
     def review_offset(self, dwells: float) -> None:
         """It has ended if the reading fits better without it. One that slip has overtaken was the start of a ramp."""

@@ -217,7 +217,8 @@ class LandmarkSensor(RangeBearingSensor):
         self.consider_unobservable()
         self.kalman.update(innovation, robust_variance / health.healthy + health.hidden_variance(), True)
         if self.watches_slip and self.relocalizer.phase == FOUND:
-            self.motion.slip.watch(innovation, variance, model.jacobian, model.rates)
+            if self.motion.slip.watch(innovation, variance, model.jacobian, model.rates):
+                self.relocalizer.doubt()
         return None
 
     def guess_noise(self, slot: Slot, innovation: float) -> None:
