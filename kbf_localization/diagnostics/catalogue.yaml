@@ -630,7 +630,7 @@
       cure: If it recurs, check the sensor's mount and delay, and an antenna's view of the sky.
       cases:
         held: >-
-          {topic} has stepped {size:.1f} m away from the odometry. Either it is offset, as by a reflection, or the base
+          {topic} has stepped away from the odometry. Either it is offset, as by a reflection, or the base
           was moved. The pose follows the other sensors for now.
         followed: >-
           {topic} kept disagreeing with the odometry, and the pose has jumped to it. Either the pose was wrong, or the

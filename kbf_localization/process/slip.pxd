@@ -11,7 +11,7 @@ cdef class Slip:
     cdef SparseJacobian rows
     cdef list alternatives
     cdef Py_ssize_t first
-    cdef double[2] score, slid
+    cdef double[2] score, pull, slid
     cdef double[3] information, scatter
     cdef double heading
     cdef readonly bint slipping

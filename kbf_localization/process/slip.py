@@ -9,13 +9,12 @@ from functools import partial
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import INFINITY, cos, exp, sin, sqrt
+from cython.cimports.libc.math import INFINITY, cos, exp, hypot, sin, sqrt
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.knobs import K
 from kbf_localization.process.alternative import Alternative
 
 if not cython.compiled:
@@ -23,24 +22,26 @@ if not cython.compiled:
 
 MEMORY = 0.9  # share of the test's sums that is kept from one innovation to the next
 CLIP = 2.5  # standard deviations, so that no one reading can raise the alarm
-ALARM = K("alarm", 14.0)  # χ² of two degrees of freedom, which chance exceeds once in a thousand times
-LEAST_SHIFT = K("shift", 0.1)  # m; an antenna's own errors change by that much from place to place
-SLIP_ODDS, GRIP_ODDS = K("so", -4.0), -1.0  # log odds of slip at an alarm, and that it ends within one `TRIAL`
+ALARM = 14.0  # χ² of two degrees of freedom, which chance exceeds once in a thousand times
+LEAST_SHIFT = 0.1  # m; an antenna's own errors change by that much from place to place
+SLIP_ODDS, GRIP_ODDS = -4.0, -1.0  # log odds of slip at an alarm, and that it ends within one `TRIAL`
 TRIAL = 5.0  # s for which a rival is run
 SPEED = 0.5  # m/s by which slip begins or changes at an alarm
-WALK = K("walk", 0.1) ** 2  # (m/s)² a second, by which it changes between alarms
+WALK = 0.1**2  # (m/s)² a second, by which it changes between alarms
 TURNED = 0.2  # rad: the doubt in a heading that is taken from the direction of travel
-NOTABLE = K("notable", 0.5)  # m of slip in about one `TRIAL`, beyond the pose's doubt, that is reported
+NOTABLE = 0.5  # m of slip in about one `TRIAL`, beyond the pose's doubt, that is reported
 
 
 class Slip:
     """While `slipping`, the states from `first` are a velocity in the base frame that adds to the odometry's.
 
-    The test keeps `score` = Σ Hᵀν / S, `information` = Σ HᵀH / S and the score's own `scatter`, the last two as xx, xy
-    and yy. `slid` is the way that slip has lately added. It `began_at` one time, and was last notable at `seen_at`.
+    The test keeps `pull` = Σ Hᵀν / S, the same `score` of clipped innovations, `information` = Σ HᵀH / S and the
+    score's own `scatter`, the last two as xx, xy and yy. Slip `began_at` one time, and has lately added the way `slid`,
+    which was last notable at `seen_at`.
     """
 
     score: list[float]
+    pull: list[float]
     information: list[float]
     scatter: list[float]
     slid: list[float]
@@ -75,19 +76,21 @@ class Slip:
         clipped = min(max(innovation, -CLIP * sqrt(variance)), CLIP * sqrt(variance))
         for k in range(2):
             self.score[k] = MEMORY * self.score[k] + slope[k] * clipped / variance
+            self.pull[k] = MEMORY * self.pull[k] + slope[k] * innovation / variance
         for k in range(3):
             gain = slope[k // 2] * slope[(k + 1) // 2] / variance
             self.information[k] = MEMORY * self.information[k] + gain
             self.scatter[k] = MEMORY * MEMORY * self.scatter[k] + gain
         if self.slipping:
             self.offer_grip(complex(velocity[0], velocity[1]))
-        square = inverse_square(self.scatter, self.score)
-        if square < ALARM:
+        if inverse_square(self.scatter, self.score) < ALARM:
             return False
-        shift = inverse_square(self.information, self.score) / sqrt(self.score[0] ** 2 + self.score[1] ** 2)
-        if shift < LEAST_SHIFT:
-            return False
-        self.score[0] = self.score[1] = 0.0
+        shift = inverse_square(self.information, self.pull) / hypot(self.pull[0], self.pull[1])
+        return shift > LEAST_SHIFT and self.alarm(shift)
+
+    def alarm(self, shift: float) -> bool:
+        """The position seems to be out by `shift`. True if slip is assumed already, and has been widened for it."""
+        self.score[0] = self.score[1] = self.pull[0] = self.pull[1] = 0.0
         if self.slipping:
             self.widen(shift)
         else:
@@ -114,11 +117,12 @@ class Slip:
             self.state.add(0.0, 0.0)
         for axis in range(2):
             self.state.reset(self.first + axis, 0.0, 0.0)
-            self.slid[axis] = self.score[axis] = 0.0
+            self.slid[axis] = 0.0
         self.slipping, self.began_at = slipping, now if slipping else -INFINITY
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         snapshot.numbers(self.score, 2)
+        snapshot.numbers(self.pull, 2)
         snapshot.numbers(self.information, 3)
         snapshot.numbers(self.scatter, 3)
         snapshot.numbers(self.slid, 2)

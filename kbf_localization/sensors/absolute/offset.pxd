@@ -14,7 +14,8 @@ from kbf_localization.sensors.faults cimport FaultModel
 cdef class OffsetSensor(AbsolutePoseSensor):
     cdef bint odometry, stepped, following
     cdef Py_ssize_t first, fitted
-    cdef double jump_odds, overstay, stepped_at, jumped_at, faulty_at
+    cdef double jump_odds, overstay, stepped_at, reported_until
+    cdef str fault
     cdef double[3] held_at
     cdef void aim(self, Py_ssize_t axis)
     cdef double claimed(self, Py_ssize_t axis) noexcept

@@ -33,6 +33,8 @@ FROZEN = "frozen"
 PLANAR_AXES = (5, 0, 1)  # yaw, x, y: the heading goes first, since it swings the sensor's arm
 LEAST_STEP = 3.0**2  # times the variance that the sensor claims; a smaller step is its ordinary error
 SETTLED = 10  # readings that must fit after a step for it to be one, and not noise
+FASTEST_SLIP = 5.0  # m/s; a step that would need more is not the start of a ramp
+REPORTED_FOR = 5.0  # s after a fault has ended
 CERTAIN = 7.0  # log odds, a thousand to one, at which the other story is not kept
 
 
@@ -52,7 +54,7 @@ class OffsetSensor(AbsolutePoseSensor):
     def __init__(self, settings: SensorSettings, motion: ProcessModel, dwell: float, odometry: bool) -> None:
         super().__init__(settings, motion, dwell)
         self.odometry, self.first, self.jump_odds = odometry, FIXED, INFINITY
-        self.stepped_at = self.jumped_at = self.faulty_at = -INFINITY
+        self.fault, self.stepped_at, self.reported_until = "", -INFINITY, -INFINITY
 
     def aim(self, axis: int) -> None:
         AbsolutePoseSensor.aim(self, axis)
@@ -74,6 +76,8 @@ class OffsetSensor(AbsolutePoseSensor):
         turned = wrap(yaw - self.held_at[2]) ** 2 / self.claimed(YAW_AXIS) if self.heard[YAW_AXIS] else 0.0
         moved = ((x - self.held_at[0]) ** 2 + (y - self.held_at[1]) ** 2) / self.claimed(0) + turned
         stuck = faults.is_stuck(reading, sqrt(moved), 1.0)
+        if stuck:
+            self.report("frozen_pose", REPORTED_FOR)
         return stuck or moved * self.claimed(0) > self.white_variance(0)
 
     def judge(self, measurement: Measurement, interval: float) -> bool:
@@ -107,7 +111,7 @@ class OffsetSensor(AbsolutePoseSensor):
                 label = f"{self.settings.name} at {self.stepped_at}"
                 self.motion.alternatives.append(Alternative(label, self.jump_odds, partial(follow, measurement)))
             if self.fitted >= SETTLED and self.stepped:
-                self.faulty_at = now
+                self.report("pose_jumped.held", REPORTED_FOR)
             elif self.fitted >= SETTLED:
                 self.jump_odds = JUMP_ODDS
         return fits or step
@@ -121,13 +125,17 @@ class OffsetSensor(AbsolutePoseSensor):
         """It has ended if the reading fits better without it. One that slip has overtaken was the start of a ramp."""
         self.overstay += dwells
         self.jump_odds += dwells
-        if self.motion.slip.began_at >= self.stepped_at and self.fitted < SETTLED:
-            self.end_offset(self.size() ** 2)
+        size = hypot(self.state.mean[self.first], self.state.mean[self.first + 1])
+        if self.motion.slip.began_at >= self.stepped_at and self.fitted < SETTLED and self.could_be_slip(size):
+            self.end_offset(size * size)
             return
         with_offset, self.stepped = self.density(), False
         without, self.stepped = self.density(), True
         if without > with_offset:
             self.end_offset(0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2) * self.lever_arm_ignored)
+
+    def could_be_slip(self, size: float) -> bool:
+        return self.odometry and size < FASTEST_SLIP * (self.motion.time - self.fused_at[0]) < INFINITY
 
     def density(self) -> float:
         """Of the reading, or 0 if it is beyond the gate."""
@@ -138,11 +146,14 @@ class OffsetSensor(AbsolutePoseSensor):
         return product
 
     def absorbs(self, axis: int) -> bool:
-        """A step within the sensor's own claim goes to its drift, or to the pose where it has none."""
+        """Slip that is under way takes up a step. One within the sensor's own claim goes to its drift or the pose."""
         square, drift = self.innovation**2, self.model.index[FAST_DRIFT]
-        if square > LEAST_STEP * self.claimed(axis):
-            return False
-        self.state.add_variance(self.motion.pose_index[axis] if drift == FIXED else drift, square / self.model.gain**2)
+        ramp = axis < 2 and not (self.stepped or self.lever_arm_ignored) and self.could_be_slip(sqrt(square))
+        if not (ramp and self.motion.slip.alarm(sqrt(square))):
+            if square > LEAST_STEP * self.claimed(axis):
+                return False
+            taker = self.motion.pose_index[axis] if drift == FIXED else drift
+            self.state.add_variance(taker, square / self.model.gain**2)
         self.faults[axis].clear()
         return True
 
@@ -183,16 +194,16 @@ class OffsetSensor(AbsolutePoseSensor):
         for axis in range(2):
             self.state.add_variance(self.motion.pose_index[axis], doubt)
 
-    def size(self) -> float:
-        return hypot(self.state.mean[self.first], self.state.mean[self.first + 1])
-
     def follow(self, measurement: Measurement) -> None:
         """Take the last reading again, as the truth."""
-        self.following, self.innovations.counting, self.jumped_at = True, False, self.motion.time
-        evidence = self.evidence
+        self.following, self.innovations.counting, evidence = True, False, self.evidence
         self.fuse(measurement)
         self.motion.follower.settle()
-        self.following, self.evidence, self.faulty_at = False, evidence, -INFINITY
+        self.following, self.evidence = False, evidence
+        self.report("pose_jumped.followed", REPORTED_FOR + CERTAIN * self.dwell)  # while the other story is alive
+
+    def report(self, fault: str, seconds: float) -> None:
+        self.fault, self.reported_until = fault, self.motion.time + seconds
 
     def log_prior(self) -> float:
         return -self.overstay
@@ -200,15 +211,9 @@ class OffsetSensor(AbsolutePoseSensor):
     def story(self) -> Hashable:
         return self.stepped
 
-    def fault_findings(self) -> list[Diagnostic]:
-        name, topic, now = self.settings.name, self.settings.topic, self.motion.time
-        if self.faults[0].stuck:
-            return [diagnose("frozen_pose", name, topic=topic)]
-        if self.stepped and self.faulty_at > self.fused_at[0]:
-            return [diagnose("pose_jumped.held", name, topic=topic, size=self.size())]
-        if now - self.jumped_at < FIX_LIFE + CERTAIN * self.dwell:
-            return [diagnose("pose_jumped.followed", name, topic=topic)]
-        return []
+    def findings(self) -> list[Diagnostic]:
+        name, topic = self.settings.name, self.settings.topic
+        return [diagnose(self.fault, name, topic=topic)] if self.motion.time < self.reported_until else []
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         AbsolutePoseSensor.save_or_restore(self, snapshot)
@@ -219,8 +224,8 @@ class OffsetSensor(AbsolutePoseSensor):
         self.jump_odds = snapshot.number(self.jump_odds)
         self.overstay = snapshot.number(self.overstay)
         self.stepped_at = snapshot.number(self.stepped_at)
-        self.jumped_at = snapshot.number(self.jumped_at)
-        self.faulty_at = snapshot.number(self.faulty_at)
+        self.fault = snapshot.constant(self.fault)
+        self.reported_until = snapshot.number(self.reported_until)
 
 
 def follow(measurement: Measurement, estimator: Any) -> None:

@@ -139,6 +139,7 @@ class Pose(OffsetSensor):
             self.place(pose[2], covariance[2, 2])
             return
         self.end_offset(0.0)
+        self.age(INFINITY)
         for axis in range(2):
             if self.heard[axis]:
                 self.fits(axis)
@@ -176,7 +177,7 @@ class Pose(OffsetSensor):
         self.motion.rates(self.model.rates)
 
     def findings(self) -> list[Diagnostic]:
-        findings = self.fault_findings()
+        findings = OffsetSensor.findings(self)
         if self.lever_arm_ignored:
             case = "unknown_heading.fixes" if self.relocalizer.odometry else "unknown_heading.no_odometry"
             findings.append(diagnose(case, self.settings.name, topic=self.settings.topic))
