@@ -56,7 +56,8 @@ class Bank:
 
     def start(self, alternative: Alternative, now: float) -> None:
         hypotheses = self.gaussian_sum.hypotheses
-        if len(hypotheses) < MOST_HYPOTHESES and alternative.label not in [each.label for each in hypotheses[1:]]:
+        tried = [each.label for each in hypotheses[1:] if each.choices[:-1] == self.choices]
+        if len(hypotheses) < MOST_HYPOTHESES and alternative.label not in tried:
             self.gaussian_sum = self.gaussian_sum.with_rival(self.new_estimator(self.settings), alternative, now)
             self.gather()
 

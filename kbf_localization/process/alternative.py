@@ -18,7 +18,7 @@ class Alternative(NamedTuple):
     """`assume(estimator)` makes a copy of the estimator believe it. It must depend on nothing else, since a rewind or
     the smoother may call it again. `log_odds` are against the present story, given all that has been measured.
 
-    No second hypothesis with the same `label` is started while one is alive. It is dropped after `lifetime` seconds if
+    A leader starts no second rival with the same `label` while one is alive. It is dropped after `lifetime` seconds if
     nothing has settled it. `doubt` is reported for as long as both stories are likely. One that `places` the base
     gives it a new pose, and does not change how the sensors are treated.
     """

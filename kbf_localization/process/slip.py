@@ -104,7 +104,7 @@ class Slip:
             1j * self.heading
         )
         if abs(true - velocity) > max(TURNED * abs(velocity), 2.0 * abs(abs(true) - abs(velocity))) and velocity:
-            self.alternatives.append(Alternative("turn", SLIP_ODDS, partial(grip, cmath.phase(true / velocity)), TRIAL))
+            self.alternatives.append(Alternative("turn", GRIP_ODDS, partial(grip, cmath.phase(true / velocity)), TRIAL))
 
     def widen(self, shift: float) -> None:
         for axis in range(2):

@@ -10,12 +10,14 @@ from drives import FILTERS, drive, edited, empty_twist, every_filter, numbers, r
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from test_absolute import added, alone, base, twists, with_fixes, with_poses
+from test_absolute_faults import during, moved_by
 from test_compass_check import with_yaw
 from test_delays import restamped
 from test_faults import YAW_RATE, changed, with_x_and_y_swapped
 from test_gaussian_sum import untold, upside_down
 
 from kbf_localization.maps.landmarks import Landmarks
+from kbf_localization.records.measurement import POSITION
 from kbf_localization.settings.schema import SensorSettings
 from kbf_localization.simulation.recording import in_arrival_order
 
@@ -61,6 +63,10 @@ OTHERS = {
     "late-poses": lambda _: restamped(with_poses(base("ekf", duration=15.0)), "pose", 0.7),
     "reversed-twist": lambda _: changed(drive("ekf", duration=15.0), "wheels", 0, np.negative),
     "clockwise-yaw": lambda _: with_sensor(with_yaw(lambda turn, _: -turn, duration=15.0), "imu", use=("yaw",)),
+    "loop-closure": lambda _: during(
+        with_poses(base("ekf", duration=15.0)), "pose", 7.0, 99.0, moved_by(POSITION, 2.0)
+    ),
+    "slip": lambda _: during(with_poses(base("ekf", duration=15.0)), "wheels", 6.0, 10.0, moved_by(0, 0.5)),
     "commands": lambda _: commanded(),
     "twists": lambda _: with_twists(),
     "two-odometries": lambda _: with_two_odometries(),

@@ -8,6 +8,7 @@ from drives import Run, drive, edited, every_filter, every_kalman_filter
 from test_absolute import base, with_fixes, with_poses
 
 from benchmarks.finding import start, ticks
+from benchmarks.spatial import smoothed
 from kbf_localization.records.measurement import LINEAR, POSITION
 
 
@@ -106,3 +107,9 @@ def test_slip_names_the_wheels_alone(filter, entry, speed, name, limit):
 @pytest.mark.parametrize(("white", "drift"), [(0.4, 0.1), (0.01, 0.5)])
 def test_healthy_fixes_get_no_warning_while_their_noise_is_learned(white, drift):
     assert not watched(with_fixes(base("ekf"), white=white, drift=drift))[1]
+
+
+@pytest.mark.parametrize(("name", "entry", "ends"), [("wheels", LINEAR, 20.0), ("pose", POSITION, 12.0)])
+def test_the_smoother_tells_the_story_that_won(name, entry, ends):
+    recording = during(with_poses(base("ekf", duration=30.0)), name, 10.0, ends, moved_by(entry, 1.0))
+    assert Run(recording, None, smoothed(recording, 5.0)).rmse(0.0) < 0.1
