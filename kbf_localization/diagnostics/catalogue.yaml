@@ -324,8 +324,8 @@
           {topic} disagrees with a better sensor on {axes}, and is ignored while it does. The wheels are slipping;
           if this lasts, check their size and track.
         position: >-
-          The base does not move as {topic} says: its wheels slip, or it is being carried. The position follows the
-          other sensors until the wheels grip.
+          The base does not move as {topic} says: its wheels slip, it is being carried, or a lone sensor of position
+          is drifting. The position follows the other sensors until they agree again.
     overconfident:
       level: warning
       meaning: >-

@@ -24,6 +24,7 @@ MEMORY = 0.9  # share of the test's sums that is kept from one innovation to the
 CLIP = 2.5  # standard deviations, so that no one reading can raise the alarm
 ALARM = 14.0  # χ² of two degrees of freedom, which chance exceeds once in a thousand times
 LEAST_SHIFT = 0.1  # m; an antenna's own errors change by that much from place to place
+JITTER = 0.03  # s by which a stamp may be out, which shifts a fast base further
 SLIP_ODDS, GRIP_ODDS = -4.0, -1.0  # log odds of slip at an alarm, and that it ends within one `TRIAL`
 TRIAL = 5.0  # s for which a rival is run
 SPEED = 0.5  # m/s by which slip begins or changes at an alarm
@@ -86,7 +87,7 @@ class Slip:
         if inverse_square(self.scatter, self.score) < ALARM:
             return False
         shift = inverse_square(self.information, self.pull) / hypot(self.pull[0], self.pull[1])
-        return shift > LEAST_SHIFT and self.alarm(shift)
+        return shift > LEAST_SHIFT + JITTER * hypot(velocity[0], velocity[1]) and self.alarm(shift)
 
     def alarm(self, shift: float) -> bool:
         """The position seems to be out by `shift`. True if slip is assumed already, and has been widened for it."""
