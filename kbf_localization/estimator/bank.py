@@ -56,8 +56,8 @@ class Bank:
 
     def start(self, alternative: Alternative, now: float) -> None:
         hypotheses = self.gaussian_sum.hypotheses
-        tried = [each.label for each in hypotheses[1:] if each.choices[:-1] == self.choices]
-        if len(hypotheses) < MOST_HYPOTHESES and alternative.label not in tried:
+        tried = (self.estimator, alternative.label) in [asked for each in hypotheses[1:] for asked in each.answers]
+        if len(hypotheses) < MOST_HYPOTHESES and not tried:
             self.gaussian_sum = self.gaussian_sum.with_rival(self.new_estimator(self.settings), alternative, now)
             self.gather()
 

@@ -26,13 +26,14 @@ ALIKE = 0.1  # Bhattacharyya distance within which two hypotheses with one story
 
 class Hypothesis(NamedTuple):
     """`choices` are the alternatives that it has assumed. Its log weight is its estimator's
-    evidence plus `offset`.
+    evidence plus `offset`. It `answers` the labels that some leaders have asked for.
     """
 
     estimator: Estimator
     choices: tuple[Choice, ...] = ()
     offset: float = 0.0
     ends_at: float = math.inf
+    answers: frozenset[tuple[Estimator, str]] = frozenset()
 
     @property
     def label(self) -> str:
@@ -81,8 +82,9 @@ class GaussianSum(NamedTuple):
     def with_rival(self, estimator: Estimator, alternative: Alternative, now: float) -> "GaussianSum":
         leader = self.hypotheses[0]
         estimator.copy(leader.estimator)
-        rival = leader._replace(estimator=estimator, ends_at=now + alternative.lifetime).assuming(alternative, now)
-        return self._replace(hypotheses=(*self.hypotheses, rival))
+        answers = frozenset({(leader.estimator, alternative.label)})
+        rival = leader._replace(estimator=estimator, ends_at=now + alternative.lifetime, answers=answers)
+        return self._replace(hypotheses=(*self.hypotheses, rival.assuming(alternative, now)))
 
     def with_leader(self, alternative: Alternative, now: float) -> "GaussianSum":
         return self._replace(hypotheses=(self.hypotheses[0].assuming(alternative, now), *self.hypotheses[1:]))
@@ -97,7 +99,7 @@ class GaussianSum(NamedTuple):
         if best.log_weight() > leader.log_weight() + CHALLENGE:
             best.estimator.take_over(leader.estimator)
             rivals = [leader._replace(ends_at=best.ends_at) if each is best else each for each in rivals]
-            leader = best._replace(ends_at=math.inf)
+            leader = best._replace(ends_at=math.inf, answers=frozenset())
         kept = [leader]
         for rival in sorted(rivals, key=Hypothesis.log_weight, reverse=True):
             if rival.log_weight() < leader.log_weight() - HOPELESS:
@@ -106,7 +108,7 @@ class GaussianSum(NamedTuple):
             if twin is None:
                 kept.append(rival)
             else:
-                kept[twin] = kept[twin].joined_by([rival])
+                kept[twin] = kept[twin].joined_by([rival])._replace(answers=kept[twin].answers | rival.answers)
         leader = kept[0].covering([each for each in kept if each.ends_at <= now], now)
         kept = [leader, *(each for each in kept[1:] if each.ends_at > now)]
         total = spread(kept) if len(kept) > 1 else None

@@ -149,4 +149,7 @@ def slip(shift: float, estimator: Any) -> None:
 def grip(turn: float, estimator: Any) -> None:
     estimator.motion.slip.switch(False, estimator.motion.time)
     if turn:
-        estimator.face(estimator.motion.guess()[0][2] + turn, TURNED**2)
+        pose, covariance = estimator.motion.guess()
+        pose[2] += turn
+        covariance[2], covariance[:, 2], covariance[2, 2] = 0.0, 0.0, TURNED**2
+        estimator.move_to(pose, covariance, None)
