@@ -27,7 +27,7 @@ from kbf_localization.settings.schema import Settings
 
 INTERVAL, LONGEST_INTERVAL = 0.25, 1.0  # s between rounds: soon at first, and then sparing the processor
 SLOWING = 0.05  # s that the interval grows in each second of searching
-RESPITE = 3.0  # s before a round that can bring no news: after a false alarm, or on a parked base
+RESPITE = 3.0  # s before a round that is unlikely to bring news: after a false alarm, parked, or long undecided
 LONGEST_WINDOW = 600  # observations, which bounds the memory
 
 
@@ -71,7 +71,8 @@ class Relocalizer(SearchState):
                 return False
             self.phase, self.began_at = SEARCHING, latest.time
         waited, age = latest.time - self.searched_at, latest.time - self.began_at
-        interval = min(INTERVAL + SLOWING * age, LONGEST_INTERVAL if moved else RESPITE)
+        pressing = moved and (self.agreeing or not self.odometry)
+        interval = min(INTERVAL + SLOWING * age, LONGEST_INTERVAL if pressing else RESPITE)
         if waited < interval or (len(self.window) < FEWEST and age < LONGEST_INTERVAL):
             return False
         self.rounds += 1

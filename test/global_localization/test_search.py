@@ -28,19 +28,19 @@ def blocked(recording, anchor, excess, until):
     return edited(recording, "uwb", lengthen)
 
 
-@pytest.mark.parametrize(("seed", "anchor", "excess"), [(0, "A1", 1.0), (1, "A2", 1.5), (2, "A3", 2.0), (3, "A4", 1.2)])
+@pytest.mark.parametrize(("seed", "anchor", "excess"), [(1, "A2", 1.5), (2, "A3", 2.0), (3, "A4", 1.2), (4, "A1", 1.5)])
 def test_one_of_four_anchors_blocked_from_the_start_does_not_misplace_a_parked_base(seed, anchor, excess):
-    recording = drive("ekf", seed, duration=12.0, speed=0.0, anchors=CORNERS, initial_pose=False)
-    result = run(blocked(recording, anchor, excess, 7.0))
+    recording = drive("ekf", seed, duration=20.0, speed=0.0, anchors=CORNERS, initial_pose=False)
+    result = run(blocked(recording, anchor, excess, 15.0))
     assert confidently_wrong(result) == 0.0
-    assert result.rmse(after=11.0) < 0.35  # with no heading, the tag's arm alone may be 0.3 m out
+    assert result.rmse(after=19.0) < 0.35  # with no heading, the tag's arm alone may be 0.3 m out
 
 
 @every_kalman_filter
 @pytest.mark.parametrize("width", [2.0, 3.0])
 def test_anchors_on_both_walls_of_a_corridor_are_tracked_by_the_filter(filter, width):
-    anchors = tuple((x, 7.0 + width * (k % 2 - 0.5), 2.5) for k, x in enumerate(range(-20, 41, 12)))
-    result = run(drive(filter, 1, duration=25.0, anchors=anchors, blocked=0.1, initial_pose=False))
+    anchors = tuple((x, width * (k % 2), 2.5) for k, x in enumerate(range(0, 61, 12)))
+    result = run(drive(filter, 1, duration=25.0, hall=(60.0, width), anchors=anchors, blocked=0.1, initial_pose=False))
     assert confidently_wrong(result) == 0.0
     assert result.rmse(after=15.0) < 0.3
     assert result.localizer.particles() is None
