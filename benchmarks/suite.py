@@ -23,6 +23,7 @@ SPEED = {
 }
 ACCURACY = {
     "accuracy": ["accuracy"],
+    "coverage": ["coverage"],
     "honesty": ["honesty"],
     "finding": ["finding"],
     "textbook": ["textbook"],

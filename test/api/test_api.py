@@ -15,6 +15,7 @@ from kbf_localization.estimator.localizer import OnlineLocalizer
 from kbf_localization.registry import KINDS
 
 PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text()
+THEORY = (Path(__file__).parents[2] / "docs/theory.md").read_text()
 ANCHORS = {1: (0.0, 0.0, 2.0), 2: (10.0, 0.0, 2.0), 3: (0.0, 8.0, 2.0), 4: (10.0, 8.0, 2.0)}
 ARM = 0.4
 SENSORS = {"wheels": {"kind": "odometry"}, "uwb": {"kind": "range", "mount": [ARM, 0, 0.5, 0, 0, 0]}}
@@ -45,9 +46,10 @@ def write_robot(folder):
     return folder / "robot.yaml"
 
 
-def test_the_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [PAGE, THEORY], ids=["python", "theory"])
+def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(write_robot(tmp_path).parent)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)), {})
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
 
 
 def test_the_page_has_every_name_and_kind():

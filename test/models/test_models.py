@@ -59,6 +59,12 @@ def sighting(rng, angular, level, planar):
     return model, arguments, free
 
 
+def through_a_lens(rng):
+    model, arguments, free = sighting(rng, True, False, True)
+    model.lens = True
+    return model, arguments, free
+
+
 def strapdown(rng):
     model, arguments, free = anywhere(Strapdown(0.1), rng)
     model.halfway, arguments[3:6] = euler2mat(*rng.uniform(-3.0, 3.0, 3)).ravel(), 0.0
@@ -73,6 +79,7 @@ CASES = {
     "arc-unsteered": lambda rng: arc(rng, False),
     "direct": lambda rng: anywhere(OffsetModel(), rng),
     "function": lambda rng: anywhere(Function("h", lambda x: np.sin(x[:2] * x[2]), None, 3, 2, [1]), rng),
+    "lens": through_a_lens,
     "linear": lambda rng: anywhere(Linear(rng.normal(size=(2, 3))), rng),
     **{f"placement-{axis}": lambda rng, axis=axis: placement(rng, axis) for axis in range(6)},
     "rate": lambda rng: anywhere(Rate(0.02, 1.3, 0.4), rng),
