@@ -8,7 +8,7 @@ import pytest
 from drives import assert_sound, drive, edited, every_filter, run, with_sensor
 
 from benchmarks.finding import start, ticks
-from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, RANGE
+from kbf_localization.records.measurement import ANGULAR, BEARING, LINEAR, ORIENTATION, POSITION, RANGE
 
 YAW_RATE = ANGULAR + 2
 
@@ -205,6 +205,9 @@ def with_x_and_y_swapped(recording):
 
 
 def turning_the_wrong_way(recording):
+    """The wheels' own pose too, or it would put their twist right."""
+    for entry in POSITION + 1, ORIENTATION + 2:
+        recording = changed(recording, "wheels", entry, np.negative)
     return changed(changed(recording, "wheels", YAW_RATE, np.negative), "imu", YAW_RATE, np.negative)
 
 
