@@ -45,6 +45,8 @@ class Model(Arena):
 
     def at(self, arguments: Sequence[float]) -> tuple[Array, Array]:
         """The values and the Jacobian at these arguments."""
+        if len(arguments) < self.arity:
+            raise ValueError(f"The model takes {self.arity} arguments, not {len(arguments)}.")
         for k in range(self.arity):
             self.argument[k] = arguments[k]
         self.evaluate()

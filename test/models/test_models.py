@@ -132,3 +132,8 @@ def test_a_sighting_from_on_top_of_the_landmark_is_finite(angular):
     model = RangeBearingModel(angular)
     value, jacobian = model.at(np.eye(model.arity)[11])
     assert np.isfinite(value).all() and np.isfinite(jacobian).all()
+
+
+def test_too_few_arguments_are_refused():
+    with pytest.raises(ValueError, match="takes 18 arguments, not 3"):
+        RangeBearingModel().at([0.0] * 3)
