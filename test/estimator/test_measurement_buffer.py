@@ -10,7 +10,7 @@ from drives import FILTERS, drive, edited, empty_twist, every_filter, numbers, r
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from test_absolute import added, alone, base, twists, with_fixes, with_poses
-from test_absolute_faults import during, moved_by
+from test_absolute_faults import during, moved_by, slipping
 from test_compass_check import with_yaw
 from test_delays import restamped
 from test_faults import YAW_RATE, changed, with_x_and_y_swapped
@@ -66,7 +66,7 @@ OTHERS = {
     "loop-closure": lambda _: during(
         with_poses(base("ekf", duration=15.0)), "pose", 7.0, 99.0, moved_by(POSITION, 2.0)
     ),
-    "slip": lambda _: during(with_poses(base("ekf", duration=15.0)), "wheels", 6.0, 10.0, moved_by(0, 0.5)),
+    "slip": lambda _: slipping(with_poses(base("ekf", duration=15.0)), 6.0, 10.0, 0, 0.5),
     "commands": lambda _: commanded(),
     "twists": lambda _: with_twists(),
     "two-odometries": lambda _: with_two_odometries(),

@@ -11,13 +11,15 @@ from benchmarks.finding import start, ticks
 from benchmarks.spatial import smoothed
 from kbf_localization.records.measurement import LINEAR, POSITION
 
+UNSURE = ("unknown_heading", "uncertain")  # neither blames a sensor
+
 
 def watched(recording):
     """The run, and the sources and codes of all that was ever said in it."""
     localizer, estimates, said = start(recording), [], set()
     for now, estimate in ticks(recording, localizer, 5.0):
         estimates += [estimate] if estimate else []
-        said |= {(each.source, each.code) for each in localizer.findings(now) if each.code != "unknown_heading"}
+        said |= {(each.source, each.code) for each in localizer.findings(now) if each.code not in UNSURE}
     return Run(recording, localizer, estimates), said
 
 
@@ -28,6 +30,12 @@ def during(recording, name, begins, ends, edit):
 
 def moved_by(entry, change):
     return lambda each: each.put(entry, [each.values[entry] + change])
+
+
+def slipping(recording, begins, ends, entry, speed):
+    """The messages have no pose, which would show their twist to be wrong."""
+    bare = edited(recording, "wheels", lambda each: each.put(POSITION, [np.nan] * 7))
+    return during(bare, "wheels", begins, ends, moved_by(LINEAR + entry, speed))
 
 
 def seconds_wrong(result, after=15.0):
@@ -98,7 +106,7 @@ def test_a_frozen_reading_is_named_and_ignored(filter, name, limit):
 @pytest.mark.parametrize(("name", "limit"), [("gnss", 0.8), ("pose", 0.15), ("uwb", 0.15)])
 def test_slip_names_the_wheels_alone(filter, entry, speed, name, limit):
     recording = drive(filter) if name == "uwb" else (with_fixes if name == "gnss" else with_poses)(base(filter))
-    result, said = watched(during(recording, "wheels", 25.0, 40.0, moved_by(LINEAR + entry, speed)))
+    result, said = watched(slipping(recording, 25.0, 40.0, entry, speed))
     assert result.rmse(20.0) < limit and seconds_wrong(result) < 1.5
     assert said == {("wheels", "wheel_slip")}
     assert not result.localizer.estimator.motion.slip.slipping
@@ -109,7 +117,7 @@ def test_healthy_fixes_get_no_warning_while_their_noise_is_learned(white, drift)
     assert not watched(with_fixes(base("ekf"), white=white, drift=drift))[1]
 
 
-@pytest.mark.parametrize(("name", "entry", "ends"), [("wheels", LINEAR, 20.0), ("pose", POSITION, 12.0)])
-def test_the_smoother_tells_the_story_that_won(name, entry, ends):
-    recording = during(with_poses(base("ekf", duration=30.0)), name, 10.0, ends, moved_by(entry, 1.0))
-    assert Run(recording, None, smoothed(recording, 5.0)).rmse(0.0) < 0.1
+def test_the_smoother_tells_the_story_that_won():
+    healthy = with_poses(base("ekf", duration=30.0))
+    for each in (slipping(healthy, 10.0, 20.0, 0, 1.0), during(healthy, "pose", 10.0, 12.0, moved_by(POSITION, 1.0))):
+        assert Run(each, None, smoothed(each, 5.0)).rmse(0.0) < 0.1
