@@ -39,6 +39,7 @@ cdef class Estimator:
     @cython.locals(sensor=Sensor)
     cpdef void move_to(self, pose, covariance, particles)
     cdef void follow_search(self)
+    cpdef void take_over(self, Estimator shown)
     cdef bint is_shaken(self) noexcept
     @cython.locals(snapshot=Snapshot, start=Py_ssize_t, k=Py_ssize_t)
     cpdef void copy(self, Estimator other)

@@ -200,6 +200,7 @@ class Estimator:
         """Be shown in place of another hypothesis, with no jump in the odom frame."""
         if self.motion.tied_to_map:
             self.motion.carry_on(shown.motion)
+            self.delays.trail = shown.delays.trail  # it is in that frame
 
     def copy(self, other: "Estimator") -> None:
         """Take the whole state of an estimator with the same sensors."""

@@ -136,6 +136,10 @@ class Sensor:
     def add_consider_covariance(self, estimate: Estimate) -> None:
         """Add to the covariance what the filter cannot know of this sensor's errors."""
 
+    def is_renewed(self) -> bool:
+        """Whether the last reading's error has nothing to do with the errors before it."""
+        return False
+
     def log_prior(self) -> float:
         """Of the faults that it has assumed, lasting as long as they have."""
         return 0.0

@@ -117,6 +117,20 @@ def test_healthy_fixes_get_no_warning_while_their_noise_is_learned(white, drift)
     assert not watched(with_fixes(base("ekf"), white=white, drift=drift))[1]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_changes_between_rtk_fix_and_float_are_no_fault(seed):
+    def floats(t):
+        return t // 10 % 2
+
+    offsets = np.random.default_rng(seed).normal(0.0, 0.5, 7)
+    recording = with_fixes(base("ekf", seed), seed, 0.012, 0.005, shift=lambda t: floats(t) * offsets[int(t // 10)])
+    for each in recording.measurements:
+        if each.sensor == 2 and floats(each.stamp - recording.truth[0, 0]):
+            each.put(POSITION, each.values[POSITION : POSITION + 3], [0.25] * 3)
+    result, said = watched(recording)
+    assert not said and result.rmse() < 0.2 and result.nees(10.0) < 2.0
+
+
 def test_the_smoother_tells_the_story_that_won():
     healthy = with_poses(base("ekf", duration=30.0))
     for each in (slipping(healthy, 10.0, 20.0, 0, 1.0), during(healthy, "pose", 10.0, 12.0, moved_by(POSITION, 1.0))):

@@ -84,7 +84,7 @@ class DelayWatch:
         """Note a reading, and now and then fit the delay. True if that has jumped, and not merely been refined."""
         now = measurement.stamp
         self.note(measurement)
-        if now > self.motion.measured_until[0]:  # the trail is a guess
+        if now > self.motion.measured_until[0] or self.sensor.is_renewed():  # the trail is a guess, or has no match
             self.readings = ()
         if now < self.looked_at + self.wait or self.motion.distance < self.looked_from + LEAST_TRAVEL:
             return False

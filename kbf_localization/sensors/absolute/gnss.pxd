@@ -15,7 +15,7 @@ cdef class Gnss(Pose):
     cdef object earth
     cdef Noise drift, floor
     cdef SparseJacobian rows
-    cdef bint alone
+    cdef bint alone, renewed
     cdef double drift_level
     cdef Py_ssize_t[3] drifts
     @cython.locals(east=double, north=double, up=double, x=double, y=double, z=double)

@@ -38,6 +38,7 @@ class Gnss(Pose):
 
     drifts: list[int]
     drift_level: float
+    renewed: bool
 
     def __init__(
         self,
@@ -79,9 +80,13 @@ class Gnss(Pose):
         if self.heard[2] and (self.given[0] or not stated(up)):
             self.unit[2] *= HEIGHT_FACTOR
         self.drift.lowest = LEAST_STATED_DRIFT if stated(east) else 1e-4
-        if max(before / self.unit[0], self.unit[0] / before) > NEW_SOLUTION:
+        self.renewed = max(before / self.unit[0], self.unit[0] / before) > NEW_SOLUTION
+        if self.renewed:
             self.age(INFINITY)
         return self.fuse_heard(measurement)
+
+    def is_renewed(self) -> bool:
+        return self.renewed
 
     def aim(self, axis: int) -> None:
         Pose.aim(self, axis)
@@ -127,4 +132,5 @@ class Gnss(Pose):
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         Pose.save_or_restore(self, snapshot)
+        self.renewed = snapshot.flag(self.renewed)
         self.drift_level = snapshot.number(self.drift_level)
