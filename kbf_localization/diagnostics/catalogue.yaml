@@ -213,34 +213,33 @@
           If it is in metres, set `scale: {scale:g}`.
     wrong_sign:
       level: error
-      meaning: The gyro and the wheels turn opposite ways. One is held out, and the message says which.
+      meaning: >-
+        Two sensors report opposite speeds or turns. One is held out, and the message says which. Until the map
+        settles it, the covariance covers both.
       cure: Check that the IMU's mount is the right way up, and that the wheels are not swapped.
       cases:
         twist: >-
           The {part} twist on {topic} does not have the sign of the message's own pose, whose steps are fused
           instead. Correct its driver.
         decided: >-
-          {gyro} and {wheels} turn opposite ways (factor -1): the landmarks side with {kept}, so the yaw rate
-          of {source} is held out. Check that the IMU's `mount` has it the right way up, and that the wheels
-          are not swapped.
+          {source} and {kept} have opposite signs on {axis} (factor -1): the other sensors side with {kept}, so
+          {source} is held out. Check that the IMU's `mount` has it the right way up, and that the wheels are not
+          swapped.
         undecided: >-
-          {gyro} and {wheels} turn opposite ways (factor -1): one has the wrong sign. {kept} is kept. Check
-          that the IMU's `mount` has it the right way up, and that the wheels are not swapped.
+          {first} and {second} turn opposite ways or drive opposite ways ({axis}, factor -1): one has the wrong
+          sign. {kept} is kept. Check that the IMU's `mount` has it the right way up, and that the wheels are not
+          swapped.
     gyro_disagrees:
       level: error
-      meaning: The gyro differs from the wheels in another way, and is held out.
+      meaning: The gyro shows next to none of the turns that the wheels make, and is held out.
       cure: Check its units and mount.
-      cases:
-        factor: >-
-          The yaw rate of {source} is {factor:.2g} times that of {wheels}, and is held out. Check its units
-          and `mount`.
-        other: >-
-          The yaw rate of {source} disagrees with that of {wheels}, and is held out. Check its units and `mount`.
+      message: >-
+        The {axis} of {source} is {factor:.2g} times that of {kept}, and is held out. Check its units and `mount`.
     frozen:
       level: error
-      meaning: The gyro repeats one value, and is held out.
+      meaning: A gyro or an odometry repeats one value while another sensor shows otherwise, and is held out.
       cure: Restart its driver.
-      message: The yaw rate of {source} is frozen, so it is held out. Restart it.
+      message: The {axis} of {source} is frozen, so it is held out. Restart its driver.
     frozen_twist:
       level: error
       meaning: An odometry's twist repeats one value while its pose moves on. The pose's steps are fused instead.
@@ -302,10 +301,16 @@
       message: "{topic} gives {axis} no variance, and `learn` is off. Set `{key}`."
     disagrees:
       level: warning
-      meaning: A gyro contradicts a better sensor, and is ignored while it does.
-      cure: Check its mount.
-      message: >-
-        {topic} disagrees with a better sensor on {axes}, and is ignored while it does. Check its mount.
+      meaning: >-
+        A speed or turn rate contradicts another sensor's, and is ignored while it does. If nothing shows which
+        of the two is wrong, both are named and the covariance covers both.
+      cure: Check its mount and units.
+      cases:
+        decided: >-
+          {topic} disagrees with the other sensors on {axis}, and is ignored while it does. Check its mount and units.
+        undecided: >-
+          {first} and {second} disagree on {axis}, and nothing has shown which is wrong. The covariance covers both.
+          Check their mounts and units.
     odd_calibration:
       level: warning
       meaning: A speed or range scale has been learned to be over 20% out, or a range's lag over 0.3 s.
@@ -321,7 +326,7 @@
       cure: If it lasts, check the wheels' size and track.
       cases:
         rates: >-
-          {topic} disagrees with a better sensor on {axes}, and is ignored while it does. The wheels are slipping;
+          {topic} disagrees with the other sensors on {axis}, and is ignored while it does. The wheels are slipping;
           if this lasts, check their size and track.
         position: >-
           The base does not move as {topic} says: its wheels slip, it is being carried, or a lone sensor of position
@@ -713,13 +718,13 @@
       meaning: The range is too long, as when something is in the way.
       cure: Raise the anchors, or add some.
     disagrees with the other sensors:
-      meaning: A speed or yaw rate contradicts a better sensor's.
+      meaning: A speed or yaw rate contradicts the sensor that is believed.
       cure: See `disagrees` and `wheel_slip`.
     landmark disagrees with the others:
       meaning: Its ranges have kept misfitting, so it is set aside.
       cure: See `swapped_landmarks` and `moved_landmark`.
     held out:
-      meaning: The cross-check of the gyro and the wheels went against this sensor.
+      meaning: The sensor is frozen, or has the wrong sign, units or axis.
       cure: See `wrong_sign` and `gyro_disagrees`.
     wrong units:
       meaning: The reading is not in SI units.

@@ -145,7 +145,6 @@ class Estimator:
             self.take_found()
         elif doubting and self.relocalizer.phase == SEARCHING:
             for sensor in self.sensors:
-                sensor.refuted()
                 if self.proven_fixes < PROOF:  # the pose was never right, so what was learned from it is wrong
                     sensor.forget()
 

@@ -20,6 +20,7 @@ from kbf_localization.records.diagnostics import Diagnostic, Diagnostics, Sensor
 from kbf_localization.records.estimate import DEAD_RECKONING, TRACKING, UNCERTAIN, Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.monitor import check, check_contents, describe
+from kbf_localization.sensors.rates.conflict import without_blame
 from kbf_localization.sensors.sensor_stats import SensorStats
 from kbf_localization.settings.schema import Settings
 from kbf_localization.slam.map import MapEstimate
@@ -213,8 +214,9 @@ class OnlineLocalizer:
         findings = self.geometry + self.clock.findings() + self.estimator.relocalizer.findings()
         findings += self.limits.findings() + self.estimator.delays.findings()
         findings += [*z_axis_findings(self.settings, self.z_axis), *(trial.findings if trial else ())]
-        findings += self.bank.gaussian_sum.doubts() if len(self.bank.estimators) > 1 else ()
-        return findings + check(self.estimator.sensors, self.health, now, now - self.started_at)
+        findings += check(self.estimator.sensors, self.health, now, now - self.started_at)
+        doubts = self.bank.gaussian_sum.doubts() if len(self.bank.estimators) > 1 else []
+        return without_blame(findings, doubts) + doubts
 
     def content_findings(self) -> list[Diagnostic]:
         """Apart from `findings`, since they cost more than all of those, and seldom change."""

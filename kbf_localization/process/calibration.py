@@ -1,6 +1,6 @@
 """Calibration terms, which are states with names."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from math import sqrt
 
 from kbf_localization.core.gaussian import Gaussian
@@ -64,9 +64,10 @@ class CalibrationStates:
             if index != FIXED:
                 self.state.add_variance(index, min(0.25 * stddev * stddev, 9.0 * self.state.variance(index)))
 
-    def forget(self) -> None:
+    def forget(self, states: Container[int] | None = None) -> None:
+        """Go back to the priors of these states, or of all."""
         for index, mean, stddev in self.priors.values():
-            if index != FIXED:
+            if index != FIXED and (states is None or index in states):
                 self.state.reset(index, mean, stddev * stddev)
 
     def report(self) -> dict[str, Term]:

@@ -155,9 +155,6 @@ class Sensor:
     def displaced(self) -> None:
         """The pose has been replaced."""
 
-    def refuted(self) -> None:
-        """A search has shown the pose to be wrong."""
-
     def forget(self) -> None:
         """Go back to the prior calibration."""
         self.terms.forget()

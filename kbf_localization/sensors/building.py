@@ -14,6 +14,7 @@ from kbf_localization.sensors.base import Sensor
 from kbf_localization.sensors.custom import CustomSensor
 from kbf_localization.sensors.landmarks.sensor import LandmarkSensor
 from kbf_localization.sensors.landmarks.slam import SlamSensor
+from kbf_localization.sensors.rates.base import RateSensor
 from kbf_localization.sensors.rates.command import Command
 from kbf_localization.sensors.rates.imu import Imu
 from kbf_localization.sensors.rates.odometry import Odometry
@@ -52,7 +53,9 @@ def build_sensors(site: Site) -> list[Sensor]:
         if settings.motion == "spatial" and "az" in own.axes:
             site.defined.update(("vx", "vy", "vz"))
     sensors = [site.built[number] for number in range(len(site.built))]
-    _check_gyros_against_wheels(sensors)
+    rate_axes = [each for sensor in sensors if isinstance(sensor, RateSensor) for each in sensor.rate_axes]
+    for own_axis in rate_axes:
+        own_axis.peers = [each for each in rate_axes if each.axis == own_axis.axis and each is not own_axis]
     return sensors
 
 
@@ -89,10 +92,3 @@ def ranges(own: SensorSettings, site: Site) -> Sensor:
 
 def custom(own: SensorSettings, site: Site) -> Sensor:
     return CustomSensor(own, site.motion, site.relocalizer)
-
-
-def _check_gyros_against_wheels(sensors: list[Sensor]) -> None:
-    wheels = [each for each in sensors if isinstance(each, Odometry) and "vyaw" in each.settings.axes]
-    for sensor in sensors:
-        if isinstance(sensor, Imu) and wheels:
-            sensor.check_against(wheels[0])

@@ -1,27 +1,30 @@
 """A sensor that reports some axes of a twist."""
 
+from collections.abc import Hashable
+from operator import attrgetter
+
 import cython
 from cython.cimports.libc.math import INFINITY, fabs, isfinite, sqrt
 
 from kbf_localization.core.arrays import Doubles
 from kbf_localization.core.noise_estimation import Noise
 from kbf_localization.core.snapshot import Snapshot
-from kbf_localization.diagnostics.catalogue import diagnose
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, Sensor
-from kbf_localization.sensors.rates.gyro_check import GyroOdometryCheck
-from kbf_localization.sensors.rates.rate_axis import AXIS_NAMES, RateAxis
+from kbf_localization.sensors.rates.conflict import AXIS_NAMES, FROZEN, finding, is_proven
+from kbf_localization.sensors.rates.rate_axis import RateAxis
 from kbf_localization.settings.schema import SensorSettings
 
 if not cython.compiled:
     from kbf_localization.core.model import FIXED
-    from kbf_localization.process.base import FORCE_AXIS, RATES, YAW_AXIS
+    from kbf_localization.process.base import FORCE_AXIS, RATES
     from kbf_localization.sensors.base import UNMEASURED
 
 DISAGREES = "disagrees with the other sensors"
 HELD_OUT = "held out"
 NOT_MEASURED = "marked as not measured"
+REPORTED_FOR = 3.0  # s after a conflict, so that one that comes and goes is one finding
 NOT_PROVIDED = -1.0  # the first variance of a block that an IMU's message does not fill
 
 
@@ -42,7 +45,6 @@ class RateSensor(Sensor):
             for axis, name in enumerate(AXIS_NAMES)
             if name in settings.axes and self.motion.velocity_index[axis] != FIXED
         ]
-        self.gyro_check: GyroOdometryCheck | None = None
         self.senses_rest = "vx" in settings.axes
         self.configure(settings)
 
@@ -101,16 +103,18 @@ class RateSensor(Sensor):
         trends = cython.declare(cython.double[9])  # smoothed, or noise would pass for motion and be charged for slip
         for axis in range(RATES):
             trends[axis] = 0.0
+        frozen = False
         for rate_axis in self.rate_axes:
             trends[rate_axis.axis] = rate_axis.statistics.steady()
+            frozen = frozen or (rate_axis.cause == FROZEN and rate_axis.is_held())
         speed = 1.0 if self.gyro else sqrt(trends[0] ** 2 + trends[1] ** 2 + trends[2] ** 2)
         turn_rate = sqrt(trends[3] ** 2 + trends[4] ** 2 + trends[5] ** 2)
         reason = None
         for rate_axis in self.rate_axes:
-            if rate_axis.heard and rate_axis.held:
-                reason = HELD_OUT
-            elif rate_axis.heard and not rate_axis.fuse(interval, speed, turn_rate, at_rest):
-                reason = DISAGREES
+            if frozen and rate_axis.cause != FROZEN and rate_axis.health.repeats > 1 and not rate_axis.primary:
+                continue  # a message freezes whole
+            if rate_axis.heard and not rate_axis.fuse(interval, speed, turn_rate, at_rest):
+                reason = HELD_OUT if rate_axis.is_held() else DISAGREES
             if rate_axis.heard and rate_axis.primary and rate_axis.axis == 0:
                 self.motion.still_until = self.overdue_at() if at_rest else self.motion.time
         return reason
@@ -121,32 +125,16 @@ class RateSensor(Sensor):
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
         return {name: noise for rate_axis in self.rate_axes for name, noise in rate_axis.learned_noises().items()}
 
-    def yaw_axis(self) -> RateAxis | None:
-        return next((rate_axis for rate_axis in self.rate_axes if rate_axis.axis == YAW_AXIS), None)
-
-    def check_against(self, wheels: "RateSensor") -> None:
-        """Put this gyro on probation."""
-        own, theirs = self.yaw_axis(), wheels.yaw_axis()
-        if own is not None and theirs is not None:
-            own.gyro_check = self.gyro_check = GyroOdometryCheck(
-                theirs.statistics, self.settings.name, wheels.settings.name
-            )
-            theirs.gyro_check = theirs.gyro_check or own.gyro_check
-
-    def refuted(self) -> None:
-        if self.gyro_check is not None:
-            self.gyro_check.refuted()
+    def story(self) -> Hashable:
+        return tuple([rate_axis.demoted for rate_axis in self.rate_axes])
 
     def findings(self) -> list[Diagnostic]:
-        checked = self.gyro_check.findings(self.motion.tied_to_map) if self.gyro_check else []
-        return (checked or self.clashes()) + Sensor.findings(self)
-
-    def clashes(self) -> list[Diagnostic]:
-        axes = [
-            AXIS_NAMES[rate_axis.axis] for rate_axis in self.rate_axes if self.motion.time - rate_axis.clashed_at < 3.0
+        faulty = [
+            each
+            for each in self.rate_axes
+            if each.is_held() or (self.motion.time - each.health.clashed_at < REPORTED_FOR and is_proven(each))
         ]
-        name = "disagrees" if self.gyro else "wheel_slip.rates"
-        return [diagnose(name, self.settings.name, topic=self.settings.topic, axes=", ".join(axes))] if axes else []
+        return ([finding(max(faulty, key=attrgetter("cause")))] if faulty else []) + Sensor.findings(self)
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         Sensor.save_or_restore(self, snapshot)

@@ -27,6 +27,8 @@ class RateStatistics:
     last: float
     before_last: float
     creep: float
+    least: float
+    most: float
     streak: int
     count: int
 
@@ -53,6 +55,9 @@ class RateStatistics:
         self.count += 1
         if self.count == 1:
             self.trend = self.last = reading
+        elif reading == 0.0 and self.at_rest():  # encoders that stand still say nothing of their noise
+            if self.most == self.least:
+                self.count, self.noise_variance = 2, LEAST_VARIANCE
         elif self.count > 2:  # second differences are blind to a steady acceleration
             sample = min((reading - 2.0 * self.last + self.before_last) ** 2 / 6.0, 25.0 * self.noise_variance)
             self.noise_variance = max(
@@ -61,6 +66,7 @@ class RateStatistics:
         self.before_last, self.last, self.accepted_at = self.last, reading, stamp
         departure = (reading - self.trend) ** 2
         self.trend += (reading - self.trend) * dt / (TREND_TIME + dt)
+        self.least, self.most = min(self.least, self.trend), max(self.most, self.trend)
         self.process_noise_density += (
             (departure - self.noise_variance) * 2.0 / TREND_TIME - self.process_noise_density
         ) * dt
@@ -92,6 +98,13 @@ class RateStatistics:
     def slope(self) -> float:
         return (self.denoised_rate - self.trend) / TREND_TIME
 
+    def span(self) -> float:
+        return self.most - self.least
+
+    def goes_both_ways(self) -> bool:
+        """Whether it has shown motion that neither noise nor an offset could feign."""
+        return min(self.most, -self.least) > 5.0 * max(CREEP, sqrt(self.noise_variance))
+
     def at_rest(self) -> bool:
         return self.accepted_at - self.quiet_since >= REST_TIME
 
@@ -105,6 +118,8 @@ class RateStatistics:
         self.trend = snapshot.number(self.trend)
         self.denoised_rate = snapshot.number(self.denoised_rate)
         self.creep = snapshot.number(self.creep)
+        self.least = snapshot.number(self.least)
+        self.most = snapshot.number(self.most)
         self.quiet_since = snapshot.number(self.quiet_since)
         self.streak = snapshot.count(self.streak)
         self.count = snapshot.count(self.count)
