@@ -62,10 +62,11 @@ def test_a_gyro_that_warms_up_is_followed(seed, drift):
     assert result.yaw_rmse() < 0.05 and result.nees() < 4.0
 
 
-def test_a_healthy_robot_runs_no_rival():
+def test_healthy_rate_sources_are_never_disputed():
     recording = two_odometries()
     localizer = start(recording)
-    assert {len(localizer.bank.estimators) for _ in ticks(recording, localizer, 10.0)} == {1}
+    for _ in ticks(recording, localizer, 10.0):
+        assert not [each for each in localizer.bank.gaussian_sum.hypotheses if " over " in each.label]
 
 
 @needs_logs

@@ -125,6 +125,9 @@ class RateSensor(Sensor):
     def learned_noises(self) -> dict[str, tuple[Noise, float]]:
         return {name: noise for rate_axis in self.rate_axes for name, noise in rate_axis.learned_noises().items()}
 
+    def leads(self, axis: int) -> bool:
+        return any(each.primary and each.axis == axis for each in self.rate_axes)
+
     def story(self) -> Hashable:
         return tuple([rate_axis.demoted for rate_axis in self.rate_axes])
 

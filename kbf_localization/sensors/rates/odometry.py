@@ -70,7 +70,7 @@ class Odometry(RateSensor):
             return False  # a part of the pose is left empty
         interval, refuted = measurement.stamp - self.heard_at if measurement.stamp <= self.overdue_at() else NAN, False
         for check in self.checks:
-            if check.add(measurement, interval):
+            if check.add(measurement, interval) and self.leads(YAW_AXIS if check.first == ANGULAR else 0):
                 for axis in [YAW_AXIS] if check.first == ANGULAR else [0, 1]:
                     self.state.add_variance(self.motion.pose_index[axis], check.rates.gap**2)
             refuted = refuted or check.is_faulty()

@@ -20,8 +20,8 @@ cdef class RateAxis:
     cdef ProcessModel motion
     cdef readonly Py_ssize_t axis, cause
     cdef Py_ssize_t rank, travel, scale, veer, counter_cause
-    cdef readonly bint gyro, demoted
-    cdef bint heard, primary, varies
+    cdef readonly bint gyro, primary, demoted
+    cdef bint heard, varies
     cdef readonly RateHealth health
     cdef public list peers
     cdef Rate model
