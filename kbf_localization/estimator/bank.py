@@ -10,7 +10,7 @@ from cython.cimports.libc.math import INFINITY
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.estimator.gaussian_sum import GaussianSum, Hypothesis
-from kbf_localization.estimator.heading import LIFETIME, headings
+from kbf_localization.estimator.heading import LABEL, LIFETIME, headings
 from kbf_localization.estimator.mirror_test import MirrorTest
 from kbf_localization.maps.landmarks import Landmarks
 from kbf_localization.process.alternative import Alternative, Choice
@@ -84,6 +84,8 @@ class Bank:
             self.collapse(now)
         elif estimator.is_shaken() and (estimator.motion.lacks_heading() or (self.doubts_z_axis and alone)):
             self.orient(now)
+        elif not alone:  # vibration, turned this way or that, fits the path by luck alone
+            self.gaussian_sum = self.gaussian_sum.discounted(LABEL, estimator.motion.excitation())
 
     def collapse(self, now: float) -> None:
         self.gaussian_sum = self.gaussian_sum.collapsed(now)

@@ -33,6 +33,7 @@ class Hypothesis(NamedTuple):
     choices: tuple[Choice, ...] = ()
     offset: float = 0.0
     ends_at: float = math.inf
+    discounted_to: float = 0.0  # the evidence, when it was last discounted
     answers: frozenset[tuple[Estimator, str]] = frozenset()
 
     @property
@@ -91,6 +92,18 @@ class GaussianSum(NamedTuple):
 
     def collapsed(self, now: float) -> "GaussianSum":
         return GaussianSum((self.hypotheses[0].covering(self.hypotheses[1:], now),))
+
+    def discounted(self, label: str, share: float) -> "GaussianSum":
+        """Count only a share of the new evidence between the leader and the rivals whose labels start with `label`."""
+        leader, hypotheses = self.hypotheses[0], []
+        for each in self.hypotheses:
+            evidence = each.estimator.evidence
+            gain = evidence - each.discounted_to - (leader.estimator.evidence - leader.discounted_to)
+            concerned = each.label.startswith(label) and leader.label.startswith(label)
+            hypotheses.append(
+                each._replace(offset=each.offset - concerned * (1.0 - share) * gain, discounted_to=evidence)
+            )
+        return self._replace(hypotheses=tuple(hypotheses))
 
     def weighed(self, now: float) -> "GaussianSum":
         """Choose the leader, drop the rivals that are hopeless, and merge those that are alike or out of time."""

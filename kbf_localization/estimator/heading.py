@@ -11,6 +11,7 @@ from kbf_localization.estimator.estimator import Estimator
 from kbf_localization.process.alternative import Alternative
 from kbf_localization.process.base import ProcessModel
 
+LABEL = "heading"
 HEADINGS = 4  # the fewest that leave each within the reach of a tangent
 LIFETIME = 90.0  # s, which bounds the CPU of a base that is bumped and then stays parked
 UPSIDE_DOWN = math.log(1e-3)  # log odds that a map's z points the other way than was thought
@@ -20,7 +21,7 @@ def headings(motion: ProcessModel, up: float) -> list[Alternative]:
     """Evenly spaced guesses, the first of which is the present one."""
     yaw, log_odds = motion.guess()[0][2], UPSIDE_DOWN * (up != motion.up)
     return [
-        Alternative(f"heading {k} {up}", log_odds, partial(face, yaw + math.tau * k / HEADINGS, up), LIFETIME)
+        Alternative(f"{LABEL} {k} {up}", log_odds, partial(face, yaw + math.tau * k / HEADINGS, up), LIFETIME)
         for k in range(HEADINGS)
     ]
 

@@ -159,6 +159,10 @@ class ProcessModel(Arena):
     def is_shaken(self) -> bool:
         return False
 
+    def excitation(self) -> float:
+        """The share of the recent motion that is manoeuvre and not noise."""
+        return 1.0
+
     def face(self, yaw: float, variance: float, up: float) -> None:
         """Go on as if the heading had been `yaw`, and the map's z `up`, since before the present manoeuvre."""
         raise NotImplementedError

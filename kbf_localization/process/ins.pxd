@@ -1,30 +1,27 @@
-cimport cython
-
 from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.base cimport AXES, FORCE_AXIS, RATES, YAW_AXIS, ProcessModel
+from kbf_localization.process.observability cimport linearize_with_heading, signal_share
 from kbf_localization.core.so3 cimport compose, exponential, rotate, rotate_back, to_angles, to_quaternion, turn
 from kbf_localization.models.motion.strapdown cimport FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE, Strapdown
 
-cdef double GRAVITY, MANOEUVRE_TIME, SHAKE, SIGNIFICANT, USUAL_VARIANCE, TILT_AS_TRAVEL, VAGUE_HEADING
+cdef double GRAVITY, MANOEUVRE_TIME, SHAKE, SHOWING_TIME, USUAL_VARIANCE, TILT_AS_TRAVEL, VAGUE_HEADING
 
 
 cdef class ErrorStateIns(ProcessModel):
     cdef Strapdown model
     cdef bint body_speeds, inertial, levelled
-    cdef double[3] local, gained, last_force
+    cdef double[3] local, last_force
+    cdef Py_ssize_t gained
     cdef double[4] local_variance
-    cdef double local_yaw, gyro_yaw, shaken_at
+    cdef double local_yaw, gyro_yaw, shaken_at, recent_share
     cdef void level(self, double* force)
     cpdef bint lacks_heading(self) except -1
     cdef bint is_shaken(self) noexcept
-    cdef double signal_share(self) noexcept
     cdef void orient(self, double roll, double pitch, double yaw) noexcept
     cdef void fold(self) noexcept
     cdef void step(self, double dt)
-    @cython.locals(driving=bint, share=double)
-    cdef void linearize(self)
     cdef void follow_smoothly(self, double dt) noexcept
     cdef void follow_manoeuvre(self, double dt) noexcept
     cdef int turn_by(self, double angle) except -1

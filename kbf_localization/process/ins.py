@@ -2,10 +2,6 @@
 
 The orientation is R = exp(δθ) R̄. Only the small δθ is a state, and it is folded into R̄ before each step. Solà,
 Quaternion Kinematics for the Error-State Kalman Filter (2017).
-
-An error of heading acts only through the level acceleration. Where that is lost in its own noise, a filter that
-linearises about it learns a heading from nothing. So the Jacobian keeps only what can be observed, as in Huang,
-Mourikis and Roumeliotis, Observability-Based Rules for Designing Consistent EKF SLAM Estimators (2010).
 """
 
 import cython
@@ -21,6 +17,7 @@ from kbf_localization.maps.geodetic import GRAVITY
 from kbf_localization.models.motion.strapdown import Strapdown
 from kbf_localization.models.priors import USUAL_HEIGHT
 from kbf_localization.process.base import ProcessModel
+from kbf_localization.process.observability import VAGUE_HEADING
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
@@ -29,15 +26,15 @@ if not cython.compiled:
     from kbf_localization.core.so3 import compose, exponential, rotate, rotate_back, to_angles, to_quaternion, turn
     from kbf_localization.models.motion.strapdown import FORCE, SPIN, STRIDE, TILT, VELOCITY, WHERE
     from kbf_localization.process.base import AXES, FORCE_AXIS, RATES, YAW_AXIS
+    from kbf_localization.process.observability import linearize_with_heading, signal_share
 
 HEIGHT_VARIANCE = 1.5**2  # m² where the parameters give none: within a room's height
 TILT_VARIANCE = 0.1**2  # rad², since the force that gives the first tilt may hold 1 m/s² beside gravity
 USUAL_VARIANCE = 1.0  # of a speed in (m/s)² or a turn rate in (rad/s)², that no sensor reads
 UNREAD = 10.0**2  # the same, of a speed or a force that a sensor is about to read
 MANOEUVRE_TIME = 1.0  # s for which an acceleration keeps its direction
+SHOWING_TIME = 3.0  # s that an acceleration takes to show in the positions
 SHAKE = 0.08  # m/s² of change in the force, or half a degree of tilt: more than a parked base feels
-SIGNIFICANT = 3.0**2  # squared standard deviations of the velocity, beyond which a change in it is not noise
-VAGUE_HEADING = (M_PI / 4.0) ** 2  # rad²; beyond it two standard deviations pass a right angle, and no tangent holds
 TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they do with place
 
 
@@ -46,12 +43,12 @@ class ErrorStateIns(ProcessModel):
     pitch change only if a sensor can show it. The smooth pose is the `local` position and the map orientation turned
     by `local_yaw`. Both have z the map's way until they are read, since odom's z always points up.
 
-    `gained` is the level velocity that the accelerometer has added over about the last `MANOEUVRE_TIME`.
+    Where only accelerations show the heading, the two states from `gained` on are the level velocity that the
+    accelerometer has added over about the last `MANOEUVRE_TIME`.
     """
 
     local: list[float]
     local_variance: list[float]
-    gained: list[float]
     last_force: list[float]
 
     def __init__(self, kalman: Ekf, noise_estimator: NoiseEstimator, settings: Settings) -> None:
@@ -65,7 +62,7 @@ class ErrorStateIns(ProcessModel):
             self.orient(M_PI, 0.0, 0.0)
         self.body_speeds = bool(used & {"vx", "vy", "vz"})
         self.levelled = False
-        self.shaken_at = -INFINITY
+        self.shaken_at, self.recent_share = -INFINITY, 0.0
         self.inertial = settings.aligns_in_motion
         self.local_yaw = self.gyro_yaw = 0.0
         variances = [0.0, 0.0, HEIGHT_VARIANCE * self.tied_to_map, TILT_VARIANCE, TILT_VARIANCE, 0.0]
@@ -77,6 +74,8 @@ class ErrorStateIns(ProcessModel):
                 self.model.index[SPIN + i] = self.state.add(0.0, USUAL_VARIANCE)
             if {"ax", "ay", "az"} <= used:
                 self.model.index[FORCE + i] = self.state.add(0.0, UNREAD)
+        self.gained = self.state.size
+        self.state.resize(self.gained + 2 * self.inertial)
         for axis in range(AXES):
             self.pose_index[axis] = axis
         for axis in range(RATES):
@@ -96,14 +95,11 @@ class ErrorStateIns(ProcessModel):
     def is_shaken(self) -> bool:
         return self.time - self.shaken_at < MANOEUVRE_TIME
 
-    def signal_share(self) -> float:
-        """How much of the velocity `gained` is manoeuvre rather than noise: Breiman's non-negative garrote."""
-        noise = SIGNIFICANT * 0.5 * (self.state.variance(VELOCITY) + self.state.variance(VELOCITY + 1))
-        square = self.gained[0] ** 2 + self.gained[1] ** 2
-        return 1.0 - noise / square if square > noise else 0.0
+    def excitation(self) -> float:
+        return self.recent_share
 
     def face(self, yaw: float, variance: float, up: float) -> None:
-        state, rows = self.state, self.rows
+        state, rows, mean = self.state, self.rows, self.state.mean
         self.fold()
         old = self.guess()[0][2]
         new_R_old, old_R_base = cython.declare(cython.double[9]), cython.declare(cython.double[9])
@@ -114,14 +110,14 @@ class ErrorStateIns(ProcessModel):
         compose(new_R_old, old_R_base, self.reference)
         self.local_yaw, self.up = up * self.up * (self.local_yaw + old) - yaw, up
         rows.count = 0
-        for i in range(2):  # roll and pitch keep what ties them to the accelerometer's bias
-            rows.begin(TILT + i, 0.0)
-            rows.put(TILT, new_R_old[3 * i])
-            rows.put(TILT + 1, new_R_old[3 * i + 1])
+        for first in TILT, self.gained:  # they keep what ties them to the accelerometer's bias
+            for i in range(2):
+                rows.begin(first + i, new_R_old[3 * i] * mean[first] + new_R_old[3 * i + 1] * mean[first + 1])
+                rows.put(first, new_R_old[3 * i])
+                rows.put(first + 1, new_R_old[3 * i + 1])
         state.propagate(rows)
         state.reset(YAW_AXIS, 0.0, variance)
-        square = self.gained[0] ** 2 + self.gained[1] ** 2
-        rotate(new_R_old, self.gained, self.gained)
+        square = mean[self.gained] ** 2 + mean[self.gained + 1] ** 2
         for i in range(2):  # both have taken up a part of the manoeuvre, in the wrong direction
             state.add_variance(VELOCITY + i, square)
             state.add_variance(TILT + i, square / (GRAVITY * MANOEUVRE_TIME) ** 2)
@@ -151,7 +147,8 @@ class ErrorStateIns(ProcessModel):
         turn(half[0], half[1], half[2], self.reference)
         model.halfway = self.reference
         turn(half[0], half[1], half[2], self.reference)
-        self.linearize()
+        share = 0.0 if self.lacks_heading() else signal_share(self.state, self.gained) if self.inertial else 1.0
+        linearize_with_heading(self.kalman, model, 0.0 if self.time < self.still_until else share)
         rows.count = 0
         for k in range(STRIDE):
             rows.take(model, k, k)
@@ -163,25 +160,21 @@ class ErrorStateIns(ProcessModel):
                 rows.put(travel, 1.0)
             else:
                 self.add_up(travel, self.velocity_index[axis], dt)
+        for i in range(2 * self.inertial):
+            kept = exp(-dt / MANOEUVRE_TIME)
+            rows.take(model, VELOCITY + i, self.gained + i)
+            rows.value[rows.count - 1] += kept * mean[self.gained + i] - mean[VELOCITY + i]
+            rows.put(self.gained + i, kept)
+            rows.put(VELOCITY + i, -1.0)
         self.kalman.predict(model, rows)
         if self.body_speeds and model.index[FORCE] == FIXED:
             for i in range(3):  # or what the base's own speeds show of a turn would be put down to its tilt and heading
                 self.state.add_variance(VELOCITY + i, USUAL_VARIANCE * dt / MANOEUVRE_TIME)
         self.follow_smoothly(dt)
-        self.follow_manoeuvre(dt)
+        if self.inertial:
+            self.follow_manoeuvre(dt)
         for axis in range(TILT, TILT + 3):
             self.cap_angle(axis)
-
-    def linearize(self) -> None:
-        """The heading acts on the step only as far as the motion can show it."""
-        model, driving = self.model, self.body_speeds and self.time >= self.still_until
-        share = 1.0 if driving else 0.0 if self.lacks_heading() else self.signal_share()
-        model.index[YAW_AXIS] = YAW_AXIS if share else FIXED
-        self.kalman.linearize(model)
-        model.index[YAW_AXIS] = YAW_AXIS
-        for output in range(model.outputs):
-            model.jacobian[output * model.arity + YAW_AXIS] *= share
-        model.jacobian[YAW_AXIS * model.arity + YAW_AXIS] += 1.0 - share
 
     def follow_smoothly(self, dt: float) -> None:
         state, velocity = self.state, cython.address(self.state.mean[VELOCITY])
@@ -198,16 +191,15 @@ class ErrorStateIns(ProcessModel):
         self.local_variance[3] += state.variance(self.velocity_index[YAW_AXIS]) * dt * dt
 
     def follow_manoeuvre(self, dt: float) -> None:
-        kept = exp(-dt / MANOEUVRE_TIME)
-        for i in range(2):
-            self.gained[i] = kept * self.gained[i] + self.model.driven * self.model.push[i] * dt
         for i in range(3):  # by the accelerometer alone, since a doubtful tilt takes up the start of a manoeuvre
             if abs(self.denoised_rate[FORCE_AXIS + i] - self.last_force[i]) > SHAKE:
                 self.last_force[i], self.shaken_at = self.denoised_rate[FORCE_AXIS + i], self.time
-        if self.signal_share():  # the tangent leaves out ½ δψ² of the push, which has a variance of ½ σ⁴
-            missed = min(0.5 * self.state.variance(YAW_AXIS) ** 2, 1.0) * (self.gained[0] ** 2 + self.gained[1] ** 2)
-            for i in range(2):
-                self.state.add_variance(VELOCITY + i, missed * dt / MANOEUVRE_TIME)
+        state, gained = self.state, cython.address(self.state.mean[self.gained])
+        share = signal_share(state, self.gained)
+        self.recent_share = max(share, self.recent_share * exp(-dt / SHOWING_TIME))
+        push = share * (gained[0] ** 2 + gained[1] ** 2) / MANOEUVRE_TIME
+        for i in range(2):  # the tangent leaves out ½ δψ² of the push, which has a variance of ½ σ⁴
+            state.add_variance(VELOCITY + i, min(0.5 * state.variance(YAW_AXIS) ** 2, 1.0) * push * dt)
 
     def turn_by(self, angle: float) -> None:
         """Change the heading. Roll and pitch were learned under the old one, so they are doubted again."""
@@ -239,7 +231,6 @@ class ErrorStateIns(ProcessModel):
         square = velocity[0] ** 2 + velocity[1] ** 2 if self.time > -INFINITY else UNREAD
         for i in range(3):  # the velocity rested on the old heading, so it is kept only if the base measures it
             state.reset(VELOCITY + i, velocity[i] * self.body_speeds, USUAL_VARIANCE + square * self.body_speeds)
-        self.gained[0] = self.gained[1] = 0.0
 
     def lift(self, height: float, variance: float) -> None:
         self.state.reset(WHERE + 2, height, variance)
@@ -317,8 +308,8 @@ class ErrorStateIns(ProcessModel):
         snapshot.numbers(self.reference, 9)
         snapshot.numbers(self.local, 3)
         snapshot.numbers(self.local_variance, 4)
-        snapshot.numbers(self.gained, 2)
         snapshot.numbers(self.last_force, 3)
+        self.recent_share = snapshot.number(self.recent_share)
         self.shaken_at = snapshot.number(self.shaken_at)
         self.local_yaw = snapshot.number(self.local_yaw)
         self.gyro_yaw = snapshot.number(self.gyro_yaw)

@@ -17,6 +17,7 @@ from kbf_localization.models.priors import SIGHTED_TRAVEL_ANGLE, Prior
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.process.calibration import CalibrationStates
 from kbf_localization.process.dead_reckoning import DeadReckoning
+from kbf_localization.process.observability import VAGUE_HEADING
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
@@ -37,6 +38,7 @@ if not cython.compiled:
         Y,
     )
     from kbf_localization.process.base import AXES, YAW_AXIS
+    from kbf_localization.process.observability import linearize_with_heading, signal_share
 
 RECENT = 0.08  # s over which `rates` is smoothed
 ROLLING_INTERVAL = 0.019  # s; dead reckoning need not keep up with a fast gyro
@@ -51,7 +53,7 @@ class PlanarProcess(ProcessModel):
 
     def __init__(self, kalman: Ekf, noise_estimator: NoiseEstimator, settings: Settings) -> None:
         super().__init__(kalman, noise_estimator, len(settings.sensors))
-        self.tied_to_map = settings.tied_to_map
+        self.tied_to_map, self.inertial = settings.tied_to_map, settings.aligns_in_motion
         self.sighted = any(sensor.has_bearings for sensor in settings.sensors)
         steered = any({"vx", "ax"} & set(sensor.axes) for sensor in settings.sensors)
         self.arc = ConstantTwist2D(0.0, steered)
@@ -77,6 +79,24 @@ class PlanarProcess(ProcessModel):
                 index[VEER] = terms.add_named("veer")
                 index[TURN_BIAS] = terms.add_named("yaw_rate_bias")
 
+    def lacks_heading(self) -> bool:
+        return self.inertial and self.state.variance(YAW) > VAGUE_HEADING
+
+    def is_shaken(self) -> bool:
+        """An accelerometer's bias would take up the start of a manoeuvre, so the headings cannot wait for one."""
+        return True
+
+    def face(self, yaw: float, variance: float, up: float) -> None:
+        rows, mean = self.rows, self.state.mean
+        c, s = cos(mean[YAW] - yaw), sin(mean[YAW] - yaw)
+        rows.count = 0
+        for velocity, per_vx, per_vy in (VX, c, -s), (VY, s, c):  # it keeps its way in the map
+            rows.begin(velocity, per_vx * mean[VX] + per_vy * mean[VY])
+            rows.put(VX, per_vx)
+            rows.put(VY, per_vy)
+        self.state.propagate(rows)
+        self.state.reset(YAW, yaw, variance)
+
     def step(self, dt: float) -> None:
         arc, rows, mean, dead_reckoning = self.arc, self.rows, self.state.mean, self.dead_reckoning
         if dead_reckoning.elapsed >= ROLLING_INTERVAL:
@@ -85,7 +105,8 @@ class PlanarProcess(ProcessModel):
             self.earlier[k] += (mean[VX + k] - self.earlier[k]) * self.last_step / (RECENT + self.last_step)
         self.last_step = arc.dt = dt
         arc.moving = self.time >= self.still_until
-        self.kalman.linearize(arc)
+        share = signal_share(self.state, VX) if self.inertial else 1.0
+        linearize_with_heading(self.kalman, arc, share)
         heard_speed, heard_turn = self.time < self.led_until[0], self.time < self.led_until[YAW_AXIS]
         arc.regress_on(
             self.denoised_rate[0] * heard_speed, self.denoised_rate[YAW_AXIS] * heard_turn

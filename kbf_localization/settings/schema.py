@@ -238,7 +238,8 @@ class Settings:
     def aligns_in_motion(self) -> bool:
         """Whether only an IMU's accelerations say which way the base is turned in the map."""
         sensors = self.with_axes().sensors
-        driven = self.motion == "spatial" and any(set(ACCELERATION_AXES) <= set(each.axes) for each in sensors)
+        forces = set(ACCELERATION_AXES if self.motion == "spatial" else ACCELERATION_AXES[:2])
+        driven = any(forces <= set(each.axes) for each in sensors)
         told = any("vx" in each.axes or each.has_bearings or each.reads_heading for each in sensors)
         return driven and self.tied_to_map and not told and not self.map_landmarks
 
@@ -246,9 +247,13 @@ class Settings:
     def is_inertial(self) -> bool:
         """Whether they alone also say which way is up."""
         sensors = [each for each in self.with_axes().sensors if each.axes or each.ties_to_map]
-        return self.aligns_in_motion and all(
-            each.traits.sees_landmarks or (each.traits.inertial and set(each.axes).isdisjoint(POSE_AXES))
-            for each in sensors
+        return (
+            self.motion == "spatial"
+            and self.aligns_in_motion
+            and all(
+                each.traits.sees_landmarks or (each.traits.inertial and set(each.axes).isdisjoint(POSE_AXES))
+                for each in sensors
+            )
         )
 
     @property

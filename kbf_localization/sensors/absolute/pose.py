@@ -179,7 +179,7 @@ class Pose(OffsetSensor):
     def findings(self) -> list[Diagnostic]:
         findings = OffsetSensor.findings(self)
         if self.lever_arm_ignored:
-            case = "unknown_heading.fixes" if self.relocalizer.odometry else "unknown_heading.no_odometry"
+            case = "unknown_heading.fixes" if self.relocalizer.needs_heading else "unknown_heading.no_odometry"
             findings.append(diagnose(case, self.settings.name, topic=self.settings.topic))
         return findings
 
