@@ -16,6 +16,7 @@ from kbf_localization.settings.schema import Settings
 LATELY = 10.0  # s for which a bad value is reported
 RECENT = 3.0  # s for which anything else that has ended is reported, and a first message is waited for
 OVERCONFIDENT_NIS = 2.5  # errors are then over one and a half times what is claimed
+NEARLY_ALL = 0.95  # of a sensor's messages
 ENOUGH = 30  # messages or innovations to judge by
 LEARNED = 400  # innovations, by which those from before the noise was learned have faded
 
@@ -43,16 +44,19 @@ def describe(sensor: Sensor, health: SensorStats, delay: float | None) -> Sensor
 def check(sensors: list[Sensor], stats: list[SensorStats], now: float, running_for: float) -> list[Diagnostic]:
     """A fault makes every sensor misfit. So misfits are reported only while no fault has been named."""
     named = [sensor.findings() if health.received else [] for sensor, health in zip(sensors, stats, strict=True)]
-    for sensor, findings in zip(sensors, named, strict=True):
-        if "vx" in sensor.settings.axes:
-            if sensor.motion.time - sensor.motion.slip.seen_at < RECENT and not any(map(is_fault, findings)):
-                findings.append(diagnose("wheel_slip.position", sensor.settings.name, topic=sensor.settings.topic))
-            break
+    rates = [k for k, sensor in enumerate(sensors) if not sensor.settings.ties_to_map]
+    wheels = next((k for k in rates if "vx" in sensors[k].settings.axes), None)
+    if any(is_fault(each) for k in rates for each in named[k]):  # positions are bound to leave such odometry
+        named = [[each for each in findings if each.code != "pose_jumped"] for findings in named]
+    elif wheels is not None and sensors[wheels].motion.time - sensors[wheels].motion.slip.seen_at < RECENT:
+        settings = sensors[wheels].settings
+        named[wheels].append(diagnose("wheel_slip.position", settings.name, topic=settings.topic))
     explained = any(is_fault(each) for findings in named for each in findings)
     found: list[Diagnostic] = []
     for sensor, health, findings in zip(sensors, stats, named, strict=True):
         found += check_messages(sensor, health, now, running_for)
-        if not (explained if health.last_reason == OUTLIER else any(map(is_fault, findings))):
+        useless = health.fused < (1.0 - NEARLY_ALL) * health.received  # an error, whatever else is said
+        if useless or not (explained if health.last_reason == OUTLIER else any(map(is_fault, findings))):
             found += check_drops(sensor, health)
         found += [*(() if explained else check_innovations(sensor)), *findings]
     return found
@@ -81,7 +85,7 @@ def check_messages(sensor: Sensor, health: SensorStats, now: float, running_for:
 def check_drops(sensor: Sensor, health: SensorStats) -> Iterator[Diagnostic]:
     share, reason = health.recent_drops, health.last_reason
     if health.received >= ENOUGH and share > 0.5 and not health.last_heard - health.dropped_at[reason] > RECENT:
-        case = "dropping.all" if share > 0.95 else "dropping"
+        case = "dropping.all" if share > NEARLY_ALL else "dropping"
         yield diagnose(case, sensor.settings.name, topic=sensor.settings.topic, share=share, reason=reason)
 
 

@@ -161,14 +161,7 @@ def test_text_from_a_bag_stays_text(tmp_path):
 def test_husky(tmp_path):
     output = check(DATA / "husky/test1.bag", "--write", tmp_path / "new.yaml", status=1)
     assert "odom, 3952 readings, 10.0 a second" in output and "data, 11865 readings, 30.0 a second" in output
-    assert faults(output) == {
-        "imu_tilted",
-        "unknown_frame",
-        "gyro_disagrees",
-        "dropping",
-        "unknown_heading",
-        "overconfident",
-    }
+    assert faults(output) == {"imu_tilted", "unknown_frame", "gyro_disagrees", "dropping", "unknown_heading"}
     assert "imu_data [" not in check(DATA / "husky/test1.bag", "--params", tmp_path / "new.yaml")
     # Its gyro's y axis follows the wheels' yaw rate, with a factor of +1.00.
     imu = next(each for each in load_settings(tmp_path / "new.yaml").sensors if each.kind == "imu")
