@@ -201,6 +201,7 @@ class PlanarProcess(ProcessModel):
         )
 
     def carry_on(self, earlier: ProcessModel) -> None:
+        self.dead_reckoning.roll(self.arc)  # or the travel that is pending would count twice
         self.dead_reckoning.pose.x[:] = earlier.local_pose()
         self.dead_reckoning.pose.P[:] = cython.cast(PlanarProcess, earlier).dead_reckoning.pose.P
 
