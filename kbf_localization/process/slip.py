@@ -101,10 +101,10 @@ class Slip:
     def offer_grip(self, velocity: complex) -> None:
         """A base that goes as fast as its wheels say, but another way, may rather have the wrong heading."""
         self.alternatives.append(Alternative("grip", GRIP_ODDS, partial(grip, 0.0), TRIAL))
-        true = velocity + complex(self.state.mean[self.first], self.state.mean[self.first + 1]) * cmath.exp(
-            1j * self.heading
-        )
-        if abs(true - velocity) > max(TURNED * abs(velocity), 2.0 * abs(abs(true) - abs(velocity))) and velocity:
+        mean, speed = self.state.mean, abs(velocity)
+        slip = complex(mean[self.first], mean[self.first + 1]) * cmath.exp(1j * self.heading)
+        true, doubt = velocity + slip, sqrt(ALARM * self.state.variance(self.first + 1))
+        if speed > 0.0 and abs(slip) > max(doubt, 2.0 * abs(abs(true) - speed)):  # clear, and mostly a turn
             self.alternatives.append(Alternative("turn", GRIP_ODDS, partial(grip, cmath.phase(true / velocity)), TRIAL))
 
     def widen(self, shift: float) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from drives import Run, drive, edited, every_filter, every_kalman_filter
+from drives import Run, drive, edited, every_filter, every_kalman_filter, run
 from test_absolute import base, with_fixes, with_poses
 
 from benchmarks.finding import start, ticks
@@ -80,7 +80,8 @@ def test_a_carried_base_finds_its_place_and_heading_from_fixes(turn):
     at = after.truth[0, 0] + 25.0
     joined = [old if old.stamp < at else new for old, new in zip(before.measurements, after.measurements, strict=True)]
     result, _ = watched(replace(after, measurements=joined))
-    assert result.rmse(80.0) < 1.0 and result.yaw_rmse(80.0) < 0.1
+    healthy = run(after)
+    assert result.rmse(80.0) < healthy.rmse(80.0) + 0.3 and result.yaw_rmse(80.0) < healthy.yaw_rmse(80.0) + 0.03
 
 
 def test_a_sensor_that_others_contradict_is_never_followed():
