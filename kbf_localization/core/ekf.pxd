@@ -10,4 +10,4 @@ cdef class Ekf:
     cdef void linearize(self, Model model)
     cdef int predict(self, Model model, SparseJacobian rows) except -1
     cdef double predict_measurement(self, Model model) except -1.0
-    cdef int update(self, double innovation, double variance, bint evidence) except -1
+    cdef int update(self, double innovation, double variance, double evidence) except -1

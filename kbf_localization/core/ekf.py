@@ -47,5 +47,5 @@ class Ekf:
         self.row.take(model, 0, FIXED)
         return self.state.project(self.row) + model.spread[0]
 
-    def update(self, innovation: float, variance: float, evidence: bool) -> None:
+    def update(self, innovation: float, variance: float, evidence: float) -> None:
         self.state.correct(self.row, innovation, variance, evidence)

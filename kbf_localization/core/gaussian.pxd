@@ -34,7 +34,7 @@ cdef class Gaussian:
     cdef int propagate(self, SparseJacobian rows) except -1
     cdef double project(self, SparseJacobian rows) noexcept
     cdef void consider(self, Py_ssize_t state) noexcept
-    cdef int correct(self, SparseJacobian rows, double innovation, double variance, bint evidence) except -1
+    cdef int correct(self, SparseJacobian rows, double innovation, double variance, double evidence) except -1
     cdef void multiply(self, SparseJacobian rows, Py_ssize_t row, double* product) noexcept
     cdef void save_or_restore(self, Snapshot snapshot)
 

@@ -115,10 +115,10 @@ class Gaussian:
             self.considered[self.considering] = state
             self.considering += 1
 
-    def correct(self, rows: SparseJacobian, innovation: float, variance: float, evidence: bool) -> None:
+    def correct(self, rows: SparseJacobian, innovation: float, variance: float, evidence: float) -> None:
         """Fuse the row last projected, given the innovation's whole variance S: x += K ν, P −= K S Kᵀ.
 
-        `evidence` says whether noise levels should be learned from this innovation.
+        `evidence` is the share of S that the innovation should show, for learning noise. At 0 it teaches nothing.
         """
         n, P, root = self.size, self.covariance, self.scratch
         variance = max(variance, self.projected * (1.0 + LEAST_REMAINDER))

@@ -138,7 +138,7 @@ class NoiseEstimator:
             error[probe] = 0.0
         if record[2]:
             self.signs = self.signs * 48271 % 2147483647
-            typical = sqrt(CLIPPED_SQUARE * variance)
+            typical = sqrt(CLIPPED_SQUARE * variance * record[2])
             error[0] = record[0]
             for probe in range(1, PROBES):
                 error[probe] = typical if (self.signs >> (7 * probe)) & 1 else -typical

@@ -16,7 +16,7 @@ cdef class StepLog(Buffer):
     cdef int transition(self, SparseJacobian rows) except -1
     cdef int scaling(self, Py_ssize_t state, double factor) except -1
     cdef int update(
-        self, SparseJacobian rows, double* cross, Py_ssize_t size, double innovation, double variance, bint evidence
+        self, SparseJacobian rows, double* cross, Py_ssize_t size, double innovation, double variance, double evidence
     ) except -1
     cdef int noise(self, Py_ssize_t kind, Py_ssize_t source, double variance, Py_ssize_t state) except -1
 

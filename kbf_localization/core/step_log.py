@@ -15,7 +15,7 @@ class StepLog(Buffer):
 
     TRANSITION          number of rows, then each row's target and the row
     SCALING             state, factor
-    UPDATE              innovation, its variance, whether it is evidence on noise, size, P Hᵀ, the row H
+    UPDATE              innovation, its variance, the share of that which it should show, size, P Hᵀ, the row H
     STATE_NOISE         source, variance, state
     MEASUREMENT_NOISE   source, variance: a part of the noise of the UPDATE that follows
 
@@ -58,7 +58,7 @@ class StepLog(Buffer):
         body[1] = factor
 
     def update(
-        self, rows: SparseJacobian, cross: Doubles, size: int, innovation: float, variance: float, evidence: bool
+        self, rows: SparseJacobian, cross: Doubles, size: int, innovation: float, variance: float, evidence: float
     ) -> None:
         body = self.append(UPDATE, 5 + size + 2 * rows.start[1])
         body[0] = innovation

@@ -38,7 +38,6 @@ cdef class ProcessModel(Arena):
     cdef Py_ssize_t* travel_axis
     cdef Py_ssize_t add_travel(self, Py_ssize_t axis) except -1
     cdef bint claim(self, Py_ssize_t axis, Py_ssize_t rank, double now, double until) noexcept
-    cdef void resign(self, Py_ssize_t axis, Py_ssize_t rank, double now) noexcept
     cdef double steady(self, Py_ssize_t axis) noexcept
     cdef void advance(self, double time)
     cdef int add_velocity_noise(self, double start, double dt) except -1

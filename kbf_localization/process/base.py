@@ -95,10 +95,6 @@ class ProcessModel(Arena):
         self.leader[axis], self.led_until[axis] = rank, until
         return True
 
-    def resign(self, axis: int, rank: int, now: float) -> None:
-        if self.leader[axis] == rank:
-            self.led_until[axis] = min(self.led_until[axis], now)
-
     def steady(self, axis: int) -> float:
         """A rate without its noise, as its leader gives it."""
         return (

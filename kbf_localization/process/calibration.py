@@ -58,12 +58,6 @@ class CalibrationStates:
         for index, variance in self.walks:
             self.state.add_variance(index, variance * seconds)
 
-    def reopen(self) -> None:
-        """Keep the values, but be ready to learn them again."""
-        for index, _, stddev in self.priors.values():
-            if index != FIXED:
-                self.state.add_variance(index, min(0.25 * stddev * stddev, 9.0 * self.state.variance(index)))
-
     def forget(self, states: Container[int] | None = None) -> None:
         """Go back to the priors of these states, or of all."""
         for index, mean, stddev in self.priors.values():

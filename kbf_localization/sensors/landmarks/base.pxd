@@ -2,7 +2,7 @@ from kbf_localization.core.arrays cimport doubles
 from kbf_localization.core.noise_estimation cimport Noise
 from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
-from kbf_localization.process.base cimport AXES, YAW_AXIS
+from kbf_localization.process.base cimport AXES, FORCE_AXIS, YAW_AXIS
 from kbf_localization.sensors.landmarks.nlos_rates cimport NlosRates
 from kbf_localization.sensors.landmarks.error_states cimport LandmarkErrorStates
 from kbf_localization.sensors.base cimport Sensor, stated

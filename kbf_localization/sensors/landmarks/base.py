@@ -36,7 +36,7 @@ if not cython.compiled:
         SCALE,
         SWAY,
     )
-    from kbf_localization.process.base import AXES, YAW_AXIS
+    from kbf_localization.process.base import AXES, FORCE_AXIS, YAW_AXIS
     from kbf_localization.records.measurement import BEARING, POSITION, RANGE
     from kbf_localization.sensors.base import stated
 
@@ -205,11 +205,11 @@ class RangeBearingSensor(Sensor):
             model.offset[0] = model.offset[1] = 0.0
 
     def consider_unobservable(self) -> None:
-        """With no odometry, a larger scale makes any path look smoother, so the ranges cannot show theirs. From far
-        outside the map they cannot show their biases either.
+        """With no odometry or accelerometer, a larger scale makes any path look smoother, so the ranges cannot show
+        theirs. From far outside the map they cannot show their biases either.
         """
         index = self.ranges.model.index
-        if not self.odometry:
+        if not self.odometry and self.motion.time > self.motion.led_until[FORCE_AXIS]:
             self.state.consider(index[SCALE])
         if self.range > self.extent and self.learn:
             self.state.consider(index[COMMON_BIAS])

@@ -215,7 +215,8 @@ class LandmarkSensor(RangeBearingSensor):
         self.noise_estimator.attribute(self.ranges.white, 1.0)
         self.noise_estimator.attribute(self.proportional, square)
         self.consider_unobservable()
-        self.kalman.update(innovation, robust_variance / health.healthy + health.hidden_variance(), True)
+        cautious_variance = robust_variance / health.healthy + health.hidden_variance()
+        self.kalman.update(innovation, cautious_variance, robust_variance / cautious_variance)
         if self.watches_slip and self.relocalizer.phase == FOUND:
             if self.motion.slip.watch(innovation, variance, model.jacobian, model.rates):
                 self.relocalizer.doubt()
