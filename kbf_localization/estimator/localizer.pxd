@@ -27,4 +27,5 @@ cdef class OnlineLocalizer:
     cdef bint insert(self, Measurement measurement) except -1
     @cython.locals(health=SensorStats)
     cpdef void drop(self, Py_ssize_t sensor, str reason)
+    cdef Estimate restamp(self, Estimate estimate)
     cpdef Estimate estimate(self, double now)

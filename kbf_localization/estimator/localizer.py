@@ -90,6 +90,7 @@ class OnlineLocalizer:
         measurement = measurement.copy()
         health = self.health[measurement.sensor]
         health.hear(measurement)
+        self.clock.make_continuous(measurement)
         if self.clock.align(measurement) == JUMPED:
             self.buffer.process()
             self.reset()
@@ -124,11 +125,16 @@ class OnlineLocalizer:
             if len(self.bank.estimators) > 1:
                 self.bank.gaussian_sum.cover(estimate)
             self.limits.apply(estimate)
+        return self.restamp(estimate)
+
+    def restamp(self, estimate: Estimate | None) -> Estimate | None:
+        if estimate is not None:
+            estimate.stamp -= self.clock.set_back
         return estimate
 
     def local_estimate(self) -> Estimate | None:
         """Where `estimate` has just given None for want of a map pose, one whose local pose and twist are good."""
-        return self.estimator.predict(self.latest)
+        return self.restamp(self.estimator.predict(self.latest))
 
     @property
     def status(self) -> str:

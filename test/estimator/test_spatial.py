@@ -59,7 +59,7 @@ def test_the_ukf_does_as_well_as_the_ekf_among_anchors_that_are_level_with_the_t
 def test_a_wheeled_base_is_tracked_and_found_again_in_three_dimensions(filter):
     recording = drive(filter, initial_pose=False, carried_at=25.0).with_settings(motion="spatial")
     result = run(recording)
-    assert result.rmse(after=35.0) < 0.3  # the height is open, and anchors at 2-3 m show it poorly
+    assert result.rmse(after=35.0) < 0.2
     assert result.yaw_rmse(after=40.0) < 0.1
     steps = np.diff([each.local_pose[:3] for each in result.estimates], axis=0)
     assert np.linalg.norm(steps, axis=1).max() < 0.5

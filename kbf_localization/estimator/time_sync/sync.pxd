@@ -19,6 +19,8 @@ cdef class TimeSync:
     cdef object doubted
     cdef readonly list backlog
 
+    cdef readonly double set_back
+    cdef void make_continuous(self, Measurement m)
     cpdef int align(self, Measurement m)
     cpdef double stamp(self, double now)
     cdef void _forget(self)

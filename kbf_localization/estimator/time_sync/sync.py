@@ -30,6 +30,7 @@ class TimeSync:
     """`jumps` counts the times that time went back. Changing to a better clock restarts too, but is not one.
 
     `restarts` counts both. After JUMPED, `backlog` has what arrived while the jump was being confirmed, aligned anew.
+    `set_back` is added to all times, to undo the steps back that were too short to be jumps.
     """
 
     started: float
@@ -39,8 +40,18 @@ class TimeSync:
         self.tolerance = max(settings.rewind_window, 2.0)
         self.late = max(LATE, 2.0 * self.tolerance)
         self.jumps = self.restarts = 0
-        self.jump_size = 0.0
+        self.jump_size = self.set_back = 0.0
         self._forget()
+
+    def make_continuous(self, m: Measurement) -> None:
+        """A clock that is set back takes the stamps and the receipts with it, which no late message does."""
+        sensor = cython.cast(StampMonitor, self.sensors[m.sensor])
+        step = sensor.received - (m.received + self.set_back)
+        alike = fabs(sensor.last - (m.stamp + self.set_back) - step) < 0.5 * step
+        if 0.5 * CONFIRM < step < self.tolerance and alike and sensor.trusted:
+            self.set_back += step + sensor.period
+        m.received += self.set_back
+        m.stamp += self.set_back * (m.stamp != 0.0)
 
     def align(self, m: Measurement) -> int:
         """Rewrite `m.stamp` to the time to fuse at. After JUMPED, no earlier time compares with it."""
@@ -71,7 +82,7 @@ class TimeSync:
 
     def stamp(self, now: float) -> float:
         """The header clock at `now` on the receive clock."""
-        return self.clock_model.at(now)
+        return self.clock_model.at(now + self.set_back)
 
     def delay(self, sensor: int) -> float | None:
         """The recent mean age of a sensor's stamps on arrival; where the clocks differ, beyond the quickest's."""

@@ -20,6 +20,7 @@ cdef class Odometry(RateSensor):
     cdef list checks
     @cython.locals(check=TwistCheck, refuted=bint, oriented=bint)
     cdef bint pose_refutes_twist(self, Measurement measurement) except -1
+    cdef bint clock_has_stepped(self, Measurement measurement) except -1
     cdef bint stands_in(self, Py_ssize_t axis) noexcept
     @cython.locals(filled=bint, has_twist=bint)
     cdef str fuse(self, Measurement measurement)

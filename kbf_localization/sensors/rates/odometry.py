@@ -55,7 +55,7 @@ class Odometry(RateSensor):
         if self.twists < TRUSTED_TWISTS:
             self.twists = self.twists + 1 if filled else 0
         has_twist = filled or self.twists >= TRUSTED_TWISTS or (isnan(values[POSITION]) and not self.differenced)
-        if has_twist and not self.pose_refutes_twist(measurement):
+        if has_twist and not self.pose_refutes_twist(measurement) and not self.clock_has_stepped(measurement):
             self.take_twist(values, variances)
             if isfinite(values[POSITION]):
                 self.take_baseline(measurement)
@@ -75,6 +75,16 @@ class Odometry(RateSensor):
                     self.state.add_variance(self.motion.pose_index[axis], check.rates.gap**2)
             refuted = refuted or check.is_faulty()
         return refuted
+
+    def clock_has_stepped(self, measurement: Measurement) -> bool:
+        """Whether the stamps show a gap across which the pose has gone just one ordinary step."""
+        if measurement.stamp <= self.overdue_at() or not self.period:
+            return False
+        twist = cython.declare(cython.double[6])
+        twist_between(self.baseline, cython.address(measurement.values[POSITION]), self.period, twist)
+        for axis in range(AXES):
+            twist[axis] -= measurement.values[axis]
+        return 4.0 * length_squared(twist, AXES) < length_squared(measurement.values, AXES)
 
     def stands_in(self, axis: int) -> bool:
         """Wheel drivers mark the sideways and upward speeds that their base cannot have, and leave them at zero. Many
