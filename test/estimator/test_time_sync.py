@@ -75,7 +75,7 @@ def test_a_simulation_may_start_at_zero():
 
 
 BAD_STAMPS = {
-    "zero": (lambda t: 0.0, "stamps_frozen", "every stamp is 0,"),
+    "zero": (lambda t: 0.0, "stamps_frozen", "every stamp is 0."),
     "boot": (lambda t: 12.0 + t, "stamps_offset", "behind"),
     "day": (lambda t: WALL + DAY + t, "stamps_offset", "86400.0 s (1.0 days) ahead"),
     "seconds": (lambda t: WALL + 5.0 + t, "stamps_offset", "5.0 s ahead"),
