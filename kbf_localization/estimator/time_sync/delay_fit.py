@@ -18,7 +18,7 @@ LEAST_READINGS = 8  # for each landmark, or of a position
 ROUGHNESS = 0.03  # m that the odometry and a sensor differ by at best
 EXPLAINED = 0.75  # share of the misfit that a first delay must remove, since slip and jumps are a little like one
 PROMISING, SIGNIFICANT = 1.0, 12.0  # log-likelihood that a delay must gain to be looked for, and to be believed
-PASSES = 3  # of reweighting
+PASSES = 4  # of reweighting
 
 
 def places_at(trail: Array, stamps: Array, arm: complex) -> Array:
@@ -55,8 +55,8 @@ def robust_errors(regressors: Array, readings: Array) -> Array:
 
 
 def variances(errors: Array) -> Array:
-    """From the mean size, which outliers sway less than the mean square."""
-    return 0.5 * np.pi * np.mean(abs(errors), axis=-1) ** 2 + ROUGHNESS**2
+    """From the geometric mean square, which blocked paths barely sway. It is about half of a Gaussian's variance."""
+    return 2.0 * np.exp(np.mean(np.log(abs(errors) ** 2 + ROUGHNESS**2), axis=-1))
 
 
 def fit_delay(trail: Array, readings: Array, arm: complex, delay: float) -> tuple[float, float]:
