@@ -24,7 +24,7 @@ SPACING = 0.19  # s between the readings that are kept of one landmark, since cl
 SHORTEST_WAIT, LONGEST_WAIT = 0.5, 6.0  # s between looks, which grows while they find nothing
 BACK_OFF = 1.25  # by this factor
 LEAST_TRAVEL = 0.1  # m between looks; a base that stands still shows no delay
-DRIFT = 0.02**2  # s² by which the delay may change between looks
+DRIFT = 0.005**2  # s² by which the delay may change between looks
 JUMP = 4.0**2  # squared standard deviations, beyond which a delay is another one
 FARTHEST = 1e7  # m; a reading beyond it is nonsense
 
@@ -33,7 +33,8 @@ class DelayWatch:
     """Finds the `delay` that the settings lack, and makes it good. It sees only stamps and values, in time order.
 
     A reading that was taken after its stamp is `held` until the filter has come that far. One that was taken before now
-    is fused as from a sensor mounted where this one then was, by the `trail` of the smooth pose.
+    is fused as from a sensor mounted where this one then was, by the `trail` of the smooth pose. Once the delay is
+    known, another is only `suspected` until a second fit agrees.
     """
 
     def __init__(self, sensor: Sensor, landmarks: Landmarks, earth: Earth) -> None:
@@ -43,7 +44,7 @@ class DelayWatch:
         self.lag = sensor.terms.priors["lag"][0]
         self.readings: tuple = ()
         self.held: tuple = ()
-        self.delay = self.variance = self.looked_from = 0.0
+        self.delay, self.variance, self.suspected, self.looked_from = 0.0, INFINITY, NAN, 0.0
         self.wait, self.looked_at = SHORTEST_WAIT, -INFINITY
 
     def fuse(self, measurement: Measurement, trail: tuple) -> str | None:
@@ -93,12 +94,16 @@ class DelayWatch:
         readings, arm = np.reshape(self.readings, (-1, 5)), complex(self.sensor.offset[0], self.sensor.offset[1])
         delay, variance = fit_delay(np.array(trail), readings, arm, self.delay)
         if (delay - self.delay) ** 2 > max(LEAST_CHANGE**2, JUMP * variance):
-            self.delay, self.variance, self.wait = delay * (abs(delay) > LEAST_CHANGE), variance, SHORTEST_WAIT
+            self.wait = SHORTEST_WAIT
+            if self.variance < LEAST_CHANGE**2 and not abs(delay - self.suspected) < LEAST_CHANGE:
+                self.suspected, self.readings = delay, ()  # a slip can look like one, but not in fresh readings too
+                return False
+            self.delay, self.variance, self.suspected = delay * (abs(delay) > LEAST_CHANGE), variance, NAN
             return True
-        if self.delay != 0.0:
-            gain = self.variance / (self.variance + variance)
-            self.delay, self.variance = self.delay + gain * (delay - self.delay), (1.0 - gain) * self.variance + DRIFT
-            self.delay *= abs(self.delay) > 0.5 * LEAST_CHANGE
+        if variance < INFINITY:
+            gain = 1.0 / (1.0 + variance / self.variance)
+            self.delay += gain * (delay - self.delay) * (self.delay != 0.0)
+            self.delay, self.variance = self.delay * (abs(self.delay) > 0.5 * LEAST_CHANGE), gain * variance + DRIFT
         return False
 
     def note(self, measurement: Measurement) -> None:
@@ -133,6 +138,7 @@ class DelayWatch:
         self.held = snapshot.constant(self.held)
         self.delay = snapshot.number(self.delay)
         self.variance = snapshot.number(self.variance)
+        self.suspected = snapshot.number(self.suspected)
         self.wait = snapshot.number(self.wait)
         self.looked_at = snapshot.number(self.looked_at)
         self.looked_from = snapshot.number(self.looked_from)
