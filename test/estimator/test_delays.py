@@ -11,9 +11,9 @@ from test_faults import said
 from kbf_localization.simulation.simulator import START
 
 ROBOTS = {
-    "uwb": lambda seed: drive("ekf", seed),
-    "pose": lambda seed: with_poses(base("ekf", seed)),
-    "gnss": lambda seed: with_fixes(base("ekf", seed), seed),
+    "uwb": lambda seed, **scenario: drive("ekf", seed, **scenario),
+    "pose": lambda seed, **scenario: with_poses(base("ekf", seed, **scenario)),
+    "gnss": lambda seed, **scenario: with_fixes(base("ekf", seed, **scenario), seed),
 }
 
 
@@ -32,11 +32,11 @@ def restamped(recording, name, delay, after=0.0):
 @pytest.mark.parametrize("name", ROBOTS)
 @pytest.mark.parametrize(("seed", "delay", "after"), [(0, -1.2, 0), (1, 0.7, 0), (2, 1.8, 0), (3, -0.8, 15)])
 def test_the_delay_is_found_named_and_made_good(name, seed, delay, after):
-    recording = ROBOTS[name](seed)
+    recording = ROBOTS[name](seed, duration=60.0 + 2 * after)  # a change must show twice
     result = run(restamped(recording, name, delay, after))
     advice = re.fullmatch(rf"{name}: .*`sensors.{name}.delay` to (.*)\.", said(result, "wrong_delay"))
     assert float(advice[1]) == pytest.approx(delay, abs=0.15)
-    assert result.rmse(after=40.0) < run(recording).rmse(after=40.0) + 0.15
+    assert result.rmse(40.0 + 2 * after) < run(recording).rmse(40.0 + 2 * after) + 0.15
 
 
 @pytest.mark.parametrize(

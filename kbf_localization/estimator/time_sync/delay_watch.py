@@ -19,11 +19,12 @@ if not cython.compiled:
     from kbf_localization.records.measurement import POSITION, RANGE
 
 TRAIL_STEP = 0.1  # s between the poses that are kept
-KEPT = 150  # poses, and readings
+KEPT = 150  # poses, and twice as many readings
 SPACING = 0.19  # s between the readings that are kept of one landmark, since closer ones share their errors
 SHORTEST_WAIT, LONGEST_WAIT = 0.5, 6.0  # s between looks, which grows while they find nothing
 BACK_OFF = 1.25  # by this factor
 LEAST_TRAVEL = 0.1  # m between looks; a base that stands still shows no delay
+KNOWN = 0.05**2  # s², the variance of a delay that is known
 DRIFT = 0.005**2  # s² by which the delay may change between looks
 JUMP = 4.0**2  # squared standard deviations, beyond which a delay is another one
 FARTHEST = 1e7  # m; a reading beyond it is nonsense
@@ -95,7 +96,7 @@ class DelayWatch:
         delay, variance = fit_delay(np.array(trail), readings, arm, self.delay)
         if (delay - self.delay) ** 2 > max(LEAST_CHANGE**2, JUMP * variance):
             self.wait = SHORTEST_WAIT
-            if self.variance < LEAST_CHANGE**2 and not abs(delay - self.suspected) < LEAST_CHANGE:
+            if self.variance < KNOWN and not abs(delay - self.suspected) < LEAST_CHANGE:
                 self.suspected, self.readings = delay, ()  # a slip can look like one, but not in fresh readings too
                 return False
             self.delay, self.variance, self.suspected = delay * (abs(delay) > LEAST_CHANGE), variance, NAN
@@ -124,7 +125,7 @@ class DelayWatch:
             if self.earth.datum is None or not on_earth(place[1], place[2]):
                 return
             place = (0, *self.earth.to_map(place[1], place[2], NAN)[:2])
-        self.readings = (*self.readings[-KEPT:], (measurement.stamp, *place, length))
+        self.readings = (*self.readings[-2 * KEPT :], (measurement.stamp, *place, length))
 
     def findings(self) -> list[Diagnostic]:
         if self.delay == 0.0:
