@@ -68,7 +68,8 @@ def imu(own: SensorSettings, site: Site) -> Sensor:
 
 def odometry(own: SensorSettings, site: Site) -> Sensor:
     """A twist is odometry with no pose, and a differential pose is odometry with no twist."""
-    return Odometry(own, site.motion, site.rank, site.defined)
+    in_metres = {"vx"} if site.motion.spatial else set()  # so the sensor has a scale of its own
+    return Odometry(own, site.motion, site.rank, site.defined | in_metres)
 
 
 def command(own: SensorSettings, site: Site) -> Sensor:
