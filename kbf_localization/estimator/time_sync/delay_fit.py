@@ -17,6 +17,7 @@ LEAST_CHANGE = 0.25  # s; the filter's own `lag` takes up less
 LEAST_READINGS = 8  # for each landmark, or of a position
 ROUGHNESS = 0.03  # m that the odometry and a sensor differ by at best
 EXPLAINED = 0.75  # share of the misfit that a first delay must remove, since slip and jumps are a little like one
+LEFT = 4.0  # times the white noise, which is the most that it may leave
 PROMISING, SIGNIFICANT = 1.0, 12.0  # log-likelihood that a delay must gain to be looked for, and to be believed
 PASSES = 4  # of reweighting
 
@@ -56,6 +57,8 @@ def robust_errors(regressors: Array, readings: Array) -> Array:
 
 def variances(errors: Array) -> Array:
     """From the geometric mean square, which blocked paths barely sway. It is about half of a Gaussian's variance."""
+    if np.iscomplexobj(errors):  # positions have no such outliers, and a stretch that misfits must count in full
+        return np.mean(abs(errors) ** 2, axis=-1) + ROUGHNESS**2
     return 2.0 * np.exp(np.mean(np.log(abs(errors) ** 2 + ROUGHNESS**2), axis=-1))
 
 
@@ -82,7 +85,9 @@ def fit_delay(trail: Array, readings: Array, arm: complex, delay: float) -> tupl
     errors, grid = fits(DELAYS)
     best = 1 + grid[1:-1].argmin()
     white = 0.5 * variances(np.diff(errors[best]))
-    explains = delay != 0.0 or variances(errors[best]) - white < (1.0 - EXPLAINED) * (variances(near[1]) - white)
+    left = variances(errors[best]) - white
+    explains = left < (1.0 - EXPLAINED) * (variances(near[1]) - white) and left < LEFT * white
+    explains = explains or delay != 0.0
     if abs(DELAYS[best] - delay) <= LEAST_CHANGE or (explains and costs[1] - grid[best] > SIGNIFICANT):
         return vertex(DELAYS[best], GRID, grid[best - 1 : best + 2])
     return delay, np.inf

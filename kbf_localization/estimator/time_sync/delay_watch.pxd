@@ -19,7 +19,7 @@ cdef class DelayWatch:
     cdef tuple readings, held
     cdef Py_ssize_t lag
     cdef readonly double delay
-    cdef double variance, suspected, wait, looked_at, looked_from
+    cdef double variance, suspected, wait, looked_at, looked_from, found_at
     cdef str fuse(self, Measurement measurement, tuple trail)
     @cython.locals(sensor=Sensor)
     cdef str fuse_from_then(self, Measurement measurement, double now, tuple trail)

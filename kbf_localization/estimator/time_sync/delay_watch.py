@@ -24,6 +24,7 @@ SPACING = 0.19  # s between the readings that are kept of one landmark, since cl
 SHORTEST_WAIT, LONGEST_WAIT = 0.5, 6.0  # s between looks, which grows while they find nothing
 BACK_OFF = 1.25  # by this factor
 LEAST_TRAVEL = 0.1  # m between looks; a base that stands still shows no delay
+PROBATION = 10.0  # s within which a new delay that wanders is dropped, as a true one does not
 KNOWN = 0.05**2  # s², the variance of a delay that is known
 DRIFT = 0.005**2  # s² by which the delay may change between looks
 JUMP = 4.0**2  # squared standard deviations, beyond which a delay is another one
@@ -46,7 +47,7 @@ class DelayWatch:
         self.readings: tuple = ()
         self.held: tuple = ()
         self.delay, self.variance, self.suspected, self.looked_from = 0.0, INFINITY, NAN, 0.0
-        self.wait, self.looked_at = SHORTEST_WAIT, -INFINITY
+        self.wait, self.looked_at, self.found_at = SHORTEST_WAIT, -INFINITY, -INFINITY
 
     def fuse(self, measurement: Measurement, trail: tuple) -> str | None:
         if self.delay == 0.0 and not self.held:
@@ -98,8 +99,11 @@ class DelayWatch:
             self.wait = SHORTEST_WAIT
             if self.variance < KNOWN and not abs(delay - self.suspected) < LEAST_CHANGE:
                 self.suspected, self.readings = delay, ()  # a slip can look like one, but not in fresh readings too
-                return False
+                refuted = self.delay != 0.0 and now < self.found_at + PROBATION
+                self.delay *= not refuted
+                return refuted
             self.delay, self.variance, self.suspected = delay * (abs(delay) > LEAST_CHANGE), variance, NAN
+            self.found_at = now
             return True
         if variance < INFINITY:
             gain = 1.0 / (1.0 + variance / self.variance)
@@ -140,6 +144,7 @@ class DelayWatch:
         self.delay = snapshot.number(self.delay)
         self.variance = snapshot.number(self.variance)
         self.suspected = snapshot.number(self.suspected)
+        self.found_at = snapshot.number(self.found_at)
         self.wait = snapshot.number(self.wait)
         self.looked_at = snapshot.number(self.looked_at)
         self.looked_from = snapshot.number(self.looked_from)
