@@ -127,7 +127,7 @@ def seconds_confidently_wrong(recording):
     return np.sum(wrong & [each.status != "lost" for each in result.estimates]) / RATE
 
 
-@pytest.mark.xfail(not DRAWS, reason="a few faulty robots are still wrong for longer than the grace", strict=True)
+@pytest.mark.xfail(not DRAWS, reason="a few robots are still wrong for longer than the grace", strict=True)
 @settings(max_examples=DRAWS or 60, derandomize=not DRAWS, deadline=None, database=None, phases=[Phase.generate])
 @given(robots())
 def test_it_is_never_far_wrong_while_it_claims_to_be_sure(robot):

@@ -87,8 +87,9 @@ def fit_delay(trail: Array, readings: Array, arm: complex, delay: float) -> tupl
     white = 0.5 * variances(np.diff(errors[best]))
     left = variances(errors[best]) - white
     explains = left < (1.0 - EXPLAINED) * (variances(near[1]) - white) and left < LEFT * white
-    explains = explains or delay != 0.0
-    if abs(DELAYS[best] - delay) <= LEAST_CHANGE or (explains and costs[1] - grid[best] > SIGNIFICANT):
+    if abs(DELAYS[best] - delay) <= LEAST_CHANGE or (
+        (explains or delay != 0.0) and costs[1] - grid[best] > SIGNIFICANT
+    ):
         return vertex(DELAYS[best], GRID, grid[best - 1 : best + 2])
     return delay, np.inf
 
