@@ -97,7 +97,9 @@ def blocked_excess(scenario: Scenario, times: Array, anchors: np.ndarray, rng: n
     return (rng.uniform(*scenario.blocked_excess, shape) * (rng.random(shape) < scenario.blocked))[anchors, bursts]
 
 
-def through_racks(scenario: Scenario, bases: Array, anchors: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def through_racks(
+    scenario: Scenario, bases: Array, anchors: Array, rng: np.random.Generator
+) -> tuple[Array, np.ndarray]:
     """How much too long each range reads for the racks between these rows of x y, and whether it arrives at all."""
     here, there = (rows[:, :1] + 1j * rows[:, 1:2] for rows in (bases, anchors))
     first, last = np.array(scenario.racks, float).view(complex).T

@@ -26,7 +26,7 @@ from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.settings.schema import Settings
 
 ANY_RISE = 50.0  # m²
-LOWEST, HEIGHT_SHOWN = 0.5, 2.5  # m above the sensors, and the standard deviations by which its square must show
+LOWEST, HEIGHT_SHOWN = 0.5, 2.0  # m above the sensors, and the standard deviations by which its square must show
 MARGIN = 1.25  # on the stated standard deviations, for the errors that the models leave out
 
 

@@ -39,11 +39,13 @@ class NlosChain:
     def smooth(self, exposure: Array, missed: np.ndarray, errors: Array | None = None, lessons: int = 0) -> Array:
         """The chance that each path was blocked, after so many `lessons`, or steps of expectation-maximisation.
 
-        `exposure` is since the reading before, and infinite at a link's first.
+        `exposure` is since the reading before, and infinite at a link's first. With no `errors`, lost packets are all
+        that there is to go by, and the chance counts only as far as they tell the two states apart.
         """
         for _ in range(lessons):
             self._learn(self._pairs(exposure, missed, errors), exposure, missed, errors)
-        return self._pairs(exposure, missed, errors)[:, :, 1].sum(axis=1)
+        blocked = self._pairs(exposure, missed, errors)[:, :, 1].sum(axis=1)
+        return blocked if errors is not None else blocked * (1.0 - self.losses[0] / self.losses[1])
 
     def _pairs(self, exposure: Array, missed: np.ndarray, errors: Array | None) -> Array:
         """A residual counts by its step from the last while that is fresh, and by its size as the last fades."""

@@ -6,7 +6,7 @@ from kbf_localization.core.arrays import Array
 from kbf_localization.maps.multilateration import Loss
 from kbf_localization.models.measurement.nlos import USUAL_SHARE, densities
 
-BLOCKED_SPREAD = 3.0  # m by which a blocked range counts as off, allowing that its neighbours are off alike
+BLOCKED_SPREAD = 10.0  # m; a blocked range is about 1 m long, but a hundred in a row are so alike
 FREEDOM = 7.0  # of the Student-t noise in `core.robust`
 
 
@@ -18,7 +18,7 @@ def student_weight(squares: Array) -> Array:
 def nlos_loss(blocked: Array | float = 0.0) -> Loss:
     """The range-error model, where each path is known to be `blocked` with some chance, and any other may be too.
 
-    The mean excess counts as noise, since a fit would bend to a stretch of doubtful ranges at any fair weight.
+    A likely excess counts as noise, since a fit would bend to a stretch of doubtful ranges at any fair weight.
     """
 
     def cost(residuals: Array, variances: Array) -> Array:
@@ -27,7 +27,7 @@ def nlos_loss(blocked: Array | float = 0.0) -> Loss:
         return -(1.0 - blocked) * np.log(clear + USUAL_SHARE * excess) - blocked * np.log(rough)
 
     def weight(residuals: Array, variances: Array) -> Array:
-        widened = variances + (blocked * BLOCKED_SPREAD) ** 2
+        widened = variances + (blocked**2 * BLOCKED_SPREAD) ** 2
         clear, excess = densities(residuals, widened)
         return clear / (clear + USUAL_SHARE * excess) * student_weight(residuals**2 / widened) * variances / widened
 
