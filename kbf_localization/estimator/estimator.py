@@ -91,8 +91,9 @@ class Estimator:
 
     def hold_one_scale(self) -> None:
         """With no known length on the map, nothing tells the wheels' scale from the ranges'. One must be believed."""
+        by_wheels = self.relocalizer.odometry and not any(sensor.settings.has_bearings for sensor in self.sensors)
         for sensor in self.sensors:
-            for name in ("speed_scale", "speed_bias") if self.relocalizer.odometry else ("range_scale",):
+            for name in ("speed_scale", "speed_bias") if by_wheels else ("range_scale", "speed_bias"):
                 sensor.terms.hold(name)
 
     def has_no_map(self) -> bool:
@@ -273,6 +274,8 @@ class Estimator:
         self.motion.read(estimate)
         if not searching:
             self.motion.follower.read(estimate)
+            if self.slam_map is not None:
+                self.slam_map.to_map_frame(estimate)
             for sensor in self.sensors:
                 sensor.add_consider_covariance(estimate)
         elif relocalizer.found is not None:

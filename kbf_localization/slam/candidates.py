@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kbf_localization.global_localization.observation_window import Observation
-from kbf_localization.slam.initialization import Trail, extended, pointed_at
+from kbf_localization.slam.initialization import GATE, Trail, pointed_at
 
 MOST_WAITING = 32  # of each kind; the one longest unseen gives way
-CONFIRMATIONS = 8
+CONFIRMATIONS = 8  # sightings in one place, which clutter seldom gives
 PATIENCE = 2.0  # s for which a tentative landmark may go unseen
 
 
@@ -25,7 +25,10 @@ class TentativeLandmark(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """Never changed, only replaced, so that a rewind can bring it back."""
+    """Never changed, only replaced, so that a rewind can bring it back.
+
+    A landmark's trail stays once it is placed, as a sample of how a clear path loses packets.
+    """
 
     trails: Mapping[str, Trail] = {}
     unmatched: tuple[TentativeLandmark, ...] = ()
@@ -35,13 +38,13 @@ class Candidates(NamedTuple):
 
     def with_range(self, name: str, observation: Observation) -> "Candidates":
         others = list(self.without(name).trails.items())[1 - MOST_WAITING :]
-        return self._replace(trails=dict(others) | {name: extended(self.trails.get(name, ()), observation)})
+        return self._replace(trails=dict(others) | {name: self.trails.get(name, Trail()).extended(observation)})
 
     def with_unmatched(self, observation: Observation) -> tuple["Candidates", bool]:
         """Also whether it has now been seen in one place often enough to be a landmark."""
         in_base = pointed_at(observation, observation.height).point
         point = complex(observation.x, observation.y) + in_base * cmath.exp(1j * observation.yaw)
-        gate = 3.0 * (observation.white + observation.bearing_variance * observation.range**2) ** 0.5
+        gate = GATE * (observation.white + observation.bearing_variance * observation.range**2) ** 0.5
         unmatched = [each for each in self.unmatched[1 - MOST_WAITING :] if observation.time - each.seen_at < PATIENCE]
         same = min(unmatched, key=lambda each: abs(each.point - point), default=None)
         if same is None or abs(same.point - point) > gate:

@@ -11,17 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.core.axes import PLANAR_AXES
 from kbf_localization.core.gaussian import Gaussian
 from kbf_localization.global_localization.observation_window import UNIDENTIFIED
 from kbf_localization.maps.landmarks import VAGUEST_LISTED, Landmarks
+from kbf_localization.records.estimate import Estimate
 from kbf_localization.slam.stationarity import StationarityTest
 
 MOST_MAPPED = 100  # the filter's cost grows with the square of it
-SETTLING_TIME = 20.0  # s
-SETTLING_TRAVEL = 20.0  # m more, for a landmark that was placed by ranges alone
-# Where nothing else ties it, a map has the usual error of odometry's scale, and is turned by about as much, unnoticed:
-# a Kalman filter grows too sure of a heading that no sighting can show.
-UNSEEN = 0.02  # of the distance from the start
+SETTLING = 20.0  # s for which a new landmark may yet prove misplaced, and m more if it was placed by ranges alone
+SCALE_STDDEV = 0.02  # the usual error of the sensor that gives a map its size; its errors turn the map as much
 
 
 class MapEstimate(NamedTuple):
@@ -72,7 +71,8 @@ class LandmarkIndex(NamedTuple):
 class SlamMap(Landmarks):
     """Landmarks whose positions follow the state. `rows` has room for all that there can be.
 
-    `origin` is where the base started, if nothing but its odometry gives the map a scale.
+    Where no known length gives the map its size, one sensor's scale is believed, and `origin` is where the base
+    started. The filter then works in that sensor's unit, so the unit's error is independent of all its states.
     """
 
     def __init__(self, listed: Landmarks, state: Gaussian) -> None:
@@ -116,7 +116,7 @@ class SlamMap(Landmarks):
         ids, numbers, entries = self.index
         ids = ids if name in ids else (*ids, name)
         number, height = ids.index(name), self.heights.get(name, np.nan)
-        entry = MappedLandmark(self.state.size, now + SETTLING_TIME, distance + SETTLING_TRAVEL * by_ranges, tilt)
+        entry = MappedLandmark(self.state.size, now + SETTLING, distance + SETTLING * by_ranges, tilt)
         if number in entries:
             entry = entry._replace(first=entries[number].first, withdrawals=entries[number].withdrawals)
         else:
@@ -152,12 +152,17 @@ class SlamMap(Landmarks):
             return 0.5 * self.state.P.diagonal()[entry.first : entry.first + 2].sum()
         return self.start_stddevs[number] ** 2
 
-    def unseen(self, point: Array) -> Array:
-        """The covariance of x, y and yaw that the map's unknown scale and turn add at x, y."""
-        lever = np.zeros(2) if self.origin is None else UNSEEN * (point - self.origin)
+    def frame_covariance(self, point: Array) -> Array:
+        """What the errors of the filter's unit and of its frame's heading add to x, y and yaw at a point."""
+        lever = np.zeros(2) if self.origin is None else SCALE_STDDEV * (point - self.origin)
         x, y = point - self.pivot.point
         swing = np.array([-y, x, 1.0])
         return self.pivot.variance * np.outer(swing, swing) + np.diag([1.0, 1.0, 0.0]) * (lever @ lever)
+
+    def to_map_frame(self, estimate: Estimate) -> None:
+        covariance = np.reshape(estimate.covariance, (6, 6))
+        covariance[np.ix_(PLANAR_AXES, PLANAR_AXES)] += self.frame_covariance(self.state.x[:2])
+        estimate.covariance = covariance.ravel().tolist()
 
     def map_estimate(self) -> MapEstimate:
         """Every row of the file, refined where it has been, and then the landmarks that were added."""
@@ -168,8 +173,8 @@ class SlamMap(Landmarks):
         for number, entry in self.index.entries.items():
             if self.ids[number] in self.index.numbers and not entry.suspect:
                 own = slice(entry.first, entry.first + 2)
-                unseen = self.unseen(positions[number, :2])[:2, :2] + entry.tilt**2 * np.eye(2)
-                rows[self.ids[number]] = positions[number], self.state.P[own, own] + unseen
+                covariance = self.state.P[own, own] + self.frame_covariance(positions[number, :2])[:2, :2]
+                rows[self.ids[number]] = positions[number], covariance + entry.tilt**2 * np.eye(2)
         places = np.reshape([place for place, _ in rows.values()], (-1, 3))
         covariances = np.reshape([covariance for _, covariance in rows.values()], (-1, 2, 2))
         stddevs = np.sqrt(np.linalg.eigvalsh(covariances)[:, 1])

@@ -10,7 +10,7 @@ from test_measurement_buffer import arriving, ending
 
 from benchmarks.finding import COVERED
 from benchmarks.logs import mrclam6, plaza1, woods
-from benchmarks.mapping import HALLS, MIRRORED, compare, measure, points, rms, stretch, unmapped, with_robots
+from benchmarks.mapping import HALLS, MIRRORED, RACKS, compare, measure, points, rms, stretch, unmapped, with_robots
 from kbf_localization.cli import main
 from kbf_localization.errors import InputError
 from kbf_localization.io.bag_writer import write_recording
@@ -38,7 +38,7 @@ def codes(result):
 @pytest.mark.parametrize("sightings", SIGHTINGS)
 def test_each_landmark_is_placed_once(filter, sightings):
     recording = drive(filter, **LEVEL, **SIGHTINGS[sightings])
-    result = run(from_true_start(recording))
+    result = run(from_true_start(recording).with_settings(initial_pose_stddev=(0.1, 0.1, 0.03)))
     mapped = points(result.localizer.map_estimate().landmarks.positions)
     assert len(mapped) == len(recording.landmarks)
     assert np.abs(mapped[:, None] - points(recording.landmarks.positions)).min(axis=0).max() < 1.2
@@ -55,6 +55,12 @@ def test_blocked_ranges_mirror_no_anchor(hall, seed):
     assert result.missing <= ("unplaced_landmark" in result.codes)
     assert result.errors.max() < MIRRORED
     assert np.median(result.squares) < COVERED
+
+
+@pytest.mark.parametrize(("seed", "changes"), [(0, {}), (2, {"rack_excess": 0.15}), (3, {"rack_loss": 0.5})])
+def test_racks_do_not_bend_the_map(seed, changes):
+    result = measure(simulate(replace(RACKS, **changes), seed), heights=True)
+    assert result.missing == 0 and rms(result.errors) < 0.4 and result.squares.max() < COVERED
 
 
 @every_kalman_filter

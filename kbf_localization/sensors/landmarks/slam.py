@@ -5,7 +5,7 @@ import cmath
 import cython
 from cython.cimports.libc.math import INFINITY, isfinite, isnan
 
-from kbf_localization.core.axes import PLANAR_AXES
+from kbf_localization.core.arrays import Array
 from kbf_localization.core.model import SparseJacobian
 from kbf_localization.core.snapshot import Snapshot
 from kbf_localization.diagnostics.catalogue import diagnose
@@ -14,7 +14,6 @@ from kbf_localization.global_localization.relocalizer import Relocalizer
 from kbf_localization.models.measurement.range_bearing import RangeBearingModel
 from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
-from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.landmarks.active_states import Slot
 from kbf_localization.sensors.landmarks.error_states import LandmarkErrorStates
@@ -31,12 +30,13 @@ if not cython.compiled:
     from kbf_localization.core.model import FIXED
     from kbf_localization.global_localization.search_state import FOUND, VERIFYING
     from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, LANDMARK, OWN_BIAS, SCALE
-    from kbf_localization.process.base import AXES, YAW_AXIS
+    from kbf_localization.process.base import YAW_AXIS
     from kbf_localization.sensors.landmarks.sensor import LONGEST_RANGE, MISFIT, YOUTH
 
 UNPLACED = "landmark not placed yet"
 MAP_FULL = "map is full"
 RESTLESS = "landmark does not stand still"
+SHORT_DWELLS, LONG_DWELLS = 0.5, 3.0  # of a blocked path, for which a young landmark may read short, or long
 YOUNG_SIGHTINGS = 1000  # a slow sensor may need far more travel than YOUTH to convict a mirror image
 MOST_WITHDRAWALS = 2  # of a landmark that is seen with a bearing, and so was not merely misplaced
 
@@ -60,6 +60,7 @@ class SlamSensor(LandmarkSensor):
         self.waiting = Candidates()
         self.novel = False
         self.tie = SparseJacobian(2, 12)
+        self.carry = SparseJacobian(2 * (MOST_MAPPED + 1), 4 * (MOST_MAPPED + 1))
 
     def sight(self, measurement: Measurement) -> str | None:
         name = measurement.landmark
@@ -74,7 +75,11 @@ class SlamSensor(LandmarkSensor):
             return UNPLACED
         self.refresh(number)
         self.novel = False
+        self.motion.advance(measurement.stamp)
+        before, tracking = self.state.x.copy(), self.may_place()
         reason = LandmarkSensor.sight(self, measurement)
+        if self.slam_map.origin is not None and tracking:
+            self.carry_heading([0, *[entry.first for entry in self.slam_map.index.entries.values()]], before)
         if reason == UNRECOGNISED and self.novel and isfinite(self.bearing) and self.may_place():
             observation = self.observation(UNIDENTIFIED)
             self.waiting, confirmed = self.waiting.with_unmatched(observation)
@@ -102,15 +107,12 @@ class SlamSensor(LandmarkSensor):
         place: Place | None
         if by_ranges:
             self.waiting = self.waiting.with_range(name, observation)
-            window = self.waiting.trails[name]
-            place = (
-                ranged(window, height) if window[len(window) - 1] is observation and self.relocalizer.odometry else None
-            )
+            due = self.relocalizer.odometry and self.waiting.trails[name].due(observation)
+            place = ranged(name, self.waiting.trails, height) if due else None
         else:
             place = pointed_at(observation, height)
         if place is None:
             return UNPLACED
-        self.waiting = self.waiting.without(name)
         self.heed(place.noise, {})
         number = self.place(name, place, by_ranges)
         if not by_ranges and self.relocalizer.odometry:  # without odometry there is nothing to try it against
@@ -162,8 +164,10 @@ class SlamSensor(LandmarkSensor):
 
     def place(self, name: str, place: Place, by_ranges: bool) -> int:
         """Add a landmark whose error is that of the pose and the calibration, and some of its own. Gives its number."""
-        if not by_ranges and self.slam_map.origin is not None and not self.slam_map.index.entries:
-            self.begin_map()
+        if not by_ranges and self.slam_map.origin is not None and not len(self.slam_map):
+            heading = self.motion.pose_index[YAW_AXIS]  # from here on it is the map's own, which no sighting can show
+            self.slam_map.pivot = Pivot(self.motion.guess()[0][:2], self.state.variance(heading))
+            self.state.reset(heading, self.state.mean[heading], 1e-8)
         number = self.slam_map.enter(name, self.motion.time, self.motion.distance, by_ranges, place.tilt)
         first, state, index = self.slam_map.index.entries[number].first, self.state, self.ranges.model.index
         x, y, yaw = self.motion.guess()[0]
@@ -186,13 +190,21 @@ class SlamSensor(LandmarkSensor):
             slot.health.clear()
         return number
 
-    def begin_map(self) -> None:
-        """Take out of the filter what sightings of an unknown map cannot show, and it would learn from nothing."""
-        self.terms.hold("range_scale")
-        if not len(self.slam_map):
-            yaw = self.motion.pose_index[YAW_AXIS]
-            self.slam_map.pivot = Pivot(self.motion.guess()[0][:2], self.state.variance(yaw))
-            self.state.reset(yaw, self.state.mean[yaw], 1e-8)
+    def carry_heading(self, firsts: list[int], before: Array) -> None:
+        """Move the doubt of the whole map's heading along with the points that an update has moved.
+
+        Left behind, it would seem to show in later sightings. This is the invariant EKF's error (Barrau and Bonnabel,
+        An EKF-SLAM Algorithm with Consistency Properties, 2015).
+        """
+        rows, mean = self.carry, self.state.mean
+        rows.count = 0
+        for first in firsts:
+            for axis in range(2):
+                along, across = first + axis, first + 1 - axis
+                rows.begin(along, mean[along])
+                rows.put(along, 1.0)
+                rows.put(self.motion.pose_index[YAW_AXIS], (2 * axis - 1) * (mean[across] - before[across]))
+        self.state.propagate(rows)
 
     def refresh(self, landmark: int) -> None:
         """Bring a landmark's position up to date. One that is roughly known gets its states when first needed."""
@@ -242,19 +254,19 @@ class SlamSensor(LandmarkSensor):
             self.relocalizer.doubt()
 
     def judge(self, slot: Slot) -> None:
-        """A landmark was placed wrongly if it goes on misfitting while it settles, or is convicted soon after."""
+        """A landmark was placed wrongly if it goes on misfitting while it is young."""
         health, now, distance = slot.health, self.motion.time, self.motion.distance
         if self.slam_map.test(slot.landmark) is not None:
             return
-        if self.slam_map.settling(slot.landmark, now, distance):
-            wrong = health.outlasts_nlos(health.faulty_for, 0.3 if health.moved.chance > 0.5 else 2.0)
-        else:
+        if not self.slam_map.settling(slot.landmark, now, distance):
             LandmarkSensor.judge(self, slot)
-            earlier = now - YOUNG_SIGHTINGS * self.period
-            excluded = health.outlasts_nlos(health.faulty_for, 0.7 if health.moved.chance > 0.5 else 8.0)
-            wrong = excluded and self.slam_map.settling(slot.landmark, earlier, distance - YOUTH)
-        if wrong:
+        young = self.slam_map.settling(slot.landmark, now - YOUNG_SIGHTINGS * self.period, distance - YOUTH)
+        if young and not self.has_bearings:
+            self.waiting = self.waiting.with_range(self.slam_map.ids[slot.landmark], self.observation(UNIDENTIFIED))
+        if young and health.outlasts_nlos(health.faulty_for, SHORT_DWELLS if health.offset() < 0.0 else LONG_DWELLS):
             self.slam_map.withdraw(slot.landmark)
+            if health.offset() < 0.0:  # no blocked path explains that, so the trail itself has misled
+                self.waiting = self.waiting.without(self.slam_map.ids[slot.landmark])
             health.clear()
 
     def displaced(self) -> None:
@@ -264,18 +276,11 @@ class SlamSensor(LandmarkSensor):
     def forget(self) -> None:
         """The calibration stays, since the map was made with it."""
 
-    def add_consider_covariance(self, estimate: Estimate) -> None:
-        if self.slam_map.origin is not None and self.slots is self.slots.peers[0]:
-            unseen = self.slam_map.unseen(self.state.x[:2])
-            for i, row in enumerate(PLANAR_AXES):
-                for j, column in enumerate(PLANAR_AXES):
-                    estimate.covariance[AXES * row + column] += unseen[i, j]
-
     def findings(self) -> list[Diagnostic]:
         findings, name, index = LandmarkSensor.findings(self), self.settings.name, self.slam_map.index
-        if self.waiting.trails:
+        if unplaced := [each for each in self.waiting.trails if each not in index.numbers]:
             case = "unplaced_landmark.drive" if self.relocalizer.odometry else "unplaced_landmark.no_odometry"
-            findings.append(diagnose(case, name, ids=some(list(self.waiting.trails))))
+            findings.append(diagnose(case, name, ids=some(unplaced)))
         entries = index.entries.items()
         restless = [index.ids[k] for k, entry in entries if entry.suspect or entry.withdrawals >= MOST_WITHDRAWALS]
         if restless and self.has_bearings:
