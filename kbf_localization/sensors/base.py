@@ -21,6 +21,7 @@ if not cython.compiled:
 NOT_FINITE = "not a number"
 IMPOSSIBLE = "impossible value"
 OUTLIER = "outlier"
+FROZEN = "frozen"
 NO_POSE = "no pose yet"
 WRONG_UNITS = "wrong units"
 

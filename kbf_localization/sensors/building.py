@@ -59,7 +59,7 @@ def build_sensors(site: Site) -> list[Sensor]:
 def imu(own: SensorSettings, site: Site) -> Sensor:
     sensor = Imu(own, site.motion, site.rank, site.defined, site.earth)
     turning = (each for each in site.settings.sensors if "vyaw" in each.axes)
-    sensor.compass.witnesses = [each for each in turning if not each.traits.commanded]
+    sensor.compass.witnesses = sum(not each.traits.commanded for each in turning)
     return sensor
 
 

@@ -8,7 +8,7 @@ cdef double STUCK_SQUARE
 
 
 cdef class FaultMode:
-    cdef public double onset, recovery, size, spread, walk, signature, scatter, chance, begun, age, mean, variance
+    cdef public double onset, recovery, size, spread, walk, signature, chance, begun, age, mean, variance
     cpdef void clear(self)
     cdef double first_density(self, double innovation, double variance) noexcept
     cdef double weigh(self, double innovation, double variance) noexcept
@@ -17,7 +17,7 @@ cdef class FaultMode:
 cdef class FaultModel:
     cdef readonly list modes
     cdef public double healthy
-    cdef readonly double recovered, held, held_for
+    cdef readonly double held, held_for
     cdef readonly Py_ssize_t repeats
     cdef readonly bint stuck
     @cython.locals(mode=FaultMode)

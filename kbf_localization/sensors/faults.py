@@ -21,7 +21,7 @@ STUCK_SQUARE = 3.0**2  # squared standard deviations by which a healthy reading 
 class FaultMode:
     """Begins at the rate `onset`, in place of whatever went before, and ends at the rate `recovery`. Then θ is about
     `size`, give or take `spread`, and its variance grows at the rate `walk`. Rates are per unit of exposure, which the
-    source chooses: usually seconds. The source may also set the `signature` and extra `scatter` of each reading.
+    source chooses: usually seconds. The source may also set the `signature` of each reading.
 
     `chance` is the mode's probability, of which `begun` is that it began with the last reading. θ has a `mean` and a
     `variance`, and the fault is expected to have lasted for the exposure `age`.
@@ -29,7 +29,7 @@ class FaultMode:
 
     def __init__(self, onset: float, recovery: float, size: float, spread: float, walk: float) -> None:
         self.onset, self.recovery, self.size, self.spread, self.walk = onset, recovery, size, spread, walk
-        self.signature, self.scatter = 1.0, 0.0
+        self.signature = 1.0
         self.clear()
 
     def clear(self) -> None:
@@ -42,7 +42,7 @@ class FaultMode:
     def weigh(self, innovation: float, variance: float) -> float:
         """Update θ, and multiply the chance by the innovation's density. Returns that product."""
         signature, prior = self.signature, self.spread**2
-        error, whole = innovation - self.mean * signature, variance + self.scatter + self.variance * signature**2
+        error, whole = innovation - self.mean * signature, variance + self.variance * signature**2
         lasting = (self.chance - self.begun) * student_density(error, whole) if self.chance > self.begun else 0.0
         self.begun *= self.first_density(innovation, variance)
         self.chance = lasting + self.begun
@@ -57,28 +57,25 @@ class FaultMode:
 
 
 class FaultModel:
-    """Call `predict` and then `weigh` for each reading. `healthy` is the probability of no fault, of which `recovered`
-    is that one ended with the last reading.
-    """
+    """Call `predict` and then `weigh` for each reading. `healthy` is the probability of no fault."""
 
     def __init__(self, modes: list[FaultMode]) -> None:
         self.modes = modes
         self.clear()
 
     def clear(self) -> None:
-        self.healthy, self.recovered = 1.0, 0.0
+        self.healthy = 1.0
         self.held, self.held_for, self.repeats, self.stuck = NAN, 0.0, 0, False
         for mode in self.modes:
             mode.clear()
 
     def predict(self, exposure: float) -> None:
         """After a long exposure each mode has its share in the long run, onset / (onset + recovery)."""
-        begun = self.recovered = 0.0
+        begun = 0.0
         for mode in self.modes:
             renewed = 1.0 - 1.0 / (1.0 + (mode.onset + mode.recovery) * min(exposure, 1e9))
             mode.begun = renewed * mode.onset / (mode.onset + mode.recovery)
             begun += mode.begun
-            self.recovered += mode.chance * (renewed - mode.begun)
             mode.chance *= 1.0 - renewed
             mode.variance = min(mode.variance + mode.walk * exposure, mode.spread**2) if mode.walk else mode.variance
             mode.age += min(exposure, 1.0 / mode.recovery)
@@ -87,12 +84,10 @@ class FaultModel:
             mode.chance = mode.chance * (1.0 - begun + mode.begun) + mode.begun
             self.healthy -= mode.chance
         self.healthy = max(self.healthy, 1e-12)
-        self.recovered = min(self.recovered, self.healthy)
 
     def weigh(self, innovation: float, variance: float) -> float:
         """`variance` is the innovation's for a healthy source. Returns its probability density, over all the modes."""
-        density = student_density(innovation, variance)
-        self.healthy, self.recovered = self.healthy * density, self.recovered * density
+        self.healthy *= student_density(innovation, variance)
         for mode in self.modes:
             mode.weigh(innovation, variance)
         return self.normalize()
@@ -101,7 +96,7 @@ class FaultModel:
         total = self.healthy + 1e-300
         for mode in self.modes:
             total += mode.chance
-        self.healthy, self.recovered = self.healthy / total, self.recovered / total
+        self.healthy /= total
         for mode in self.modes:
             mode.chance, mode.begun = mode.chance / total, mode.begun / total
         return total

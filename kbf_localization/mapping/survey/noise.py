@@ -7,10 +7,11 @@ residuals r. Each of n readings with a correlation c counts as 1 / (1 + (n - 1) 
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.core.robust import student_weight
 from kbf_localization.mapping.survey.blocked_paths import BlockedPaths
 from kbf_localization.mapping.survey.keyframes import Keyframes
 from kbf_localization.mapping.survey.observations import Observations
-from kbf_localization.models.measurement.nlos_loss import nlos_loss, student_weight
+from kbf_localization.models.measurement.nlos_loss import nlos_loss
 
 # Variance along, across and of yaw: for each metre, radian and second.
 SLIP = np.array([[4e-4, 1e-4, 1e-6], [1e-4, 1e-4, 1e-6], [2e-4, 1e-3, 1e-6]])

@@ -8,8 +8,8 @@ import cython
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.core.robust import student_weight
 from kbf_localization.models.measurement.nlos_density import USUAL_SHARE, densities
-from kbf_localization.models.measurement.nlos_loss import student_weight
 
 if not cython.compiled:
     from kbf_localization.core.arrays import doubles

@@ -3,16 +3,11 @@
 import numpy as np
 
 from kbf_localization.core.arrays import Array
+from kbf_localization.core.robust import student_weight
 from kbf_localization.maps.multilateration import Loss
 from kbf_localization.models.measurement.nlos_density import USUAL_SHARE, densities
 
 BLOCKED_SPREAD = 10.0  # m; a blocked range is about 1 m long, but a hundred in a row are so alike
-FREEDOM = 7.0  # of the Student-t noise in `core.robust`
-
-
-def student_weight(squares: Array) -> Array:
-    """Of a squared, normalised residual under the Student-t noise of a healthy reading."""
-    return (FREEDOM + 1.0) / (FREEDOM + squares)
 
 
 def nlos_loss(blocked: Array | float = 0.0) -> Loss:

@@ -18,7 +18,7 @@ from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
 from kbf_localization.sensors.absolute.base import AbsolutePoseSensor
-from kbf_localization.sensors.base import NOT_FINITE, OUTLIER
+from kbf_localization.sensors.base import FROZEN, NOT_FINITE, OUTLIER
 from kbf_localization.sensors.faults import FaultModel
 from kbf_localization.settings.schema import SensorSettings
 
@@ -30,7 +30,6 @@ if not cython.compiled:
 
 Move = Callable[[Array, Array, None], None]
 
-FROZEN = "frozen"
 ANYWHERE = 1e4  # m²
 SETTLED = 10  # readings; a jump that comes sooner after the last shows that the noise is understated
 FUSING_ORDER = (5, 0, 1)  # yaw, x, y: the heading goes first, since it swings the sensor's arm

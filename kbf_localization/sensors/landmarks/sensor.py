@@ -10,7 +10,7 @@ from kbf_localization.process.base import ProcessModel
 from kbf_localization.records.diagnostics import Diagnostic
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.records.measurement import Measurement
-from kbf_localization.sensors.base import IMPOSSIBLE, NOT_FINITE, OUTLIER, WRONG_UNITS
+from kbf_localization.sensors.base import FROZEN, IMPOSSIBLE, NOT_FINITE, OUTLIER, WRONG_UNITS
 from kbf_localization.sensors.landmarks.active_states import Slot
 from kbf_localization.sensors.landmarks.base import RangeBearingSensor, one_tag
 from kbf_localization.sensors.landmarks.fault_diagnosis import LandmarkFaultDiagnosis
@@ -30,7 +30,6 @@ UNLISTED = "unlisted landmark"
 UNRECOGNISED = "matches no one landmark"
 BLOCKED = "blocked path"
 NO_READING = "no reading"
-FROZEN = "frozen"
 DISTRUSTED = "landmark disagrees with the others"
 
 LONGEST_RANGE = 1e4  # m

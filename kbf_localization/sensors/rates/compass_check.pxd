@@ -12,7 +12,7 @@ cdef double DEVIATION, LEAST_OFFSET, DWELL
 @cython.final
 cdef class CompassCheck:
     cdef object settings
-    cdef public list witnesses
+    cdef public Py_ssize_t witnesses
     cdef ProcessModel motion
     cdef FaultMode disturbed
     cdef FaultModel offsets

@@ -33,7 +33,7 @@ class CompassCheck:
 
     def __init__(self, settings: SensorSettings, motion: ProcessModel) -> None:
         self.settings, self.motion = settings, motion
-        self.witnesses: list[SensorSettings] = []
+        self.witnesses = 0
         self.disturbed = FaultMode(ONSET, 1.0 / DWELL, 0.0, 0.5 * M_PI, WALK)
         self.offsets, self.turns = FaultModel([self.disturbed]), RateCheck(TOO_SMALL)
         self.since = self.heard_at = -INFINITY
@@ -46,7 +46,7 @@ class CompassCheck:
 
     def admits(self, reading: float, innovation: float, variance: float) -> bool:
         """`reading` is any number that changes with the yaw, and `variance` is the innovation's."""
-        if len(self.witnesses) < 2:
+        if self.witnesses < 2:
             return True
         rates = cython.declare(cython.double[6])
         self.motion.rates(rates)
