@@ -5,16 +5,15 @@ from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.global_localization.search_state cimport VERIFYING, FOUND, SEARCHING, SearchState
-from kbf_localization.process.base cimport AXES
+from kbf_localization.sensors.landmarks.unseen_errors cimport add_unseen_errors
 from kbf_localization.sensors.landmarks.base cimport RangeBearingSensor
 from kbf_localization.sensors.landmarks.slip cimport SlipWatch, widen_along
 from kbf_localization.sensors.landmarks.active_states cimport Slot
 from kbf_localization.sensors.landmarks.range_units cimport UnitCheck
 from kbf_localization.records.measurement cimport Measurement
-from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, JITTER, LAG, SCALE
+from kbf_localization.models.measurement.range_bearing cimport COMMON_BIAS, JITTER, SCALE
 
 cdef double LONGEST_RANGE, RANDOM_RANGE, LONGEST_SLIP, YOUTH, MISFIT, LEAST_MISFIT
-cdef double UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE, USUAL_SCALE_ERROR
 
 
 cdef class LandmarkSensor(RangeBearingSensor):
@@ -38,6 +37,5 @@ cdef class LandmarkSensor(RangeBearingSensor):
     cdef str fuse_bearing(self, Slot slot)
     cdef void watch_for_slip(self, double innovation, double variance)
     cdef void displaced(self)
-    @cython.locals(share=double)
     cdef void add_consider_covariance(self, Estimate estimate)
     cdef void save_or_restore(self, Snapshot snapshot)

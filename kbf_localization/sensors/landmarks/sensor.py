@@ -22,9 +22,9 @@ if not cython.compiled:
     from kbf_localization.core.angles import wrap
     from kbf_localization.core.model import FIXED
     from kbf_localization.global_localization.search_state import FOUND, SEARCHING, VERIFYING
-    from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, LAG, SCALE
-    from kbf_localization.process.base import AXES
+    from kbf_localization.models.measurement.range_bearing import COMMON_BIAS, JITTER, SCALE
     from kbf_localization.sensors.landmarks.slip import widen_along
+    from kbf_localization.sensors.landmarks.unseen_errors import add_unseen_errors
 
 UNLISTED = "unlisted landmark"
 UNRECOGNISED = "matches no one landmark"
@@ -34,14 +34,10 @@ DISTRUSTED = "landmark disagrees with the others"
 
 LONGEST_RANGE = 1e4  # m
 RANDOM_RANGE = 50.0  # m over which a range that is not foreseen at all is spread
-ONE_SCAN = 0.01  # s
 LONGEST_SLIP = 1.0  # m; more may be something worse
 YOUTH = 50.0  # m of travel within which a faulty landmark has probably been so from the start
 MISFIT = 3.5**2  # squared standard deviations
 LEAST_MISFIT = 0.1  # m; a smaller error is not worth a search
-# How much of each learned error is taken to have a twin that no residual shows. Set for honest ellipses on real logs.
-UNSEEN_DRIFT, UNSEEN_BEARING_DRIFT, UNSEEN_LAG, UNSEEN_SCALE = 0.1, 0.5, 0.15, 2e-3
-USUAL_SCALE_ERROR = 0.02  # a larger one suggests that the ranges are not quite linear either
 
 
 class LandmarkSensor(RangeBearingSensor):
@@ -254,37 +250,7 @@ class LandmarkSensor(RangeBearingSensor):
         self.unmatched = 0.0
 
     def add_consider_covariance(self, estimate: Estimate) -> None:
-        """Errors that move all landmarks alike leave no residual. They are taken to be in step with those that do.
-
-        There is one such allowance, however many range sensors there are, and each has its share in it.
-        """
-        share = self.slots.share()
-        factor = max(1.0, self.misfit_factor - 0.1) ** share  # tails that are heavier than the model's
-        for i in range(AXES - self.heading_is_vague()):
-            for j in range(AXES):
-                estimate.covariance[AXES * i + j] *= factor
-                estimate.covariance[AXES * j + i] *= factor
-        variance = 0.0
-        if self.learn:
-            variance = UNSEEN_DRIFT * self.ranges.drift.level
-            scale_error = max(abs(self.state.mean[self.ranges.model.index[SCALE]] - 1.0) - USUAL_SCALE_ERROR, 0.0)
-            variance += UNSEEN_SCALE * scale_error**2 * self.typical_square
-        if self.learn and self.has_bearings:  # one landmark can fix the pose, and only the rest of its scan check it
-            relative = UNSEEN_BEARING_DRIFT * self.bearings.drift.level + self.proportional.level
-            variance += relative * self.typical_square / max(len(self.slots.seen_since(self.heard_at - ONE_SCAN)), 1)
-        if not self.has_bearings and self.heading_is_vague():
-            variance += 0.5 * (self.offset[0] ** 2 + self.offset[1] ** 2)
-        remoteness = max(self.typical_square / self.extent**2 - 2.0, 0.0)  # far from the map, the biases are held
-        variance += 0.5 * self.ranges.bias_variance * remoteness
-        estimate.covariance[0] += share * variance
-        estimate.covariance[AXES + 1] += share * variance
-        lag = self.ranges.model.index[LAG]
-        if lag != FIXED:  # two clocks disagree, and either could be the wrong one
-            rates = cython.address(self.ranges.model.rates[0])
-            variance = share * UNSEEN_LAG * self.state.mean[lag] ** 2
-            for i in range(AXES):
-                for j in range(AXES):
-                    estimate.covariance[AXES * i + j] += variance * rates[i] * rates[j]
+        add_unseen_errors(self, self.typical_square, estimate)
 
     def findings(self) -> list[Diagnostic]:
         now = self.motion.time
