@@ -1,6 +1,7 @@
 from kbf_localization.core.model cimport FIXED
 from kbf_localization.core.snapshot cimport Snapshot
 from kbf_localization.process.alignment cimport InMotionAlignment
+from kbf_localization.process.smooth_pose cimport SmoothPose
 from kbf_localization.records.estimate cimport Estimate
 from kbf_localization.process.base cimport AXES, FORCE_AXIS, RATES, YAW_AXIS, ProcessModel
 from kbf_localization.core.so3 cimport exponential, rotate, rotate_back, to_angles, to_quaternion, turn
@@ -12,10 +13,10 @@ cdef double GRAVITY, SHAKE, TILT_AS_TRAVEL, VAGUE_HEADING
 cdef class ErrorStateIns(ProcessModel):
     cdef Strapdown model
     cdef bint body_speeds, levelled
-    cdef double[3] local, last_force
-    cdef double[4] local_variance
+    cdef SmoothPose local
+    cdef double[3] last_force
     cdef double[2] last_velocity
-    cdef double local_yaw, gyro_yaw, shaken_at
+    cdef double gyro_yaw, shaken_at
     cdef InMotionAlignment alignment
     cdef void level(self, double* force)
     cpdef bint lacks_heading(self) except -1
@@ -30,7 +31,6 @@ cdef class ErrorStateIns(ProcessModel):
     cdef void rates(self, double* rates)
     cdef void place(self, double* pose, double* covariance)
     cdef void read(self, Estimate estimate)
-    cdef void read_local(self, Estimate estimate) noexcept
     cpdef void show(self, Estimate estimate, pose, covariance)
     cdef void save_or_restore(self, Snapshot snapshot)
 

@@ -18,6 +18,7 @@ from kbf_localization.models.motion.strapdown import Strapdown
 from kbf_localization.models.priors import USUAL_HEIGHT
 from kbf_localization.process.alignment import InMotionAlignment
 from kbf_localization.process.base import ProcessModel
+from kbf_localization.process.smooth_pose import SmoothPose
 from kbf_localization.records.estimate import Estimate
 from kbf_localization.settings.schema import Settings
 
@@ -37,12 +38,9 @@ TILT_AS_TRAVEL = 2.0  # m/rad; an antenna's errors change as it tilts, as they d
 
 class ErrorStateIns(ProcessModel):
     """States are numbered as `Strapdown` numbers them. The force is there only with an accelerometer, and roll and
-    pitch change only if a sensor can show it. The smooth pose is the `local` position and the map orientation turned
-    by `local_yaw`. Both have z the map's way until they are read, since odom's z always points up.
+    pitch change only if a sensor can show it.
     """
 
-    local: list[float]
-    local_variance: list[float]
     last_velocity: list[float]
     last_force: list[float]
 
@@ -59,7 +57,7 @@ class ErrorStateIns(ProcessModel):
         self.levelled = False
         self.shaken_at = -INFINITY
         self.alignment = InMotionAlignment()
-        self.local_yaw = self.gyro_yaw = 0.0
+        self.local, self.gyro_yaw = SmoothPose(), 0.0
         variances = [0.0, 0.0, HEIGHT_VARIANCE * self.tied_to_map, TILT_VARIANCE, TILT_VARIANCE, 0.0]
         for k, variance in enumerate(variances + [100.0 if self.body_speeds else 1.0] * 3):
             self.model.index[k] = self.state.add(0.0, variance)
@@ -102,7 +100,7 @@ class ErrorStateIns(ProcessModel):
         """Move the filter's corrections from the tilt into the reference."""
         tilt = cython.address(self.state.mean[TILT])
         turn(tilt[0], tilt[1], tilt[2], self.reference)
-        self.local_yaw += (self.gyro_yaw - tilt[2]) * self.tied_to_map
+        self.local.yaw += (self.gyro_yaw - tilt[2]) * self.tied_to_map
         tilt[0] = tilt[1] = tilt[2] = self.gyro_yaw = 0.0
 
     def step(self, dt: float) -> None:
@@ -145,14 +143,7 @@ class ErrorStateIns(ProcessModel):
         spin = cython.address(self.model.expected[0])
         speed = sqrt(velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2)
         self.distance += (speed + TILT_AS_TRAVEL * hypot(spin[0], spin[1])) * dt
-        odom_R_map = cython.declare(cython.double[9])
-        local_velocity = cython.declare(cython.double[3])
-        exponential(0.0, 0.0, self.local_yaw, odom_R_map)
-        rotate(odom_R_map, velocity, local_velocity)
-        for i in range(3):
-            self.local[i] += local_velocity[i] * dt
-            self.local_variance[i] += state.variance(VELOCITY + i) * dt  # as if a velocity's error lasted a second
-        self.local_variance[3] += state.variance(self.velocity_index[YAW_AXIS]) * dt * dt
+        self.local.step(state, self.velocity_index[YAW_AXIS], dt)
 
     def align(self, dt: float) -> None:
         state, alignment, velocity = self.state, self.alignment, cython.address(self.state.mean[VELOCITY])
@@ -176,7 +167,7 @@ class ErrorStateIns(ProcessModel):
         """Change the heading. Roll and pitch were learned under the old one, so they are doubted again."""
         self.fold()
         turn(0.0, 0.0, angle, self.reference)
-        self.local_yaw -= angle * self.tied_to_map
+        self.local.yaw -= angle * self.tied_to_map
         for i in range(2):
             self.state.reset(TILT + i, 0.0, max(min(2.0 * self.state.variance(TILT + i), 1.0), TILT_VARIANCE))
 
@@ -234,23 +225,11 @@ class ErrorStateIns(ProcessModel):
                 estimate.covariance[AXES * i + j] = state.covariance[i * state.size + j]
         of_velocity = cython.address(state.covariance[VELOCITY * state.size + VELOCITY])
         add_in_base_frame(self.reference, of_velocity, state.size, estimate.twist_covariance)
-        self.read_local(estimate)
-
-    def read_local(self, estimate: Estimate) -> None:
-        if not self.tied_to_map:
+        if self.tied_to_map:
+            self.local.read(state, self.reference, self.up, estimate)
+        else:
             estimate.local_pose = estimate.pose
             estimate.local_covariance = estimate.covariance
-            return
-        odom_R_base = cython.declare(cython.double[9])
-        odom_R_base = self.reference
-        turn(0.0, 0.0, self.local_yaw, odom_R_base)
-        turn(M_PI * (self.up < 0.0), 0.0, 0.0, odom_R_base)
-        to_quaternion(odom_R_base, cython.address(estimate.local_pose[3]))
-        for i in range(3):
-            estimate.local_pose[i] = self.local[i] * (self.up if i else 1.0)
-            estimate.local_covariance[(AXES + 1) * i] = self.local_variance[i]
-            of_angle = self.local_variance[3] if i == 2 else self.state.variance(TILT + i)
-            estimate.local_covariance[(AXES + 1) * (3 + i)] = of_angle
 
     def show(self, estimate: Estimate, pose: Array, covariance: Array) -> None:
         shown = cython.declare(cython.double[9])
@@ -269,23 +248,29 @@ class ErrorStateIns(ProcessModel):
         return np.array([mean[0], mean[1], yaw]), self.state.P[PLANAR_BLOCK]
 
     def local_pose(self) -> tuple[float, float, float]:
-        return self.local[0], self.local[1], atan2(self.reference[3], self.reference[0]) + self.local_yaw
+        return (
+            self.local.position[0],
+            self.local.position[1],
+            atan2(self.reference[3], self.reference[0]) + self.local.yaw,
+        )
 
     def carry_on(self, earlier: ProcessModel) -> None:
         other, alike = cython.cast(ErrorStateIns, earlier), self.up * earlier.up
-        self.local = [other.local[0], alike * other.local[1], alike * other.local[2]]
-        self.local_yaw = alike * earlier.local_pose()[2] - self.guess()[0][2]
+        self.local.position = [
+            other.local.position[0],
+            alike * other.local.position[1],
+            alike * other.local.position[2],
+        ]
+        self.local.yaw = alike * earlier.local_pose()[2] - self.guess()[0][2]
 
     def save_or_restore(self, snapshot: Snapshot) -> None:
         ProcessModel.save_or_restore(self, snapshot)
         snapshot.numbers(self.reference, 9)
-        snapshot.numbers(self.local, 3)
-        snapshot.numbers(self.local_variance, 4)
+        self.local.save_or_restore(snapshot)
         snapshot.numbers(self.last_velocity, 2)
         snapshot.numbers(self.last_force, 3)
         self.shaken_at = snapshot.number(self.shaken_at)
         self.alignment.save_or_restore(snapshot)
-        self.local_yaw = snapshot.number(self.local_yaw)
         self.gyro_yaw = snapshot.number(self.gyro_yaw)
         self.levelled = snapshot.flag(self.levelled)
 
